@@ -1,0 +1,5 @@
+//! The configuration: YAML to validated types.
+
+mod model;
+
+pub use model::*;

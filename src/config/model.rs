@@ -1,0 +1,142 @@
+//! The validated configuration, as the rest of the program uses it.
+
+use std::fmt;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use url::Url;
+
+use crate::core::labels::Labels;
+use crate::core::settings::{ProbeIdentity, Settings};
+use crate::core::target::Target;
+
+#[derive(Clone, Debug)]
+pub struct Config {
+    pub settings: Settings,
+    pub scrape: ScrapeLimits,
+    pub targets: Vec<Endpoint>,
+    pub discovery: Vec<DiscoveryEntry>,
+    pub probes: Vec<ProbeConfig>,
+    /// What is allowed but probably not meant.
+    pub warnings: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ScrapeLimits {
+    pub interval: Duration,
+    pub timeout: Duration,
+    pub max_body_bytes: u64,
+}
+
+/// A target and the way to reach it. Unless the target is pending, its id is the URL to scrape.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Endpoint {
+    pub target: Target,
+    pub access: Arc<Access>,
+}
+
+/// Credentials and TLS settings for one server.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Access {
+    pub credentials: Option<Credentials>,
+    pub tls: TlsConfig,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Credentials {
+    Authorization { scheme: String, credentials: Secret },
+    Basic { username: Secret, password: Secret },
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct TlsConfig {
+    pub ca: Option<Secret>,
+    /// A client certificate and its key.
+    pub identity: Option<(Secret, Secret)>,
+    pub server_name: Option<String>,
+    pub insecure_skip_verify: bool,
+}
+
+/// Text that is never shown. A file is read when it is needed, so that it can be rotated.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Secret {
+    Inline(String),
+    File(PathBuf),
+}
+
+impl fmt::Debug for Secret {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Inline(_) => formatter.write_str("<secret>"),
+            Self::File(path) => write!(formatter, "<secret in {}>", path.display()),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct DiscoveryEntry {
+    /// The `source` label; unique.
+    pub name: Arc<str>,
+    /// `http` or `https`.
+    pub scheme: String,
+    pub path: String,
+    pub labels: Labels,
+    pub access: Arc<Access>,
+    pub kind: DiscoveryKind,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum DiscoveryKind {
+    /// Glob patterns, already resolved against the config file's folder.
+    Files(Vec<PathBuf>),
+    Dns(DnsDiscovery),
+    Kubernetes(KubernetesDiscovery),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct DnsDiscovery {
+    pub names: Vec<String>,
+    pub record: DnsRecord,
+    pub refresh_interval: Duration,
+    /// Servers to ask instead of the system's.
+    pub nameservers: Vec<std::net::SocketAddr>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DnsRecord {
+    A { port: u16 },
+    Aaaa { port: u16 },
+    Srv,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct KubernetesDiscovery {
+    /// Empty means the exporter's own namespace; `*` means all.
+    pub namespaces: Vec<String>,
+    pub selector: String,
+    pub port: PodPort,
+    /// Our label to the pod's.
+    pub pod_labels: Labels,
+    pub namespace_label: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum PodPort {
+    Number(u16),
+    Name(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ProbeConfig {
+    pub identity: ProbeIdentity,
+    /// As it was written, without credentials.
+    pub url: Url,
+    pub interval: Duration,
+    pub timeout: Duration,
+    pub max_tokens: Option<u32>,
+    /// Each is `short`, `medium` or `long`.
+    pub prompt_tiers: Vec<String>,
+    pub request_file: Option<PathBuf>,
+    pub access: Arc<Access>,
+}

@@ -1,0 +1,73 @@
+//! Why a scrape gave no usable page.
+
+use serde::Serialize;
+use strum::{Display, EnumIter, EnumMessage, EnumString, IntoStaticStr};
+
+/// The `reason` label of a failed scrape. The doc comments are the reference page's text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(Display, EnumIter, EnumMessage, EnumString, IntoStaticStr)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Reason {
+    /// The host name did not resolve.
+    Dns,
+    /// The connection was refused, or broke before a reply.
+    Connect,
+    /// The TLS handshake failed, or the certificate is not trusted.
+    Tls,
+    /// The page was not complete within `scrape.timeout`.
+    Timeout,
+    /// A token, password, certificate or key file could not be read.
+    Credentials,
+    /// The server answered 401 or 403.
+    Unauthorized,
+    /// The server redirected to another host, or too often.
+    Redirect,
+    /// The server answered with another status than 200.
+    HttpStatus,
+    /// The page is larger than `scrape.max_body_size`.
+    BodyTooLarge,
+    /// The page ends before it is complete.
+    Truncated,
+    /// A line does not parse, a count is negative or not a number, or buckets are not cumulative.
+    Malformed,
+    /// The reply is not a metrics page at all, such as a login page.
+    NotMetrics,
+    /// The metrics are those of another program.
+    NotVllm,
+    /// vLLM answers without its engine metrics, as under `--disable-log-stats`.
+    NoEngineMetrics,
+    /// The URL answers from several processes in turn.
+    LoadBalancer,
+    /// A line is longer than the limit.
+    LineTooLong,
+    /// A series has more labels, or longer ones, than the limit.
+    TooManyLabels,
+    /// The target has more engines, models or buckets than the limit.
+    TooManySeries,
+    /// The target would add a pool past the limit.
+    TooManyPools,
+    /// The exporter itself ran out of file descriptors or memory. This burns no availability.
+    OutOfResources,
+    /// A recording notes a failure without a known reason.
+    Unknown,
+}
+
+/// A reason, and a sentence for the operator. The sentence never holds a secret.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, thiserror::Error)]
+#[error("{reason}: {detail}")]
+pub struct Failure {
+    pub reason: Reason,
+    pub detail: String,
+}
+
+impl Failure {
+    /// Details quote what targets send, so their length is capped.
+    const MAX_DETAIL_BYTES: usize = 400;
+
+    pub fn new(reason: Reason, detail: impl Into<String>) -> Self {
+        let mut detail: String = detail.into();
+        detail.truncate(detail.floor_char_boundary(Self::MAX_DETAIL_BYTES));
+        Self { reason, detail }
+    }
+}

@@ -1,0 +1,9 @@
+//! All the arithmetic. Nothing here does I/O or reads a clock: time is an argument.
+
+pub mod failure;
+pub mod labels;
+pub mod record;
+pub mod report;
+pub mod settings;
+pub mod target;
+pub mod time;

@@ -1,0 +1,69 @@
+//! One SLO in one pool.
+
+use serde::{Deserialize, Serialize};
+
+use crate::core::labels::Labels;
+use crate::core::settings::{Alerts, Indicator};
+
+#[derive(Clone, Debug, Serialize)]
+pub struct SloReport {
+    pub name: String,
+    pub indicator: Indicator,
+    pub threshold_seconds: Option<f64>,
+    pub objective_ratio: f64,
+    pub period_seconds: f64,
+    pub min_bad_events: u32,
+    pub alerts: Alerts,
+    pub labels: Labels,
+    /// Since this process started.
+    pub events_total: f64,
+    pub bad_events_total: Bounded,
+    /// 5m, 30m, 1h, 2h, 6h, 1d, 3d, and last the period.
+    pub windows: Vec<BurnWindow>,
+    pub error_budget_remaining_ratio: Option<Bounded>,
+    /// When this definition was first tracked in this pool.
+    pub history_since_timestamp_seconds: Option<f64>,
+    pub source_missing: bool,
+    pub alert_active: Verdict,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct BurnWindow {
+    pub window: String,
+    pub events: f64,
+    pub bad_events: f64,
+    /// Absent without events.
+    pub burn_rate: Option<Bounded>,
+    pub coverage_ratio: f64,
+    /// The factor that alerts, for the long window of each pair.
+    pub burn_rate_threshold: Option<f64>,
+}
+
+/// A best estimate, and what the truth is known to lie between.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Bounded {
+    pub lower: f64,
+    pub estimate: f64,
+    pub upper: f64,
+}
+
+impl Bounded {
+    pub fn exact(value: f64) -> Self {
+        Self { lower: value, estimate: value, upper: value }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Verdict {
+    pub page: bool,
+    pub ticket: bool,
+    /// The estimate alone would page, but the lower bound does not prove it.
+    pub undecided: bool,
+}
+
+impl Verdict {
+    /// Each with its `severity` label.
+    pub fn named(&self) -> [(&'static str, bool); 3] {
+        [("page", self.page), ("ticket", self.ticket), ("undecided", self.undecided)]
+    }
+}

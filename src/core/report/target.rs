@@ -1,0 +1,109 @@
+//! One target.
+
+use std::sync::Arc;
+
+use serde::Serialize;
+use strum::{Display, EnumIter, EnumMessage, IntoStaticStr};
+
+use super::{PoolName, Weightings};
+use crate::core::failure::{Failure, Reason};
+use crate::core::target::TargetId;
+
+#[derive(Clone, Debug, Serialize)]
+pub struct TargetReport {
+    pub name: Arc<str>,
+    pub url: TargetId,
+    pub source: Option<Arc<str>>,
+    /// Absent until a configured target has been tried.
+    pub state: Option<TargetState>,
+    /// Whether the last scrape gave a good page. Absent before the first.
+    pub up: Option<bool>,
+    /// Why the last scrape failed.
+    pub failure: Option<Failure>,
+    pub scrape_duration_seconds: Option<f64>,
+    /// Only the reasons that have occurred.
+    pub scrape_failures_total: Vec<FailureCount>,
+    pub restarts_total: u64,
+    /// Usually one. None for a target that has never answered and has no `model_name` label.
+    pub pools: Vec<Replica>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct FailureCount {
+    pub reason: Reason,
+    pub count: u64,
+}
+
+/// A target's part in one pool. Its figures are means over the longest figure window.
+#[derive(Clone, Debug, Serialize)]
+pub struct Replica {
+    #[serde(flatten)]
+    pub name: Arc<PoolName>,
+    /// Empty while the target does not answer.
+    pub engines: Vec<EngineReport>,
+    pub requests_running: Option<f64>,
+    pub requests_waiting: Option<f64>,
+    pub kv_cache_usage_ratio: Option<f64>,
+    pub ttft_seconds: Option<f64>,
+    pub decode_seconds_per_token: Weightings,
+    pub output_tokens_per_second: Option<f64>,
+    pub requests_per_second: Option<f64>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct EngineReport {
+    pub engine: Arc<str>,
+    /// A suspicion: work has been outstanding for `stall_after`, and no token counter has moved.
+    pub stalled: bool,
+    pub sleeping: bool,
+    /// Absent until a token counter has been seen to move.
+    pub last_progress_timestamp_seconds: Option<f64>,
+}
+
+/// The `state` label. The doc comments are the reference page's text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Display, EnumIter, EnumMessage, IntoStaticStr)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum TargetState {
+    /// It answers, and an engine can work.
+    Up,
+    /// It answers, but every engine that is awake is suspected to be stalled.
+    Stalled,
+    /// It answers, and every engine is asleep.
+    Sleeping,
+    /// Its last scrape failed.
+    Down,
+    /// It was discovered within `health.startup_grace`, and has yet to answer.
+    Starting,
+    /// Its pod is being deleted, and it no longer answers.
+    Draining,
+}
+
+/// How many targets are in each state.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct StateCounts {
+    pub up: u32,
+    pub stalled: u32,
+    pub sleeping: u32,
+    pub down: u32,
+    pub starting: u32,
+    pub draining: u32,
+}
+
+impl StateCounts {
+    pub fn get(mut self, state: TargetState) -> u32 {
+        *self.get_mut(state)
+    }
+
+    pub fn get_mut(&mut self, state: TargetState) -> &mut u32 {
+        match state {
+            TargetState::Up => &mut self.up,
+            TargetState::Stalled => &mut self.stalled,
+            TargetState::Sleeping => &mut self.sleeping,
+            TargetState::Down => &mut self.down,
+            TargetState::Starting => &mut self.starting,
+            TargetState::Draining => &mut self.draining,
+        }
+    }
+}

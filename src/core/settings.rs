@@ -1,0 +1,187 @@
+//! The validated part of the configuration that the arithmetic depends on.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use strum::{Display, EnumIter, EnumString, IntoStaticStr};
+
+use super::labels::{Labels, Matchers};
+use super::time::{DAY, MINUTE};
+
+#[derive(Clone, Debug)]
+pub struct Settings {
+    pub scrape_interval: Duration,
+    /// The pool labels after `model_name`: `group_by`, then any namespace labels.
+    pub pool_labels: Vec<String>,
+    /// Pools that must have a server. Each holds `model_name` and every pool label.
+    pub expect: Vec<Labels>,
+    /// The windows of the derived figures: ascending, distinct and not empty.
+    pub windows: Vec<Duration>,
+    /// The configured SLOs, with distinct names. [`Settings::all_slos`] adds the defaults.
+    pub slos: Vec<Slo>,
+    pub default_slos: bool,
+    pub stall_after: Duration,
+    pub startup_grace: Duration,
+    /// The first that matches a pool applies, else [`CongestionLimits::default`].
+    pub congestion: Vec<(Matchers, CongestionLimits)>,
+    pub probes: Vec<ProbeIdentity>,
+    /// Whether to export each target's latency and load.
+    pub target_details: bool,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            scrape_interval: Duration::from_secs(5),
+            pool_labels: Vec::new(),
+            expect: Vec::new(),
+            windows: vec![MINUTE, 5 * MINUTE],
+            slos: Vec::new(),
+            default_slos: true,
+            stall_after: MINUTE,
+            startup_grace: 15 * MINUTE,
+            congestion: Vec::new(),
+            probes: Vec::new(),
+            target_details: true,
+        }
+    }
+}
+
+impl Settings {
+    /// The configured SLOs, then the defaults. In each pool the first of a name that matches counts.
+    pub fn all_slos(&self) -> Vec<Slo> {
+        let mut slos = self.slos.clone();
+        if !self.default_slos {
+            return slos;
+        }
+        let named = |indicator: Indicator, objective: f64| {
+            Slo::new(indicator.into(), indicator, None, objective)
+        };
+        if self.slos.is_empty() {
+            // These thresholds are guesses, so they never page.
+            for (indicator, threshold) in [(Indicator::Ttft, 2.5), (Indicator::Tpot, 0.1)] {
+                slos.push(Slo {
+                    threshold: Some(threshold),
+                    alerts: Alerts::Ticket,
+                    ..named(indicator, 0.99)
+                });
+            }
+        }
+        slos.extend([Indicator::Errors, Indicator::Availability].map(|each| named(each, 0.999)));
+        slos
+    }
+
+    pub fn congestion_limits(&self, pool: &Labels) -> CongestionLimits {
+        let rule = self.congestion.iter().find(|(rule, _)| rule.matches(pool));
+        rule.map(|(_, limits)| *limits).unwrap_or_default()
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Slo {
+    pub name: String,
+    pub indicator: Indicator,
+    /// Seconds; present exactly when [`Indicator::needs_threshold`].
+    pub threshold: Option<f64>,
+    /// The share of events that must be good, strictly between 0 and 1.
+    pub objective: f64,
+    pub period: Duration,
+    pub matchers: Matchers,
+    /// Leaves out what matches all of these, unless there are none.
+    pub exclude: Matchers,
+    pub min_bad_events: u32,
+    pub alerts: Alerts,
+    pub labels: Labels,
+}
+
+impl Slo {
+    pub const MIN_PERIOD: Duration = DAY.saturating_mul(7);
+    pub const MAX_PERIOD: Duration = DAY.saturating_mul(90);
+
+    /// An SLO with every optional key at its default.
+    pub fn new(name: &str, indicator: Indicator, threshold: Option<f64>, objective: f64) -> Self {
+        Self {
+            name: name.to_owned(),
+            indicator,
+            threshold,
+            objective,
+            period: 30 * DAY,
+            matchers: Matchers::default(),
+            exclude: Matchers::default(),
+            min_bad_events: 5,
+            alerts: Alerts::Page,
+            labels: Labels::new(),
+        }
+    }
+
+    pub fn selects(&self, labels: &Labels) -> bool {
+        self.matchers.matches(labels) && (self.exclude.is_empty() || !self.exclude.matches(labels))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Display, EnumIter, EnumString, IntoStaticStr)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case", ascii_case_insensitive)]
+pub enum Indicator {
+    Ttft,
+    Tpot,
+    Itl,
+    E2e,
+    Queue,
+    Errors,
+    Availability,
+    ProbeSuccess,
+    ProbeFirstOutput,
+    ProbeChunkGap,
+}
+
+impl Indicator {
+    pub fn needs_threshold(self) -> bool {
+        !matches!(self, Self::Errors | Self::Availability | Self::ProbeSuccess)
+    }
+
+    pub fn is_probe(self) -> bool {
+        matches!(self, Self::ProbeSuccess | Self::ProbeFirstOutput | Self::ProbeChunkGap)
+    }
+}
+
+/// The loudest alert that an SLO may raise.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Display, EnumIter, EnumString)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case", ascii_case_insensitive)]
+pub enum Alerts {
+    Page,
+    Ticket,
+    None,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct CongestionLimits {
+    pub window: Duration,
+    pub ttft: Duration,
+    pub tokens_per_second: f64,
+    pub min_samples: u32,
+    pub stale_after: Duration,
+}
+
+impl Default for CongestionLimits {
+    fn default() -> Self {
+        Self {
+            window: 3 * MINUTE,
+            ttft: Duration::from_secs(6),
+            tokens_per_second: 10.0,
+            min_samples: 3,
+            stale_after: Duration::from_secs(30),
+        }
+    }
+}
+
+/// What ties a standing probe to a pool.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ProbeIdentity {
+    pub name: String,
+    /// Without one, the model is known from the probe's first result that names it.
+    pub model: Option<String>,
+    pub labels: Labels,
+}

@@ -1,0 +1,39 @@
+//! The servers to watch, as configuration and discovery describe them.
+
+use std::sync::Arc;
+
+use super::labels::Labels;
+
+/// A target's identity: its metrics URL without credentials. A pod that has no address yet, or a
+/// recording's folder, uses any other unique text.
+pub type TargetId = Arc<str>;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Target {
+    pub id: TargetId,
+    pub name: Arc<str>,
+    pub labels: Labels,
+    /// The discovery entry that found it. A configured target has none.
+    pub source: Option<Arc<str>>,
+    pub phase: Phase,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Phase {
+    /// A pod without an address, which cannot be scraped yet.
+    Pending,
+    #[default]
+    Running,
+    /// A pod that is being deleted.
+    Terminating,
+}
+
+/// How one discovery entry is doing.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Source {
+    pub name: Arc<str>,
+    /// Whether it has given a list of targets since the exporter started.
+    pub answered: bool,
+    /// Why its last refresh failed.
+    pub error: Option<String>,
+}
