@@ -1,6 +1,7 @@
 //! All the arithmetic. Nothing here does I/O or reads a clock: time is an argument.
 
 pub mod failure;
+pub mod histogram;
 pub mod labels;
 pub mod record;
 pub mod report;

@@ -1,0 +1,117 @@
+//! One reading of a histogram, and the difference between two.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Layout, Samples};
+
+/// C's `%g` prints this many significant digits and its `%f` this many decimals. A sum that shows
+/// fewer is taken to have lost only trailing zeros.
+const FEWEST_DIGITS: i32 = 6;
+/// Digits that survive scaling a float by a power of ten.
+const MOST_DIGITS: i32 = 14;
+/// A server may add up the sums of its worker processes for each page, rounding each time.
+const ADDITIONS_PER_PAGE: f64 = 32.0;
+
+/// One series, since its process began.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Histogram {
+    layout: Layout,
+    /// The index of the first bucket that holds anything.
+    first: usize,
+    /// Samples in each bucket from `first` to the last that holds anything.
+    counts: Box<[u64]>,
+    sum: f64,
+}
+
+impl Histogram {
+    /// Takes a count for each bound and one for `+Inf`. `None` if they are not cumulative.
+    pub fn from_cumulative(layout: Layout, cumulative: &[u64], sum: f64) -> Option<Self> {
+        if cumulative.len() != layout.bounds().len() + 1 || !cumulative.is_sorted() {
+            return None;
+        }
+        let total = *cumulative.last()?;
+        let first = cumulative.partition_point(|&count| count == 0);
+        let last = cumulative.partition_point(|&count| count < total);
+        let mut below = 0;
+        let occupied = cumulative.get(first..=last).unwrap_or_default();
+        let counts = occupied.iter().map(|&n| n - std::mem::replace(&mut below, n)).collect();
+        Some(Self { layout, first, counts, sum })
+    }
+
+    pub fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
+    pub fn count(&self) -> u64 {
+        self.counts.iter().fold(0, |total, &count| total.saturating_add(count))
+    }
+
+    pub fn sum(&self) -> f64 {
+        self.sum
+    }
+
+    /// Whether this can be a later reading of the same series: same layout, and no bucket fell.
+    pub fn dominates(&self, earlier: &Self) -> bool {
+        self.layout == earlier.layout
+            && earlier.buckets().all(|(index, count)| self.count_in(index) >= count)
+    }
+
+    /// What was observed after `earlier`, or from zero. `None` unless this dominates it.
+    pub fn since(&self, earlier: Option<&Self>) -> Option<Samples> {
+        if earlier.is_some_and(|earlier| !self.dominates(earlier)) {
+            return None;
+        }
+        let counts: Vec<_> = self
+            .buckets()
+            .map(|(index, count)| (index, count - earlier.map_or(0, |e| e.count_in(index))))
+            .filter(|&(_, count)| count > 0)
+            .collect();
+        let before = earlier.map_or(0.0, |earlier| earlier.sum);
+        let additions = counts.iter().map(|&(_, n)| n as f64).sum::<f64>() + ADDITIONS_PER_PAGE;
+        let adding_error = additions * f64::EPSILON * self.sum.abs().max(before.abs());
+        let error = adding_error + printing_error([before, self.sum]);
+        Some(Samples::new(self.layout.clone(), counts, self.sum - before, error))
+    }
+
+    fn buckets(&self) -> impl Iterator<Item = (usize, u64)> {
+        self.counts.iter().enumerate().map(|(i, &count)| (self.first.saturating_add(i), count))
+    }
+
+    fn count_in(&self, index: usize) -> u64 {
+        index.checked_sub(self.first).and_then(|i| self.counts.get(i)).copied().unwrap_or(0)
+    }
+}
+
+/// How far printing may have moved the difference of two sums. The same program printed both, to
+/// a fixed number of either significant digits or decimals, and at least as many as either shows.
+fn printing_error(sums: [f64; 2]) -> f64 {
+    let shown = sums.map(Digits::of);
+    let shown = || shown.iter().flatten();
+    let significant = shown().map(|d| d.significant).fold(FEWEST_DIGITS, i32::max);
+    let decimals = shown().map(|d| d.significant - d.whole).fold(FEWEST_DIGITS, i32::max);
+    let last_place = |d: &Digits| (d.whole - significant).max(-decimals);
+    shown().map(|d| 0.5 * 10f64.powi(last_place(d))).sum()
+}
+
+/// How a number is written in decimal.
+struct Digits {
+    /// Places before the point: 2 for 12.5, and -1 for 0.05.
+    whole: i32,
+    significant: i32,
+}
+
+impl Digits {
+    fn of(value: f64) -> Option<Self> {
+        if !value.is_normal() {
+            return None;
+        }
+        let whole = value.abs().log10().floor() as i32 + 1;
+        let mut digits = (value.abs() * 10f64.powi(MOST_DIGITS - whole) + 0.5) as u64;
+        let mut significant = MOST_DIGITS;
+        while significant > 1 && digits.is_multiple_of(10) {
+            digits /= 10;
+            significant -= 1;
+        }
+        Some(Self { whole, significant })
+    }
+}

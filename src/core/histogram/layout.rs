@@ -1,0 +1,53 @@
+//! Where a histogram's buckets begin and end.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+/// The finite upper bounds of the buckets, ascending. A last bucket up to `+Inf` is implied.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Layout(Arc<[f64]>);
+
+impl Layout {
+    /// `None` unless the bounds are finite and strictly ascending.
+    pub fn new(bounds: &[f64]) -> Option<Self> {
+        let valid = bounds.iter().all(|b| b.is_finite()) && bounds.is_sorted_by(|a, b| a < b);
+        valid.then(|| Self(bounds.into()))
+    }
+
+    pub fn bounds(&self) -> &[f64] {
+        &self.0
+    }
+
+    /// The index of the bucket that holds this value.
+    pub(super) fn index_of(&self, value: f64) -> usize {
+        self.0.partition_point(|&bound| bound < value)
+    }
+
+    pub(super) fn span(&self, index: usize) -> Span {
+        let below = index.checked_sub(1).and_then(|below| self.0.get(below));
+        Span {
+            low: below.map_or(0.0, |bound| bound.max(0.0)),
+            high: self.0.get(index).map_or(f64::INFINITY, |bound| bound.max(0.0)),
+        }
+    }
+}
+
+impl PartialEq for Layout {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0) || self.0 == other.0
+    }
+}
+
+/// The values that one bucket holds. Samples are never negative, and `high` may be infinite.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd, Serialize, Deserialize)]
+pub(super) struct Span {
+    pub low: f64,
+    pub high: f64,
+}
+
+impl Span {
+    pub fn is_open(self) -> bool {
+        self.high.is_infinite()
+    }
+}

@@ -1,0 +1,21 @@
+//! Differences, bounds and estimates of bucketed distributions. Knows nothing of vLLM.
+//!
+//! Two readings of a [`Histogram`] give the [`Samples`] between them. An [`Estimator`] places those
+//! inside their buckets and adds them to a [`Sketch`], which answers for quantiles. Bounds rest on
+//! arithmetic alone, never on what the estimator has learnt. `docs/accuracy.md` explains both.
+
+mod bounds;
+mod cells;
+mod cumulative;
+mod estimator;
+mod layout;
+mod marks;
+mod quantile;
+mod samples;
+mod sketch;
+
+pub use cumulative::Histogram;
+pub use estimator::Estimator;
+pub use layout::Layout;
+pub use samples::{Samples, Trust};
+pub use sketch::Sketch;

@@ -1,0 +1,150 @@
+//! Reads quantiles and their bounds from a sketch's bins.
+
+use super::cells;
+use super::sketch::Bin;
+use crate::core::report::Quantile;
+
+/// `q` times a count may round to just above the whole number that it stands for.
+const RANK_ROUNDING: f64 = 1e-13;
+
+pub(super) fn read<const N: usize>(bins: &[Bin], qs: [f64; N]) -> [Option<Quantile>; N] {
+    let floors = Envelope::new(bins, Side::Floor);
+    let ceilings = Envelope::new(bins, Side::Ceiling);
+    qs.map(|q| {
+        let estimate = estimate(bins, q)?;
+        let q = q * (1.0 - RANK_ROUNDING);
+        let lower = floors.lowest(q)?;
+        let upper = ceilings.highest(q)?.max(lower);
+        let estimate = estimate.max(lower).min(upper);
+        Some(Quantile { lower, estimate, upper: upper.is_finite().then_some(upper) })
+    })
+}
+
+#[derive(Clone, Copy)]
+enum Side {
+    Floor,
+    Ceiling,
+}
+
+/// Every sample moved as far to one side as it can be.
+struct Envelope {
+    /// Ascending.
+    steps: Vec<Step>,
+    certain: f64,
+    doubtful: f64,
+}
+
+struct Step {
+    value: f64,
+    certain: f64,
+    doubtful: f64,
+}
+
+impl Envelope {
+    fn new(bins: &[Bin], side: Side) -> Self {
+        let mut steps = Vec::new();
+        for bin in bins {
+            let limits = bin.limits.as_deref();
+            let (end, marks, sign) = match side {
+                Side::Floor => (bin.span.low, limits.map(|l| &l.floors), 1.0),
+                Side::Ceiling => (bin.span.high, limits.map(|l| &l.negated_ceilings), -1.0),
+            };
+            let mut unmarked = bin.certain;
+            for (value, count) in marks.iter().flat_map(|marks| marks.iter()) {
+                let value = (sign * value).max(bin.span.low).min(bin.span.high);
+                let certain = count.min(unmarked);
+                unmarked -= certain;
+                steps.push(Step { value, certain, doubtful: 0.0 });
+            }
+            steps.push(Step { value: end, certain: unmarked, doubtful: bin.doubtful });
+        }
+        steps.retain(|step| step.certain + step.doubtful > 0.0);
+        steps.sort_by(|a, b| a.value.total_cmp(&b.value));
+        let certain = steps.iter().map(|step| step.certain).sum();
+        let doubtful = steps.iter().map(|step| step.doubtful).sum();
+        Self { steps, certain, doubtful }
+    }
+
+    /// The quantile if just those doubtful samples belong that pull it down.
+    fn lowest(&self, q: f64) -> Option<f64> {
+        self.first(|certain, doubtful| certain + doubtful >= q * (self.certain + doubtful))
+    }
+
+    /// The quantile if just those doubtful samples belong that push it up.
+    fn highest(&self, q: f64) -> Option<f64> {
+        self.first(|certain, doubtful| certain >= q * (self.certain + (self.doubtful - doubtful)))
+    }
+
+    /// The first value at which the certain and doubtful samples so far are `enough`.
+    fn first(&self, enough: impl Fn(f64, f64) -> bool) -> Option<f64> {
+        let (mut certain, mut doubtful) = (0.0, 0.0);
+        let found = self.steps.iter().find(|step| {
+            certain += step.certain;
+            doubtful += step.doubtful;
+            enough(certain, doubtful)
+        });
+        found.or(self.steps.last()).map(|step| step.value)
+    }
+}
+
+/// Where the estimated counts reach the middle of the sample of rank ⌈qN⌉.
+fn estimate(bins: &[Bin], q: f64) -> Option<f64> {
+    let total: f64 = bins.iter().map(mass).sum();
+    if total.is_nan() || total <= 0.0 {
+        return None;
+    }
+    // Cells are `f32`, so their total is only close to the whole number that it stands for.
+    let total = if (total - total.round()).abs() < 1e-5 * total { total.round() } else { total };
+    let rank = (q * total * (1.0 - RANK_ROUNDING)).ceil().max(1.0).min(total);
+    let mut wanted = rank - 0.5 * total.min(1.0);
+    let mut groups = overlapping(bins).peekable();
+    while let Some(group) = groups.next() {
+        let held: f64 = group.iter().map(mass).sum();
+        if held >= wanted || groups.peek().is_none() {
+            return locate(group, wanted);
+        }
+        wanted -= held;
+    }
+    None
+}
+
+fn mass(bin: &Bin) -> f64 {
+    bin.cells.iter().copied().map(f64::from).sum()
+}
+
+/// Splits the bins into runs that overlap no other run. With one layout, each is one bin.
+fn overlapping(bins: &[Bin]) -> impl Iterator<Item = &[Bin]> {
+    let mut reach = 0.0_f64;
+    bins.chunk_by(move |before, next| {
+        reach = reach.max(before.span.high);
+        next.span.low < reach
+    })
+}
+
+/// The value below which these bins hold `wanted` samples, each cell being filled evenly.
+fn locate(bins: &[Bin], mut wanted: f64) -> Option<f64> {
+    let mut density_changes = Vec::new();
+    for bin in bins {
+        let edge = |cell: usize| cells::edge(bin.span, cell as f64 / bin.cells.len() as f64);
+        let mut from = edge(0);
+        for (cell, &count) in bin.cells.iter().enumerate() {
+            let to = edge(cell + 1);
+            if count > 0.0 && to > from {
+                let density = f64::from(count) / (to - from);
+                density_changes.extend([(from, density), (to, -density)]);
+            }
+            from = to;
+        }
+    }
+    density_changes.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let (mut at, mut density) = (bins.first()?.span.low, 0.0);
+    for (next, change) in density_changes {
+        let held = density * (next - at);
+        if held > 0.0 && held >= wanted {
+            return Some(at + wanted / density);
+        }
+        wanted -= held;
+        (at, density) = (next, density + change);
+    }
+    Some(at)
+}

@@ -1,0 +1,94 @@
+//! What a histogram observed between two readings.
+
+use serde::{Deserialize, Serialize};
+
+use super::Layout;
+use super::bounds::Slack;
+use super::layout::Span;
+
+/// How far the sum of some [`Samples`] can be believed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Trust {
+    /// The sum narrows the bounds.
+    Confirmed,
+    /// The sum guides the estimate only.
+    Plausible,
+    /// Only the buckets count.
+    Unusable,
+}
+
+/// One delta: how many samples fell in each bucket, and their sum.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Samples {
+    layout: Layout,
+    /// The index and count of each bucket that holds anything, ascending.
+    counts: Vec<(usize, u64)>,
+    sum: f64,
+    /// The most by which rounding can have moved `sum`.
+    sum_error: f64,
+}
+
+/// A bucket that holds at least one sample.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Bucket {
+    pub index: usize,
+    pub span: Span,
+    pub count: f64,
+}
+
+impl Samples {
+    pub(super) fn new(layout: Layout, counts: Vec<(usize, u64)>, sum: f64, sum_error: f64) -> Self {
+        Self { layout, counts, sum, sum_error }
+    }
+
+    pub fn count(&self) -> u64 {
+        self.count_through(usize::MAX)
+    }
+
+    pub fn sum(&self) -> f64 {
+        self.sum
+    }
+
+    /// `None` unless `bound` is a bucket bound.
+    pub fn count_at_most(&self, bound: f64) -> Option<u64> {
+        let index = self.layout.index_of(bound);
+        (self.layout.bounds().get(index) == Some(&bound)).then(|| self.count_through(index))
+    }
+
+    /// Takes up to this many samples out of the bucket that holds 0.
+    pub fn remove_zeros(&mut self, count: u64) {
+        let zero_bucket = self.layout.index_of(0.0);
+        self.counts.retain_mut(|(index, held)| {
+            if *index == zero_bucket {
+                *held = held.saturating_sub(count);
+            }
+            *held > 0
+        });
+    }
+
+    /// Whether samples in these buckets can add up to this sum.
+    pub fn sum_fits(&self) -> bool {
+        Slack::of(self).is_some()
+    }
+
+    pub(super) fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
+    pub(super) fn sum_error(&self) -> f64 {
+        self.sum_error
+    }
+
+    pub(super) fn buckets(&self) -> impl Iterator<Item = Bucket> + Clone {
+        self.counts.iter().map(|&(index, count)| Bucket {
+            index,
+            span: self.layout.span(index),
+            count: count as f64,
+        })
+    }
+
+    fn count_through(&self, last: usize) -> u64 {
+        let counts = self.counts.iter().take_while(|&&(index, _)| index <= last);
+        counts.fold(0, |total, &(_, count)| total.saturating_add(count))
+    }
+}
