@@ -3,6 +3,7 @@
 pub mod failure;
 pub mod histogram;
 pub mod labels;
+pub mod probe;
 pub mod record;
 pub mod report;
 pub mod settings;

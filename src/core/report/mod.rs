@@ -6,6 +6,7 @@
 mod figures;
 mod gate;
 mod pool;
+mod probe;
 mod slo;
 mod target;
 
@@ -16,6 +17,7 @@ use serde::Serialize;
 pub use figures::*;
 pub use gate::*;
 pub use pool::*;
+pub use probe::*;
 pub use slo::*;
 pub use target::*;
 
@@ -27,6 +29,8 @@ pub struct Report {
     /// Sorted by name.
     pub targets: Vec<TargetReport>,
     pub discovery: Vec<SourceReport>,
+    /// In the order of the configuration.
+    pub probes: Vec<ProbeReport>,
     pub exporter: ExporterReport,
 }
 
