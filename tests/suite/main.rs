@@ -1,3 +1,3 @@
 //! Every test that uses the program from outside, in one binary so that it links once.
 
-mod support;
+pub mod support;
