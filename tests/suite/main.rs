@@ -1,3 +1,5 @@
 //! Every test that uses the program from outside, in one binary so that it links once.
 
+mod metrics;
 pub mod support;
+mod support;

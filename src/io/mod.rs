@@ -1,0 +1,3 @@
+//! Everything that touches the outside: one module for each outside thing.
+
+pub mod process_metrics;

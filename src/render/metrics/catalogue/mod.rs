@@ -1,0 +1,40 @@
+//! Every exported family, declared once. Help texts are also the reference page's.
+
+mod exporter;
+mod pools;
+mod probes;
+mod slos;
+mod targets;
+
+use strum::IntoEnumIterator;
+
+use super::family::AnySection;
+use super::page::LabelText;
+use crate::core::labels::POOL;
+use crate::core::report::{PoolName, StateCounts, TargetState};
+
+pub const SECTIONS: &[&dyn AnySection] = &[
+    &pools::STATE,
+    &pools::FIGURES,
+    &slos::BUDGETS,
+    &slos::WINDOWS,
+    &slos::VERDICTS,
+    &targets::SCRAPING,
+    &targets::ENGINES,
+    &targets::DETAILS,
+    &probes::REQUESTS,
+    &probes::FIGURES,
+    &exporter::DISCOVERY,
+    &exporter::ITSELF,
+];
+
+fn pool_labels(name: &PoolName) -> LabelText {
+    let labels = name.labels.iter();
+    labels
+        .fold(LabelText::default(), |text, (name, value)| text.with(name, value))
+        .with(POOL, &name.pool)
+}
+
+fn by_state(counts: StateCounts) -> impl Iterator<Item = (&'static str, u32)> {
+    TargetState::iter().map(move |state| (state.into(), counts.get(state)))
+}

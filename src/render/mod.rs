@@ -1,0 +1,3 @@
+//! The ways in which a report is shown. Nothing here opens a file or a socket, or reads a clock.
+
+pub mod metrics;
