@@ -4,6 +4,7 @@
 //! release may change it. `docs/architecture.md` explains the layers; each imports only from those
 //! listed before it: [`core`], `render` and [`config`], `io`, `app`. `sim` imports none of them.
 
+pub mod app;
 pub mod config;
 pub mod core;
 pub mod io;

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use url::Url;
 
+use super::{ConfigError, text};
 use crate::core::labels::Labels;
 use crate::core::settings::{ProbeIdentity, Settings};
 use crate::core::target::Target;
@@ -63,6 +64,19 @@ pub struct TlsConfig {
 pub enum Secret {
     Inline(String),
     File(PathBuf),
+}
+
+impl Secret {
+    /// Room for a bundle of every public certificate authority.
+    const MAX_FILE_BYTES: u64 = 1 << 20;
+
+    /// The text as it is now. A file's is trimmed, since editors add a line ending.
+    pub fn reveal(&self) -> Result<String, ConfigError> {
+        match self {
+            Self::Inline(text) => Ok(text.clone()),
+            Self::File(path) => Ok(text::read(path, Self::MAX_FILE_BYTES)?.trim().to_owned()),
+        }
+    }
 }
 
 impl fmt::Debug for Secret {

@@ -1,0 +1,58 @@
+//! The command line. Each subcommand has a file here, with its `Args` and its `run`.
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use super::{Error, Flags, logging};
+use crate::io::net;
+
+const HOW_TO_START: &str = "\
+There is nothing to watch yet. Start with one of these:
+
+  vllm-slo-exporter demo                          see it work on simulated servers
+  vllm-slo-exporter --target http://gpu-1:8000    watch a vLLM server
+  vllm-slo-exporter --config.file config.yaml     watch a fleet, with your own SLOs
+
+`vllm-slo-exporter --help` lists every command and flag.";
+
+/// Watches vLLM servers, and exports their decode speed and SLO burn rates to Prometheus.
+///
+/// Without a command it runs as the exporter, on the servers that --target or --config.file name.
+#[derive(Debug, Parser)]
+#[command(name = "vllm-slo-exporter", version, propagate_version = true, max_term_width = 100)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+
+    #[command(flatten, next_help_heading = "Common options")]
+    flags: Flags,
+}
+
+#[derive(Debug, Subcommand)]
+enum Command {}
+
+fn run(command: Option<Command>, flags: &Flags) -> Result<(), Error> {
+    match command {
+        None if flags.config_file.is_none() && flags.targets.is_empty() => {
+            let _ = writeln!(std::io::stderr(), "{HOW_TO_START}");
+            std::process::exit(2)
+        }
+        None => flags.load_config().map(drop),
+    }
+}
+
+pub fn main() -> ExitCode {
+    let Cli { command, flags } = Cli::parse();
+    logging::start(flags.log_level, flags.log_format);
+    net::install_crypto_provider();
+    let Err(error) = run(command, &flags) else { return ExitCode::SUCCESS };
+    match error {
+        Error::Reported | Error::OutputClosed => {}
+        _ if flags.log_format == logging::Format::Json => tracing::error!("{error}"),
+        // With stderr closed there is nobody left to tell.
+        _ => drop(writeln!(std::io::stderr(), "error: {}", logging::escape(&error.to_string()))),
+    }
+    ExitCode::from(error.exit_code())
+}

@@ -1,0 +1,11 @@
+//! The program: wiring, signals and the command line.
+
+pub mod cli;
+mod error;
+mod flags;
+mod logging;
+mod runtime;
+
+pub use error::Error;
+pub use flags::{DEFAULT_LISTEN_ADDRESS, Flags};
+pub use runtime::block_on;

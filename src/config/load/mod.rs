@@ -1,0 +1,148 @@
+//! Reading the configuration file, section by section.
+
+mod access;
+mod discovery;
+mod labels;
+mod probes;
+mod settings;
+mod slos;
+mod targets;
+
+use std::collections::HashSet;
+use std::fmt::Display;
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::yaml::{Document, Fields, Node, quoted};
+use super::{Config, ConfigError, ScrapeLimits, value};
+use crate::core::time::{HOUR, duration_label};
+
+const MAX_FILE_BYTES: u64 = 4 << 20;
+/// For each of the lists of SLOs, probes, congestion rules and discovery entries.
+const MAX_ENTRIES: usize = 256;
+const MAX_WARNINGS: usize = 20;
+
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(4);
+const DEFAULT_MAX_BODY_BYTES: u64 = 32 << 20;
+const INTERVALS: RangeInclusive<Duration> = Duration::from_millis(10)..=HOUR;
+
+#[rustfmt::skip]
+const KEYS: &[&str] = &[
+    "scrape", "targets", "discovery", "group_by", "expect", "windows", "slos", "default_slos",
+    "health", "congestion", "probes", "target_details",
+];
+
+type Result<T> = std::result::Result<T, ConfigError>;
+
+impl Config {
+    /// The configuration in `file`, or else the defaults, with `more_targets` added to its targets.
+    pub fn load(file: Option<&Path>, more_targets: &[String]) -> Result<Self> {
+        let document = match file {
+            Some(file) => Document::read(file, MAX_FILE_BYTES)?,
+            None => Document::parse("", "")?,
+        };
+        let folder = file.and_then(Path::parent).unwrap_or(Path::new(""));
+        Loader { folder, warnings: Vec::new() }.config(&document, more_targets)
+    }
+
+    /// The configuration in `text`. Its paths are relative to the working directory.
+    pub fn parse(text: &str) -> Result<Self> {
+        let mut loader = Loader { folder: Path::new(""), warnings: Vec::new() };
+        loader.config(&Document::parse(text, "config")?, &[])
+    }
+}
+
+struct Loader<'a> {
+    /// What relative paths start from.
+    folder: &'a Path,
+    warnings: Vec<String>,
+}
+
+impl Loader<'_> {
+    fn config(&mut self, document: &Document, more_targets: &[String]) -> Result<Config> {
+        let root = document.root().fields(KEYS)?;
+        let scrape_keys = access::with_keys(&["interval", "timeout", "max_body_size"]);
+        let scrape = root.section("scrape", &scrape_keys)?;
+        let access = self.access(&scrape, &Default::default())?;
+        let targets = self.targets(&root, &access, more_targets)?;
+        let discovery = self.discovery(&root, &access)?;
+
+        let mut settings = settings::read(&root, &discovery)?;
+        let scrape = scrape_limits(&scrape, settings.scrape_interval)?;
+        settings.scrape_interval = scrape.interval;
+        settings.slos = self.slos(&root, &settings.pool_labels)?;
+        let probes = self.probes(&root)?;
+        settings.probes = probes.iter().map(|probe| probe.identity.clone()).collect();
+
+        let mut config =
+            Config { settings, scrape, targets, discovery, probes, warnings: Vec::new() };
+        self.warn_of_idle_settings(&root, &config);
+        config.warnings = std::mem::take(&mut self.warnings);
+        Ok(config)
+    }
+
+    fn warn(&mut self, node: &Node<'_>, message: impl Display) {
+        if self.warnings.len() < MAX_WARNINGS {
+            self.warnings.push(node.error(message).0);
+        }
+    }
+
+    fn path(&self, node: &Node<'_>) -> Result<PathBuf> {
+        match node.text()? {
+            "" => Err(node.error("the path is empty")),
+            path => Ok(self.folder.join(path)),
+        }
+    }
+}
+
+fn scrape_limits(scrape: &Fields<'_>, default_interval: Duration) -> Result<ScrapeLimits> {
+    let interval = duration(scrape, "interval", INTERVALS)?.unwrap_or(default_interval);
+    let timeout = duration(scrape, "timeout", INTERVALS)?.unwrap_or(DEFAULT_TIMEOUT.min(interval));
+    if timeout > interval {
+        let message = format!("must not be longer than the interval, {}", duration_label(interval));
+        return Err(scrape.require("timeout")?.error(message));
+    }
+    let size = |text: &str| value::bytes_within(text, 1 << 10..=1 << 30);
+    let max_body_bytes = parsed(scrape, "max_body_size", size)?.unwrap_or(DEFAULT_MAX_BODY_BYTES);
+    Ok(ScrapeLimits { interval, timeout, max_body_bytes })
+}
+
+fn parsed<T>(
+    fields: &Fields<'_>,
+    key: &str,
+    convert: impl FnOnce(&str) -> std::result::Result<T, String>,
+) -> Result<Option<T>> {
+    fields.read(key, |node| node.parse(convert))
+}
+
+fn duration(
+    fields: &Fields<'_>,
+    key: &str,
+    range: RangeInclusive<Duration>,
+) -> Result<Option<Duration>> {
+    parsed(fields, key, |text| value::duration_within(text, range))
+}
+
+fn list_of_at_most<'a>(max: usize, fields: &Fields<'a>, key: &str) -> Result<Vec<Node<'a>>> {
+    let items = fields.list(key);
+    if items.len() > max {
+        let message = format!("there are {} entries, and the limit is {max}", items.len());
+        return Err(fields.require(key)?.error(message));
+    }
+    Ok(items)
+}
+
+/// The names that one list's entries have taken.
+#[derive(Default)]
+struct Names(HashSet<String>);
+
+impl Names {
+    fn claim(&mut self, name: &str, entry: &Node<'_>) -> Result<()> {
+        if self.0.insert(name.to_owned()) {
+            return Ok(());
+        }
+        let name = quoted(name);
+        Err(entry.error(format!("the name {name} is used twice; give each entry its own `name`")))
+    }
+}

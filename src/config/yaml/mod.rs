@@ -1,0 +1,252 @@
+//! Strict reading of YAML and JSON. Every error names the file, the line and the key.
+//!
+//! ```
+//! # use vllm_slo_exporter::config::{ConfigError, yaml::Document};
+//! let document = Document::parse("- {targets: [gpu-1:8000], labels: {shard: 1}}", "sd.yaml")?;
+//! for group in document.root().items() {
+//!     let group = group.fields(&["targets", "labels"])?;
+//!     assert_eq!(group.list("targets")[0].text()?, "gpu-1:8000");
+//!     assert_eq!(group.require("labels")?.entries()?[0].1.text()?, "1");
+//! }
+//! # Ok::<(), ConfigError>(())
+//! ```
+
+mod tree;
+
+use std::collections::HashSet;
+use std::fmt::Display;
+use std::path::Path;
+
+use super::{ConfigError, text};
+use tree::{SyntaxError, Tree, Value};
+
+const MERGE_KEY: &str = "<<";
+
+pub struct Document {
+    origin: String,
+    text: String,
+    root: Tree,
+}
+
+impl Document {
+    pub fn read(path: &Path, max_bytes: u64) -> Result<Self, ConfigError> {
+        Self::parse(&text::read(path, max_bytes)?, &path.display().to_string())
+    }
+
+    /// `origin` names the text in errors.
+    pub fn parse(text: &str, origin: &str) -> Result<Self, ConfigError> {
+        match tree::parse(text) {
+            Ok(root) => Ok(Self { origin: origin.to_owned(), text: text.to_owned(), root }),
+            Err(SyntaxError { line, message }) => {
+                let culprit = line.and_then(|line| text.lines().nth(line.checked_sub(1)?));
+                let hint = culprit.map_or("", syntax_hint);
+                Err(ConfigError(format!("{}: not valid YAML: {message}{hint}", at(origin, line))))
+            }
+        }
+    }
+
+    pub fn root(&self) -> Node<'_> {
+        Node { document: self, value: &self.root.value, position: 0, path: String::new() }
+    }
+}
+
+fn syntax_hint(line: &str) -> &'static str {
+    if line.trim_start_matches([' ', '-']).starts_with('\t') {
+        "; this line is indented with a tab, and YAML takes only spaces"
+    } else {
+        ""
+    }
+}
+
+fn at(origin: &str, line: Option<usize>) -> String {
+    line.map_or_else(|| origin.to_owned(), |line| format!("{origin}, line {line}"))
+}
+
+/// One value, and where it stands. Only [`Node::parse`] quotes the value in its errors.
+#[derive(Clone)]
+pub struct Node<'a> {
+    document: &'a Document,
+    value: &'a Value,
+    position: usize,
+    path: String,
+}
+
+impl<'a> Node<'a> {
+    /// Finding the line takes a parse of the file.
+    pub fn error(&self, message: impl Display) -> ConfigError {
+        let place = at(&self.document.origin, tree::line_of(&self.document.text, self.position));
+        let separator = if self.path.is_empty() { "" } else { ": " };
+        ConfigError(format!("{place}: {}{separator}{message}", self.path))
+    }
+
+    /// Whether nothing is written here, as in an empty file or section.
+    pub fn is_null(&self) -> bool {
+        matches!(self.value, Value::Null)
+    }
+
+    pub fn is_scalar(&self) -> bool {
+        matches!(self.value, Value::Scalar(_))
+    }
+
+    /// A scalar as it was written, be it a word, a number or a boolean.
+    pub fn text(&self) -> Result<&'a str, ConfigError> {
+        match self.value {
+            Value::Scalar(text) => Ok(text),
+            _ => Err(self.mismatch("a single value")),
+        }
+    }
+
+    /// A scalar that is no secret, converted by a function that says what it expected.
+    pub fn parse<T, E: Display>(
+        &self,
+        convert: impl FnOnce(&str) -> Result<T, E>,
+    ) -> Result<T, ConfigError> {
+        let text = self.text()?;
+        convert(text.trim()).map_err(|cause| self.error(format!("{} {cause}", quoted(text))))
+    }
+
+    pub fn boolean(&self) -> Result<bool, ConfigError> {
+        self.parse(|text| match text.to_ascii_lowercase().as_str() {
+            "true" | "yes" | "on" => Ok(true),
+            "false" | "no" | "off" => Ok(false),
+            _ => Err("is neither true nor false"),
+        })
+    }
+
+    /// A list's items, without the empty ones. Any other value is short for a list of one.
+    pub fn items(&self) -> Vec<Node<'a>> {
+        match self.value {
+            Value::Null => Vec::new(),
+            Value::Map(entries) if entries.is_empty() => Vec::new(),
+            Value::List(items) => {
+                let nodes = items.iter().enumerate().map(|(index, item)| {
+                    self.child(&item.value, item.position, format!("{}[{index}]", self.path))
+                });
+                nodes.filter(|node| !node.is_null()).collect()
+            }
+            _ => vec![self.clone()],
+        }
+    }
+
+    /// A mapping with any keys, each given once, after following merge keys.
+    pub fn entries(&self) -> Result<Vec<(&'a str, Node<'a>)>, ConfigError> {
+        let written = match self.value {
+            Value::Map(entries) => entries,
+            Value::Null => return Ok(Vec::new()),
+            Value::List(items) if items.is_empty() => return Ok(Vec::new()),
+            _ => return Err(self.mismatch("keys with values (`key: value`)")),
+        };
+        let (mut entries, mut merged, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
+        for (key, value) in written {
+            let name = self.child(&key.value, key.position, self.path.clone()).text()?;
+            let dot = if self.path.is_empty() { "" } else { "." };
+            let path = format!("{}{dot}{}", self.path, shortened(name));
+            let node = self.child(&value.value, key.position, path);
+            if name == MERGE_KEY {
+                merged.extend(node.items());
+            } else if seen.insert(name) {
+                entries.push((name, node));
+            } else {
+                return Err(node.error("this key is given twice"));
+            }
+        }
+        for source in merged {
+            entries.extend(source.entries()?.into_iter().filter(|(name, _)| seen.insert(name)));
+        }
+        Ok(entries)
+    }
+
+    /// A mapping that takes only these keys.
+    pub fn fields(&self, known: &[&str]) -> Result<Fields<'a>, ConfigError> {
+        let entries = self.entries()?;
+        if let Some((key, node)) = entries.iter().find(|(key, _)| !known.contains(key)) {
+            let place = self.child(node.value, node.position, self.path.clone());
+            return Err(place.error(format!(
+                "unknown key {}; {}",
+                quoted(key),
+                suggest(key, known)
+            )));
+        }
+        Ok(Fields { node: self.clone(), entries })
+    }
+
+    fn child(&self, value: &'a Value, position: usize, path: String) -> Self {
+        Self { document: self.document, value, position, path }
+    }
+
+    fn mismatch(&self, expected: &str) -> ConfigError {
+        let found = match self.value {
+            Value::Null => "nothing",
+            Value::Scalar(_) => "a single value",
+            Value::List(_) => "a list",
+            Value::Map(_) => "keys with values",
+        };
+        self.error(format!("expected {expected}, found {found}"))
+    }
+}
+
+/// A mapping whose keys are all known. A key without a value counts as absent.
+pub struct Fields<'a> {
+    node: Node<'a>,
+    entries: Vec<(&'a str, Node<'a>)>,
+}
+
+impl<'a> Fields<'a> {
+    pub fn error(&self, message: impl Display) -> ConfigError {
+        self.node.error(message)
+    }
+
+    pub fn get(&self, key: &str) -> Option<&Node<'a>> {
+        let entry = self.entries.iter().find(|(name, node)| *name == key && !node.is_null());
+        entry.map(|(_, node)| node)
+    }
+
+    pub fn require(&self, key: &str) -> Result<&Node<'a>, ConfigError> {
+        self.get(key).ok_or_else(|| self.error(format!("`{key}` is missing")))
+    }
+
+    /// The key's value as `read` takes it, if it has one.
+    pub fn read<T>(
+        &self,
+        key: &str,
+        read: impl FnOnce(&Node<'a>) -> Result<T, ConfigError>,
+    ) -> Result<Option<T>, ConfigError> {
+        self.get(key).map(read).transpose()
+    }
+
+    pub fn list(&self, key: &str) -> Vec<Node<'a>> {
+        self.get(key).map(Node::items).unwrap_or_default()
+    }
+
+    /// A nested mapping, which may be absent.
+    pub fn section(&self, key: &str, known: &[&str]) -> Result<Fields<'a>, ConfigError> {
+        let empty = || Fields { node: self.node.clone(), entries: Vec::new() };
+        Ok(self.read(key, |node| node.fields(known))?.unwrap_or_else(empty))
+    }
+}
+
+/// The nearest of the `known` words if one is near, or else all of them.
+pub fn suggest(word: &str, known: &[impl AsRef<str>]) -> String {
+    let word = shortened(word).to_lowercase();
+    let known: Vec<&str> = known.iter().map(AsRef::as_ref).collect();
+    let likeness = |other: &str| {
+        let contained = word.len().min(other.len()) > 2
+            && (word.contains(other) || other.contains(word.as_str()));
+        strsim::normalized_damerau_levenshtein(&word, other) + if contained { 0.3 } else { 0.0 }
+    };
+    match known.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {
+        Some(nearest) if likeness(nearest) >= 0.55 => format!("did you mean `{nearest}`?"),
+        _ => format!("the choices are `{}`", known.join("`, `")),
+    }
+}
+
+/// Someone's text, fit for a message.
+pub fn quoted(text: &str) -> String {
+    format!("`{}`", shortened(text))
+}
+
+fn shortened(text: &str) -> String {
+    const MAX_BYTES: usize = 80;
+    let (head, rest) = text.split_at(text.floor_char_boundary(MAX_BYTES));
+    format!("{head}{}", if rest.is_empty() { "" } else { "..." })
+}
