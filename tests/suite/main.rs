@@ -2,4 +2,3 @@
 
 mod metrics;
 pub mod support;
-mod support;

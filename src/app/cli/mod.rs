@@ -35,24 +35,28 @@ enum Command {}
 
 fn run(command: Option<Command>, flags: &Flags) -> Result<(), Error> {
     match command {
-        None if flags.config_file.is_none() && flags.targets.is_empty() => {
-            let _ = writeln!(std::io::stderr(), "{HOW_TO_START}");
-            std::process::exit(2)
-        }
         None => flags.load_config().map(drop),
     }
 }
 
 pub fn main() -> ExitCode {
     let Cli { command, flags } = Cli::parse();
+    if command.is_none() && flags.config_file.is_none() && flags.targets.is_empty() {
+        complain(HOW_TO_START);
+        return ExitCode::from(Error::usage(HOW_TO_START).exit_code());
+    }
     logging::start(flags.log_level, flags.log_format);
     net::install_crypto_provider();
     let Err(error) = run(command, &flags) else { return ExitCode::SUCCESS };
     match error {
         Error::Reported | Error::OutputClosed => {}
         _ if flags.log_format == logging::Format::Json => tracing::error!("{error}"),
-        // With stderr closed there is nobody left to tell.
-        _ => drop(writeln!(std::io::stderr(), "error: {}", logging::escape(&error.to_string()))),
+        _ => complain(&format!("error: {}", logging::escape(&error.to_string()))),
     }
     ExitCode::from(error.exit_code())
+}
+
+fn complain(text: &str) {
+    // With stderr closed there is nobody left to tell.
+    let _ = writeln!(std::io::stderr(), "{text}");
 }

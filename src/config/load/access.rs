@@ -75,7 +75,9 @@ impl Loader<'_> {
             (Some(certificate), Some(key)) => Some((certificate, key)),
             (None, None) => None,
             _ => {
-                return Err(node.error("a client certificate needs both `cert_file` and `key_file`"));
+                return Err(
+                    node.error("a client certificate needs both `cert_file` and `key_file`")
+                );
             }
         };
         Ok(TlsConfig {

@@ -5,7 +5,7 @@ mod tls;
 mod verifier;
 
 pub use authorization::authorization_header;
-pub use tls::{install_crypto_provider, tls_client_config};
+pub use tls::{crypto_provider, install_crypto_provider, tls_client_config};
 
 use crate::config::Secret;
 use crate::core::failure::{Failure, Reason};

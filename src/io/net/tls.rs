@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::fmt::Display;
 use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
 
-use rustls::crypto::ring;
+use rustls::crypto::{CryptoProvider, ring};
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName};
 use rustls::{ClientConfig, RootCertStore};
@@ -14,10 +14,19 @@ use super::{reveal, unless_out_of_files};
 use crate::config::TlsConfig;
 use crate::core::failure::{Failure, Reason};
 
+/// The one provider of cryptography, for clients and servers alike.
+#[expect(
+    deprecated,
+    reason = "it lacks post-quantum key exchange, but is small and builds anywhere"
+)]
+pub fn crypto_provider() -> CryptoProvider {
+    ring::default_provider()
+}
+
 /// Makes `ring` the provider of the libraries that build their own TLS settings.
 pub fn install_crypto_provider() {
     // This fails only when it has been done before.
-    let _ = ring::default_provider().install_default();
+    let _ = crypto_provider().install_default();
 }
 
 /// What the secrets of a [`TlsConfig`] hold at one time.
@@ -62,7 +71,7 @@ fn build(tls: &TlsConfig, pems: &Pems) -> Result<ClientConfig, Failure> {
     };
     let name = tls.server_name.clone().map(ServerName::try_from).transpose();
     let name = name.map_err(|error| unusable("server_name", error))?;
-    let provider = Arc::new(ring::default_provider());
+    let provider = Arc::new(crypto_provider());
     let verifier = Verifier { trust, name, algorithms: provider.signature_verification_algorithms };
     let builder = ClientConfig::builder_with_provider(provider)
         .with_safe_default_protocol_versions()
