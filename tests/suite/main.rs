@@ -1,4 +1,5 @@
 //! Every test that uses the program from outside, in one binary so that it links once.
 
 mod metrics;
+mod sim;
 pub mod support;
