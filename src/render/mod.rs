@@ -1,3 +1,6 @@
 //! The ways in which a report is shown. Nothing here opens a file or a socket, or reads a clock.
 
 pub mod metrics;
+pub mod page;
+pub mod text;
+pub mod view;
