@@ -1,5 +1,6 @@
 //! All the arithmetic. Nothing here does I/O or reads a clock: time is an argument.
 
+pub mod exposition;
 pub mod failure;
 pub mod histogram;
 pub mod labels;
@@ -9,3 +10,4 @@ pub mod report;
 pub mod settings;
 pub mod target;
 pub mod time;
+pub mod vllm;

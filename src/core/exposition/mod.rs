@@ -1,0 +1,151 @@
+//! Prometheus text and OpenMetrics bytes to borrowed samples. Knows nothing of vLLM.
+//!
+//! The scanner takes a page in pieces of any size and allocates nothing per line.
+
+mod labels;
+mod line;
+#[cfg(test)]
+mod tests;
+
+use memchr::{memchr, memchr_iter};
+
+pub use labels::{LabelPairs, unescape};
+use line::BucketRun;
+pub use line::number;
+
+pub const MAX_LINE_BYTES: usize = 64 * 1024;
+const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
+
+#[derive(Clone, Copy, Debug)]
+pub struct Sample<'a> {
+    pub name: &'a [u8],
+    /// What stands between the braces, already checked.
+    pub label_text: &'a [u8],
+    /// The text of the `le` label.
+    pub le: Option<&'a [u8]>,
+    pub value: f64,
+    /// Whether the sample before has the same name and labels, apart from `le`.
+    pub same_histogram: bool,
+}
+
+impl<'a> Sample<'a> {
+    /// Names and still escaped values, in the page's order.
+    pub fn labels(&self) -> LabelPairs<'a> {
+        LabelPairs::new(self.label_text)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum ScanError {
+    #[error("line {line} is longer than {MAX_LINE_BYTES} bytes")]
+    LineTooLong { line: u64 },
+    #[error("line {line}: expected {expected} in `{text}`")]
+    Syntax { line: u64, expected: &'static str, text: String },
+    #[error("the page ends in the middle of line {line}")]
+    Unfinished { line: u64 },
+}
+
+/// How a page ends, which tells how sure we can be that it is whole.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    /// OpenMetrics' `# EOF`.
+    Marked,
+    Newline,
+    /// The last line parses, but its number may have lost digits.
+    Unterminated,
+}
+
+#[derive(Debug, Default)]
+pub struct Scanner {
+    /// The start of a line that the next piece completes.
+    carried: Vec<u8>,
+    run: BucketRun,
+    lines: u64,
+    ends_marked: bool,
+}
+
+impl Scanner {
+    /// Passes each sample that this piece completes to `visit`.
+    pub fn feed<E: From<ScanError>>(
+        &mut self,
+        mut piece: &[u8],
+        visit: &mut impl FnMut(Sample<'_>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        if !self.carried.is_empty() {
+            let Some(end) = memchr(b'\n', piece) else {
+                return Ok(self.carry(piece)?);
+            };
+            self.carry(&piece[..end])?;
+            let mut line = std::mem::take(&mut self.carried);
+            self.scan_line(&line, visit)?;
+            line.clear();
+            self.carried = line;
+            piece = &piece[end + 1..];
+        }
+        let mut start = 0;
+        for end in memchr_iter(b'\n', piece) {
+            self.scan_line(&piece[start..end], visit)?;
+            start = end + 1;
+        }
+        Ok(self.carry(&piece[start..])?)
+    }
+
+    /// Reads a last line that has no newline.
+    pub fn finish<E: From<ScanError>>(
+        mut self,
+        visit: &mut impl FnMut(Sample<'_>) -> Result<(), E>,
+    ) -> Result<Ending, E> {
+        let last = std::mem::take(&mut self.carried);
+        match self.parse(&last) {
+            Ok(Some(sample)) => visit(sample)?,
+            Ok(None) => {}
+            Err(_) => return Err(ScanError::Unfinished { line: self.lines }.into()),
+        }
+        Ok(match (self.ends_marked, last.trim_ascii().is_empty()) {
+            (true, _) => Ending::Marked,
+            (false, true) => Ending::Newline,
+            (false, false) => Ending::Unterminated,
+        })
+    }
+
+    fn carry(&mut self, bytes: &[u8]) -> Result<(), ScanError> {
+        if self.carried.len() + bytes.len() > MAX_LINE_BYTES {
+            return Err(ScanError::LineTooLong { line: self.lines + 1 });
+        }
+        self.carried.extend_from_slice(bytes);
+        Ok(())
+    }
+
+    #[inline]
+    fn scan_line<E: From<ScanError>>(
+        &mut self,
+        line: &[u8],
+        visit: &mut impl FnMut(Sample<'_>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        self.parse(line)?.map_or(Ok(()), visit)
+    }
+
+    #[inline]
+    fn parse<'a>(&mut self, mut text: &'a [u8]) -> Result<Option<Sample<'a>>, ScanError> {
+        self.lines += 1;
+        if text.len() > MAX_LINE_BYTES {
+            return Err(ScanError::LineTooLong { line: self.lines });
+        }
+        if self.lines == 1 {
+            text = text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text);
+        }
+        let text = text.trim_ascii();
+        let Some(&first) = text.first() else { return Ok(None) };
+        self.ends_marked = text == b"# EOF";
+        if first == b'#' {
+            return Ok(None);
+        }
+        line::parse(text, &mut self.run).map(Some).map_err(|expected| self.syntax(expected, text))
+    }
+
+    #[cold]
+    fn syntax(&self, expected: &'static str, text: &[u8]) -> ScanError {
+        let text = String::from_utf8_lossy(&text[..text.len().min(160)]).into_owned();
+        ScanError::Syntax { line: self.lines, expected, text }
+    }
+}

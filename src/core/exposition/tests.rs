@@ -1,0 +1,111 @@
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use super::*;
+
+/// Each sample as `name label=value … -> value`.
+fn scan(page: &[u8], piece_bytes: usize) -> Result<(Vec<String>, Ending), ScanError> {
+    let mut seen = Vec::new();
+    let mut visit = |sample: Sample<'_>| {
+        assert_eq!(
+            sample.le,
+            sample.labels().filter(|(name, _)| name == b"le").last().map(|p| p.1)
+        );
+        let labels: String = sample
+            .labels()
+            .map(|(name, value)| format!(" {}={}", unescape(name), unescape(value)))
+            .collect();
+        seen.push(format!("{}{labels} -> {}", unescape(sample.name), sample.value));
+        Ok::<(), ScanError>(())
+    };
+    let mut scanner = Scanner::default();
+    for piece in page.chunks(piece_bytes) {
+        scanner.feed(piece, &mut visit)?;
+    }
+    let ending = scanner.finish(&mut visit)?;
+    Ok((seen, ending))
+}
+
+const ODD_PAGE: &str = concat!(
+    "\u{feff}# HELP a:b One {\"odd\n",
+    "a:b 1\r\n",
+    "\n",
+    "  spaced { x = \"1\" , y=\"\" , }\t2.5e+03   1700000000000\n",
+    "escaped{v=\"a,b} \\\"c\\\" \\\\ \\n \\t\"} -Inf\n",
+    "h_bucket{a=\"1\",le=\"0.5\",b=\"2\"} 3.0 # {trace=\"x y\"} 0.25 1.5\n",
+    "h_bucket{a=\"1\",le=\"+Inf\",b=\"2\"} 4 12.5 # {} 1\n",
+    "h_bucket{a=\"1\",le=\"1\",b=\"3\"} 5\n",
+    "{\"dotted.name\",\"my label\"=\"é\"} NaN\n",
+    "empty{}7",
+);
+
+#[test]
+fn odd_but_valid_lines_read_the_same_in_pieces_of_any_size() {
+    let expected = [
+        "a:b -> 1",
+        "spaced x=1 y= -> 2500",
+        "escaped v=a,b} \"c\" \\ \n \\t -> -inf",
+        "h_bucket a=1 le=0.5 b=2 -> 3",
+        "h_bucket a=1 le=+Inf b=2 -> 4",
+        "h_bucket a=1 le=1 b=3 -> 5",
+        "dotted.name my label=é -> NaN",
+        "empty -> 7",
+    ];
+    for piece_bytes in 1..=ODD_PAGE.len() {
+        let (samples, ending) = scan(ODD_PAGE.as_bytes(), piece_bytes).unwrap();
+        assert_eq!(samples, expected);
+        assert_eq!(ending, Ending::Unterminated);
+    }
+}
+
+#[test]
+fn the_ending_tells_whether_the_page_is_marked_whole() {
+    let ending = |page: &str| scan(page.as_bytes(), 3).map(|(_, ending)| ending);
+    assert_eq!(ending("a 1\n# EOF\n"), Ok(Ending::Marked));
+    assert_eq!(ending("a 1\n# EOF"), Ok(Ending::Marked));
+    assert_eq!(ending("# EOF\na 1\n"), Ok(Ending::Newline));
+    assert_eq!(ending("a 1\nb{x=\"1"), Err(ScanError::Unfinished { line: 2 }));
+}
+
+#[test]
+fn a_bad_line_says_what_was_expected() {
+    for (line, expected) in [
+        ("a", "a metric name and a value"),
+        ("<html>", "a metric name and a value"),
+        ("404 1", "a metric name"),
+        ("a{b=c} 1", "a quoted value"),
+        ("a{b=\"c} 1", "a closing quote"),
+        ("a{b=\"c\" d=\"e\"} 1", "`,` or `}` after a label"),
+        ("a{b=\"c\",", "a closing brace"),
+        ("a{b=\"c\"}", "a number"),
+        ("a 1.2.3", "a number"),
+        ("a 1 soon", "nothing but a timestamp after the value"),
+    ] {
+        let error = scan(format!("ok 1\n{line}\n").as_bytes(), 64).unwrap_err();
+        assert_eq!(error, ScanError::Syntax { line: 2, expected, text: line.into() });
+    }
+}
+
+#[test]
+fn an_endless_line_is_refused_at_the_limit() {
+    let page = vec![b'a'; MAX_LINE_BYTES + 1];
+    assert_eq!(scan(&page, 4096), Err(ScanError::LineTooLong { line: 1 }));
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+    #[test]
+    fn numbers_read_as_the_standard_library_reads_them(text in "[0-9]{1,12}(\\.[0-9]{0,9})?") {
+        prop_assert_eq!(number(text.as_bytes()), text.parse().ok());
+    }
+
+    #[test]
+    fn a_damaged_page_reads_the_same_in_any_pieces(
+        at in 0..ODD_PAGE.len(), byte in any::<u8>(), piece_bytes in 1usize..40,
+    ) {
+        let mut page = ODD_PAGE.as_bytes().to_vec();
+        page[at] = byte;
+        prop_assert_eq!(scan(&page, piece_bytes), scan(&page, page.len()));
+    }
+}

@@ -1,0 +1,193 @@
+//! One engine's samples while its page is being read, and their checks at the end.
+
+use std::sync::Arc;
+
+use strum::EnumCount;
+
+use super::names::{Field, Source};
+use super::{Counter, Counts, Engine, Family, Load, Prefix, buckets};
+use crate::core::exposition::{Sample, number};
+use crate::core::failure::{Failure, Reason};
+use crate::core::histogram::Histogram;
+
+/// Past this, a float no longer holds every whole number.
+const MAX_COUNT: f64 = (1u64 << 53) as f64;
+
+#[derive(Debug)]
+pub(super) struct EngineDraft {
+    pub prefix: Prefix,
+    pub worker: Box<str>,
+    pub engine: Engine,
+    histograms: [HistogramDraft; Family::COUNT],
+    old_itl: HistogramDraft,
+}
+
+#[derive(Debug, Default)]
+struct HistogramDraft {
+    /// Each bound with its cumulative count.
+    buckets: Vec<(f64, u64)>,
+    count: Option<u64>,
+    sum: Option<f64>,
+}
+
+/// Space that every histogram of a page reuses.
+#[derive(Default)]
+pub(super) struct Scratch {
+    bounds: Vec<f64>,
+    cumulative: Vec<u64>,
+}
+
+pub(super) fn count_of(sample: &Sample<'_>) -> Result<u64, Failure> {
+    if (0.0..=MAX_COUNT).contains(&sample.value) {
+        return Ok(sample.value as u64);
+    }
+    Err(malformed(sample, format_args!("is {}, which no count can be", sample.value)))
+}
+
+#[cold]
+fn malformed(sample: &Sample<'_>, problem: std::fmt::Arguments<'_>) -> Failure {
+    Failure::new(Reason::Malformed, format!("{} {problem}", String::from_utf8_lossy(sample.name)))
+}
+
+fn set_once<T>(slot: &mut Option<T>, value: T, sample: &Sample<'_>) -> Result<(), Failure> {
+    match slot.replace(value) {
+        None => Ok(()),
+        Some(_) => Err(malformed(sample, format_args!("stands twice with the same labels"))),
+    }
+}
+
+/// With several API servers a gauge may stand once for each, and all copies but one are zero.
+fn raise(gauge: &mut Option<f64>, value: f64) {
+    if (0.0..=MAX_COUNT).contains(&value) {
+        *gauge = Some(gauge.map_or(value, |other| other.max(value)));
+    }
+}
+
+fn label<'a>(sample: &Sample<'a>, name: &[u8]) -> Option<&'a [u8]> {
+    sample.labels().find(|pair| pair.0 == name).map(|pair| pair.1)
+}
+
+impl EngineDraft {
+    pub fn new(
+        prefix: Prefix,
+        worker: Box<str>,
+        key: Box<str>,
+        model: Option<Arc<str>>,
+        name: Arc<str>,
+    ) -> Self {
+        let engine = Engine { key, model, name, load: Load::default(), counts: Counts::default() };
+        Self { prefix, worker, engine, histograms: Default::default(), old_itl: Default::default() }
+    }
+
+    fn histogram(&mut self, source: Source) -> &mut HistogramDraft {
+        match source {
+            Source::Current(family) => &mut self.histograms[family as usize],
+            Source::OldItl => &mut self.old_itl,
+        }
+    }
+
+    #[inline]
+    pub fn take(&mut self, field: Field, sample: &Sample<'_>) -> Result<(), Failure> {
+        match field {
+            Field::Bucket(source) => {
+                let bound = (sample.le.and_then(number).filter(|bound| !bound.is_nan()))
+                    .ok_or_else(|| malformed(sample, format_args!("has no number as its `le`")))?;
+                let buckets = &mut self.histogram(source).buckets;
+                if buckets.is_empty() {
+                    buckets.reserve(24);
+                }
+                buckets.push((bound, count_of(sample)?));
+            }
+            Field::Count(source) => {
+                set_once(&mut self.histogram(source).count, count_of(sample)?, sample)?;
+            }
+            Field::Sum(source) => set_once(&mut self.histogram(source).sum, sample.value, sample)?,
+            Field::Counter(Counter::Finished) => self.take_finishes(sample)?,
+            Field::Counter(counter) => match count_of(sample) {
+                Err(_) if counter == Counter::ComputedTokens => {}
+                count => {
+                    set_once(&mut self.engine.counts.counters[counter as usize], count?, sample)?
+                }
+            },
+            Field::Running => raise(&mut self.engine.load.running, sample.value),
+            Field::Waiting => raise(&mut self.engine.load.waiting, sample.value),
+            Field::KvCacheUsage => raise(&mut self.engine.load.kv_cache_usage, sample.value),
+            Field::SleepState => self.take_sleep_state(sample),
+        }
+        Ok(())
+    }
+
+    fn take_finishes(&mut self, sample: &Sample<'_>) -> Result<(), Failure> {
+        let count = count_of(sample)?;
+        let particular = match label(sample, b"finished_reason") {
+            Some(b"abort") => Some(Counter::Aborted),
+            Some(b"error") => Some(Counter::Errored),
+            _ => None,
+        };
+        for counter in [Some(Counter::Finished), particular].into_iter().flatten() {
+            let total = self.engine.counts.counters[counter as usize].get_or_insert(0);
+            *total = total.saturating_add(count).min(MAX_COUNT as u64);
+        }
+        Ok(())
+    }
+
+    fn take_sleep_state(&mut self, sample: &Sample<'_>) {
+        let is_set = sample.value > 0.0;
+        self.engine.load.sleeping |= match label(sample, b"sleep_state") {
+            // A zero in a copy for one API server says nothing.
+            Some(b"awake") => !is_set && label(sample, b"pid").is_none(),
+            _ => is_set,
+        };
+    }
+
+    pub fn finish(mut self, has_buckets: bool, scratch: &mut Scratch) -> Result<Engine, Failure> {
+        let families = <Family as strum::IntoEnumIterator>::iter();
+        for (family, draft) in families.zip(self.histograms) {
+            self.engine.counts.histograms[family as usize] =
+                draft.finish(Source::Current(family), has_buckets, scratch)?;
+        }
+        let old_itl = self.old_itl.finish(Source::OldItl, has_buckets, scratch)?;
+        let itl = &mut self.engine.counts.histograms[Family::Itl as usize];
+        *itl = itl.take().or(old_itl);
+        Ok(self.engine)
+    }
+}
+
+impl HistogramDraft {
+    /// A page with no buckets at all has passed a filter, and still gives means.
+    fn finish(
+        mut self,
+        source: Source,
+        page_has_buckets: bool,
+        scratch: &mut Scratch,
+    ) -> Result<Option<Histogram>, Failure> {
+        if self.buckets.is_empty() && self.count.is_none() && self.sum.is_none() {
+            return Ok(None);
+        }
+        let fail = |reason: Reason, problem: &str| {
+            Failure::new(reason, format!("the histogram {} {problem}", source.name()))
+        };
+        if !page_has_buckets {
+            self.buckets.extend(self.count.map(|count| (f64::INFINITY, count)));
+        }
+        if !self.buckets.is_sorted_by(|left, right| left.0 < right.0) {
+            self.buckets.sort_by(|left, right| left.0.total_cmp(&right.0));
+        }
+        let Some((&(f64::INFINITY, total), finite)) = self.buckets.split_last() else {
+            return Err(fail(Reason::Truncated, "has no +Inf bucket"));
+        };
+        let sum = self.sum.ok_or_else(|| fail(Reason::Truncated, "has no _sum"))?;
+        if self.count.is_some_and(|count| count != total) {
+            return Err(fail(Reason::Malformed, "has a _count that differs from its +Inf bucket"));
+        }
+        scratch.bounds.clear();
+        scratch.bounds.extend(finite.iter().map(|bucket| bucket.0));
+        scratch.cumulative.clear();
+        scratch.cumulative.extend(self.buckets.iter().map(|bucket| bucket.1));
+        let layout = buckets::layout(&scratch.bounds)
+            .ok_or_else(|| fail(Reason::Malformed, "has a bound that is repeated or not finite"))?;
+        Histogram::from_cumulative(layout, &scratch.cumulative, sum)
+            .map(Some)
+            .ok_or_else(|| fail(Reason::Malformed, "has buckets that are not cumulative"))
+    }
+}
