@@ -1,4 +1,5 @@
 //! Everything that touches the outside: one module for each outside thing.
 
+pub mod discovery;
 pub mod net;
 pub mod process_metrics;

@@ -46,7 +46,8 @@ type Built = HashMap<TlsConfig, (Pems, Arc<ClientConfig>)>;
 pub fn tls_client_config(tls: &TlsConfig) -> Result<Arc<ClientConfig>, Failure> {
     static BUILT: LazyLock<Mutex<Built>> = LazyLock::new(Mutex::default);
 
-    let identity = tls.identity.as_ref().map(|(cert, key)| Ok((reveal(cert)?, reveal(key)?)));
+    let identity =
+        tls.identity.as_ref().map(|(cert, key)| Ok::<_, Failure>((reveal(cert)?, reveal(key)?)));
     let pems =
         Pems { ca: tls.ca.as_ref().map(reveal).transpose()?, identity: identity.transpose()? };
     let mut built = BUILT.lock().unwrap_or_else(PoisonError::into_inner);
