@@ -3,3 +3,4 @@
 pub mod discovery;
 pub mod net;
 pub mod process_metrics;
+pub mod store;

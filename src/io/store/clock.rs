@@ -1,0 +1,109 @@
+//! How long the exporter was away, by clocks that may have been set meanwhile.
+
+use std::fs;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use thiserror::Error;
+
+use crate::core::record::ClockReading;
+use crate::core::time::{HOUR, Time, duration_label};
+
+/// Long enough to empty the windows that page, and short enough to keep the budget.
+const ASSUMED_ABSENCE: Duration = HOUR.saturating_mul(6);
+
+pub fn wall_clock() -> Time {
+    Time::default() + SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default()
+}
+
+/// The system's clocks now, beside the core's `time`.
+pub(super) fn read(time: Time) -> ClockReading {
+    ClockReading { time, wall: wall_clock(), boot: boot() }
+}
+
+fn boot() -> Option<(String, Duration)> {
+    let id = fs::read_to_string("/proc/sys/kernel/random/boot_id").ok()?;
+    let uptime = fs::read_to_string("/proc/uptime").ok()?;
+    let seconds = uptime.split_whitespace().next()?.parse().ok()?;
+    Some((id.trim().to_owned(), Duration::try_from_secs_f64(seconds).ok()?))
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub(super) struct Away {
+    pub duration: Duration,
+    pub doubt: Option<Doubt>,
+}
+
+#[derive(Debug, PartialEq, Eq, Error)]
+pub(super) enum Doubt {
+    #[error("the clock reads earlier than at the store's last write; counting no time away")]
+    Backwards,
+    #[error(
+        "the clock says that the store was last written {} days ago, which is longer than any SLO \
+         period and cannot be told from a wrong clock; counting {} away",
+        .0.as_secs() / 86_400,
+        duration_label(ASSUMED_ABSENCE)
+    )]
+    TooLong(Duration),
+}
+
+/// The time between two readings. Nobody can set the time since boot, so it is preferred.
+pub(super) fn time_away(
+    saved: &ClockReading,
+    now: &ClockReading,
+    longest_period: Duration,
+) -> Away {
+    let measured = match (&saved.boot, &now.boot) {
+        (Some((saved_id, then)), Some((id, now))) if saved_id == id => now.checked_sub(*then),
+        _ => (now.wall >= saved.wall).then(|| now.wall.since(saved.wall)),
+    };
+    match measured {
+        None => Away { duration: Duration::ZERO, doubt: Some(Doubt::Backwards) },
+        Some(measured) if measured > longest_period => {
+            Away { duration: ASSUMED_ABSENCE, doubt: Some(Doubt::TooLong(measured)) }
+        }
+        Some(duration) => Away { duration, doubt: None },
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::core::time::DAY;
+
+    /// The seconds away since a reading at wall time 1,000,000 s, 500 s into the boot `a`.
+    fn away(wall: i64, boot: Option<(&str, u64)>) -> (u64, Option<Doubt>) {
+        let reading = |wall: i64, boot: Option<(&str, u64)>| ClockReading {
+            time: Time::default(),
+            wall: Time::from_millis(wall * 1_000),
+            boot: boot.map(|(id, seconds)| (id.to_owned(), Duration::from_secs(seconds))),
+        };
+        let away = time_away(&reading(1_000_000, Some(("a", 500))), &reading(wall, boot), 30 * DAY);
+        (away.duration.as_secs(), away.doubt)
+    }
+
+    #[test]
+    fn within_one_boot_the_wall_clock_does_not_matter() {
+        for wall in [0, 1_000_060, 900_000_000] {
+            assert_eq!(away(wall, Some(("a", 560))), (60, None));
+        }
+    }
+
+    #[test]
+    fn across_boots_the_wall_clock_counts() {
+        assert_eq!(away(1_000_300, Some(("b", 9_000))), (300, None));
+        assert_eq!(away(1_000_300, None), (300, None));
+    }
+
+    #[test]
+    fn a_negative_absence_counts_as_none() {
+        assert_eq!(away(999_999, None), (0, Some(Doubt::Backwards)));
+        assert_eq!(away(1_000_300, Some(("a", 499))), (0, Some(Doubt::Backwards)));
+    }
+
+    #[test]
+    fn an_absence_longer_than_the_period_counts_as_six_hours() {
+        assert_eq!(away(3_592_000, None), (2_592_000, None));
+        let measured = Duration::from_secs(2_592_001);
+        assert_eq!(away(3_592_001, None), (21_600, Some(Doubt::TooLong(measured))));
+    }
+}
