@@ -4,3 +4,4 @@ pub mod discovery;
 pub mod net;
 pub mod process_metrics;
 pub mod store;
+pub mod web;

@@ -11,10 +11,12 @@ pub(super) const SCHEMA: &str = "
     CREATE TABLE head (checksum INTEGER NOT NULL, value BLOB NOT NULL);
     CREATE TABLE records (key TEXT PRIMARY KEY, checksum INTEGER NOT NULL, value BLOB NOT NULL);";
 
+type Upgrade = fn(Vec<Record>) -> Vec<Record>;
+
 #[derive(Clone, Copy)]
 pub(super) struct Format {
     /// The first turns the records of format 1 into those of format 2, and so on.
-    pub upgrades: &'static [fn(Vec<Record>) -> Vec<Record>],
+    pub upgrades: &'static [Upgrade],
 }
 
 impl Format {

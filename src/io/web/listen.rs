@@ -1,0 +1,91 @@
+//! From a listen address to a listening socket.
+
+use std::io::{self, ErrorKind};
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener, ToSocketAddrs};
+
+use socket2::{Domain, Socket, Type};
+use thiserror::Error;
+
+use crate::config::ConfigError;
+use crate::config::yaml::quoted;
+
+const BACKLOG: i32 = 1024;
+/// Left alone, the kernel holds megabytes for each client that does not read.
+const SEND_BUFFER_BYTES: usize = 128 << 10;
+
+#[derive(Debug, Error)]
+pub enum StartError {
+    /// A malformed address, or a bad web config.
+    #[error(transparent)]
+    Config(#[from] ConfigError),
+    #[error("cannot listen on {address}: {cause}; choose another --web.listen-address")]
+    Listen { address: String, cause: io::Error },
+}
+
+pub(super) fn bind(address: &str) -> Result<(TcpListener, SocketAddr), StartError> {
+    let (host, port) = split(address).ok_or_else(|| {
+        ConfigError(format!(
+            "--web.listen-address {} is not `host:port`, `[IPv6]:port` or `:port`",
+            quoted(address)
+        ))
+    })?;
+    let bound = if host.is_empty() { on_all_interfaces(port) } else { on_host(host, port) };
+    bound
+        .and_then(|listener| listener.local_addr().map(|local| (listener, local)))
+        .map_err(|cause| StartError::Listen { address: address.to_owned(), cause })
+}
+
+fn split(address: &str) -> Option<(&str, u16)> {
+    let (host, port) = address.trim().rsplit_once(':')?;
+    let host = match host.strip_prefix('[') {
+        Some(bracketed) => bracketed.strip_suffix(']')?,
+        None if host.contains([':', '/']) => return None,
+        None => host,
+    };
+    Some((host, port.parse().ok()?))
+}
+
+fn on_all_interfaces(port: u16) -> io::Result<TcpListener> {
+    match on((Ipv6Addr::UNSPECIFIED, port).into()) {
+        // The machine may have no IPv6.
+        Err(error) if error.kind() != ErrorKind::AddrInUse => {
+            on((Ipv4Addr::UNSPECIFIED, port).into())
+        }
+        bound => bound,
+    }
+}
+
+/// Prefers IPv4, as Go's exporters do for `localhost`.
+fn on_host(host: &str, port: u16) -> io::Result<TcpListener> {
+    let address = (host, port).to_socket_addrs()?.min_by_key(SocketAddr::is_ipv6);
+    on(address.ok_or(ErrorKind::AddrNotAvailable)?)
+}
+
+fn on(address: SocketAddr) -> io::Result<TcpListener> {
+    let socket = Socket::new(Domain::for_address(address), Type::STREAM, None)?;
+    if address.is_ipv6() {
+        socket.set_only_v6(false)?;
+    }
+    socket.set_reuse_address(true)?;
+    socket.set_send_buffer_size(SEND_BUFFER_BYTES)?;
+    socket.set_nonblocking(true)?;
+    socket.bind(&address.into())?;
+    socket.listen(BACKLOG)?;
+    Ok(socket.into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn addresses_are_split_or_refused() {
+        assert_eq!(split(":80"), Some(("", 80)));
+        assert_eq!(split("localhost:0"), Some(("localhost", 0)));
+        assert_eq!(split("[::1]:80"), Some(("::1", 80)));
+        for bad in ["", "80", "host", "host:", "host:65536", "::1:80", "[::1:80", "http://host:80"]
+        {
+            assert_eq!(split(bad), None, "{bad}");
+        }
+    }
+}

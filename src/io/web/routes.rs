@@ -1,0 +1,231 @@
+//! The routes.
+
+use std::io::{self, Write};
+use std::sync::{Arc, Weak};
+use std::time::{Duration, Instant};
+
+use axum::Router;
+use axum::extract::{Query, RawQuery, State};
+use axum::response::{IntoResponse, Response};
+use axum::routing::{get, post};
+use http::{HeaderMap, HeaderValue, StatusCode, Uri, header};
+use tokio::sync::Mutex;
+use tokio::time::timeout;
+
+use super::pages::{Page, Shelf};
+use super::refusals::Refusals;
+use super::{Exporter, gate};
+use crate::core::report::Report;
+use crate::io::process_metrics;
+use crate::render::page::PageQuery;
+use crate::render::{self, metrics};
+
+const CORE_TIMEOUT: Duration = Duration::from_secs(10);
+
+struct Routes<E> {
+    exporter: E,
+    enable_lifecycle: bool,
+    refusals: Arc<Refusals>,
+    shelf: Arc<Shelf>,
+    // Each route renders one page at a time, and none waits for another.
+    metrics: Latest,
+    json: Latest,
+    html: Latest,
+}
+
+type Latest = Arc<Mutex<Option<Rendered>>>;
+
+struct Rendered {
+    page: Arc<Page>,
+    report: Weak<Report>,
+    query: Option<String>,
+    finished: Instant,
+}
+
+pub(super) fn router<E: Exporter>(
+    exporter: E,
+    enable_lifecycle: bool,
+    refusals: Arc<Refusals>,
+) -> Router {
+    let (shelf, metrics, json, html) = Default::default();
+    Router::new()
+        .route("/", get(status_page))
+        .route("/metrics", get(metrics_page))
+        .route("/api/v1/report", get(report))
+        .route("/api/v1/gate", get(ask_gate))
+        .route("/-/healthy", get(healthy))
+        .route("/-/ready", get(ready))
+        .route("/-/reload", post(reload).put(reload))
+        .fallback((
+            StatusCode::NOT_FOUND,
+            "Not found. Try /, /metrics, /api/v1/report or /api/v1/gate.\n",
+        ))
+        .with_state(Arc::new(Routes {
+            exporter,
+            enable_lifecycle,
+            refusals,
+            shelf,
+            metrics,
+            json,
+            html,
+        }))
+}
+
+type Shared<E> = State<Arc<Routes<E>>>;
+
+async fn status_page<E: Exporter>(
+    State(routes): Shared<E>,
+    Query(query): Query<PageQuery>,
+    uri: Uri,
+    headers: HeaderMap,
+) -> Response {
+    let render = move |report: &Report| {
+        Page::render(|out| out.write_all(render::page::html(report, &query).as_bytes()))
+    };
+    let page = routes.page(&routes.html, uri.query(), render).await;
+    routes.send(page, "text/html; charset=utf-8", &headers)
+}
+
+async fn metrics_page<E: Exporter>(State(routes): Shared<E>, headers: HeaderMap) -> Response {
+    let render = |report: &Report| {
+        Page::render(|out| metrics::write(report, out).and_then(|()| process_metrics::write(out)))
+    };
+    let page = routes.page(&routes.metrics, None, render).await;
+    routes.send(page, metrics::CONTENT_TYPE, &headers)
+}
+
+async fn report<E: Exporter>(State(routes): Shared<E>, headers: HeaderMap) -> Response {
+    let render = |report: &Report| {
+        Page::render(|out| {
+            serde_json::to_writer(&mut *out, report)?;
+            writeln!(out)
+        })
+    };
+    let page = routes.page(&routes.json, None, render).await;
+    routes.send(page, "application/json", &headers)
+}
+
+async fn ask_gate<E: Exporter>(State(routes): Shared<E>, RawQuery(query): RawQuery) -> Response {
+    match gate::selector(&query.unwrap_or_default()) {
+        Ok(selector) => {
+            gate::answer(timeout(CORE_TIMEOUT, routes.exporter.gate(selector)).await.ok().flatten())
+        }
+        Err(reason) => gate::bad_request(&reason),
+    }
+}
+
+async fn healthy<E: Exporter>(State(routes): Shared<E>) -> Response {
+    condition(routes.exporter.is_healthy(), "healthy")
+}
+
+async fn ready<E: Exporter>(State(routes): Shared<E>) -> Response {
+    condition(routes.exporter.is_ready(), "ready")
+}
+
+fn condition(holds: bool, word: &str) -> Response {
+    let (status, not) =
+        if holds { (StatusCode::OK, "") } else { (StatusCode::SERVICE_UNAVAILABLE, "not ") };
+    (status, format!("vllm-slo-exporter is {not}{word}.\n")).into_response()
+}
+
+async fn reload<E: Exporter>(State(routes): Shared<E>) -> Response {
+    if !routes.enable_lifecycle {
+        let hint = "Reloading over HTTP needs --web.enable-lifecycle. SIGHUP always works.\n";
+        return (StatusCode::FORBIDDEN, hint).into_response();
+    }
+    match routes.exporter.reload().await {
+        Ok(()) => "Reloaded.\n".into_response(),
+        Err(error) => {
+            let text = format!("Not reloaded; the running configuration stays in force: {error}\n");
+            (StatusCode::INTERNAL_SERVER_ERROR, text).into_response()
+        }
+    }
+}
+
+impl<E: Exporter> Routes<E> {
+    /// Requests that wait for the same rendering share it, so a crowd costs what one client does.
+    async fn page(
+        &self,
+        latest: &Latest,
+        query: Option<&str>,
+        render: impl FnOnce(&Report) -> io::Result<Page> + Send + 'static,
+    ) -> io::Result<Arc<Page>> {
+        let asked = Instant::now();
+        let mut latest = Arc::clone(latest).lock_owned().await;
+        let alike =
+            latest.as_ref().filter(|last| last.query.as_deref() == query && last.page.is_held());
+        if let Some(last) = alike.filter(|last| last.finished >= asked) {
+            return Ok(Arc::clone(&last.page));
+        }
+        let patience = CORE_TIMEOUT.saturating_sub(asked.elapsed()).max(CORE_TIMEOUT / 10);
+        let report = timeout(patience, self.exporter.report()).await.ok().flatten();
+        let report = report.ok_or_else(|| io::Error::other("the core does not answer"))?;
+        if let Some(last) = alike.filter(|last| last.report.as_ptr() == Arc::as_ptr(&report)) {
+            return Ok(Arc::clone(&last.page));
+        }
+        // The lock goes along, since the work goes on when its client has left.
+        let (shelf, query) = (Arc::clone(&self.shelf), query.map(str::to_owned));
+        let work = tokio::task::spawn_blocking(move || {
+            *latest = None;
+            let page = shelf.add(render(&report)?);
+            let (report, finished) = (Arc::downgrade(&report), Instant::now());
+            *latest = Some(Rendered { page: Arc::clone(&page), report, query, finished });
+            Ok(page)
+        });
+        work.await?
+    }
+
+    fn send(
+        &self,
+        page: io::Result<Arc<Page>>,
+        content_type: &'static str,
+        request: &HeaderMap,
+    ) -> Response {
+        let gzip = accepts_gzip(request);
+        let body = match page {
+            Ok(page) => page.body(gzip, Arc::clone(&self.refusals)),
+            Err(error) => {
+                return (StatusCode::SERVICE_UNAVAILABLE, format!("No report: {error}.\n"))
+                    .into_response();
+            }
+        };
+        let headers = [(header::CONTENT_TYPE, content_type), (header::VARY, "Accept-Encoding")];
+        let mut response = (headers, body).into_response();
+        if gzip {
+            response
+                .headers_mut()
+                .insert(header::CONTENT_ENCODING, HeaderValue::from_static("gzip"));
+        }
+        response
+    }
+}
+
+fn accepts_gzip(headers: &HeaderMap) -> bool {
+    let values =
+        headers.get_all(header::ACCEPT_ENCODING).iter().filter_map(|value| value.to_str().ok());
+    values.flat_map(|value| value.split(',')).any(|coding| {
+        let (name, weight) = coding.split_once(';').unwrap_or((coding, ""));
+        let weight =
+            weight.split_once('=').and_then(|(_, number)| number.trim().parse::<f32>().ok());
+        name.trim().eq_ignore_ascii_case("gzip") && weight.is_none_or(|weight| weight > 0.0)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn gzip_is_sent_only_when_it_is_wanted() {
+        let accepts = |value| {
+            accepts_gzip(&HeaderMap::from_iter([(
+                header::ACCEPT_ENCODING,
+                HeaderValue::from_static(value),
+            )]))
+        };
+        assert!(["gzip", "br, GZIP", "zstd;q=1, gzip ; q=0.5"].into_iter().all(accepts));
+        assert!(
+            !["", "identity", "gzip;q=0", "br, gzip; q=0.000", "gzipped"].into_iter().any(accepts)
+        );
+    }
+}
