@@ -4,6 +4,7 @@ pub mod address;
 mod error;
 mod load;
 mod model;
+pub mod request_file;
 pub mod text;
 pub mod value;
 pub mod yaml;

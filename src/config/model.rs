@@ -9,6 +9,7 @@ use url::Url;
 
 use super::{ConfigError, text};
 use crate::core::labels::Labels;
+use crate::core::probe::Prompt;
 use crate::core::settings::{ProbeIdentity, Settings};
 use crate::core::target::Target;
 
@@ -149,8 +150,7 @@ pub struct ProbeConfig {
     pub interval: Duration,
     pub timeout: Duration,
     pub max_tokens: Option<u32>,
-    /// Each is `short`, `medium` or `long`.
-    pub prompt_tiers: Vec<String>,
-    pub request_file: Option<PathBuf>,
+    /// Sent in turn; never empty.
+    pub prompts: Vec<Prompt>,
     pub access: Arc<Access>,
 }

@@ -2,6 +2,7 @@
 
 pub mod discovery;
 pub mod net;
+pub mod probe;
 pub mod process_metrics;
 pub mod store;
 pub mod web;

@@ -2,5 +2,6 @@
 
 pub mod metrics;
 pub mod page;
+pub mod probe;
 pub mod text;
 pub mod view;

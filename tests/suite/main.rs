@@ -2,5 +2,6 @@
 
 mod discovery;
 mod metrics;
+mod probe;
 mod sim;
 pub mod support;

@@ -1,5 +1,7 @@
 //! The command line. Each subcommand has a file here, with its `Args` and its `run`.
 
+mod probe;
+
 use std::io::Write;
 use std::process::ExitCode;
 
@@ -31,11 +33,15 @@ pub struct Cli {
 }
 
 #[derive(Debug, Subcommand)]
-enum Command {}
+enum Command {
+    /// Send streamed chat requests, and measure what a client sees
+    Probe(probe::Args),
+}
 
 fn run(command: Option<Command>, flags: &Flags) -> Result<(), Error> {
     match command {
         None => flags.load_config().map(drop),
+        Some(Command::Probe(args)) => probe::run(&args),
     }
 }
 

@@ -7,8 +7,9 @@ use super::{
     Loader, MAX_ENTRIES, Names, Result, access, duration, labels, list_of_at_most, parsed,
 };
 use crate::config::address::{host_and_port, parse_url};
-use crate::config::yaml::{Fields, Node, suggest};
-use crate::config::{ProbeConfig, value};
+use crate::config::yaml::{Fields, Node};
+use crate::config::{ProbeConfig, request_file, value};
+use crate::core::probe::{Prompt, PromptTier};
 use crate::core::settings::ProbeIdentity;
 use crate::core::time::{DAY, HOUR};
 
@@ -16,7 +17,9 @@ const DEFAULT_INTERVAL: Duration = Duration::from_secs(30);
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(25);
 const SHORTEST: Duration = Duration::from_millis(100);
 const MAX_TOKENS: u32 = 32_768;
-const TIERS: [&str; 3] = ["short", "medium", "long"];
+/// For a request file that sets no limit: room for a tool call, or for some reasoning.
+const DEFAULT_FILE_TOKENS: u32 = 256;
+const DEFAULT_PROMPT: Prompt = Prompt::BuiltIn(PromptTier::Short);
 
 #[rustfmt::skip]
 const KEYS: &[&str] = &[
@@ -45,10 +48,27 @@ impl Loader<'_> {
         if credentials.is_some() {
             Arc::make_mut(&mut access).credentials = credentials;
         }
+        let mut model = parsed(&entry, "model", value::name)?;
+        let mut prompts = built_in_prompts(&entry)?;
+        if let Some(file) = entry.get("request_file") {
+            let mut request =
+                request_file::read(&self.path(file)?).map_err(|why| file.error(why))?;
+            if !request.limits_tokens() {
+                request.limit_tokens(DEFAULT_FILE_TOKENS);
+            }
+            if prompts != [DEFAULT_PROMPT] {
+                self.warn(
+                    file,
+                    "is sent instead of the built-in prompts that `prompt_tiers` names",
+                );
+            }
+            model = model.or_else(|| request.model());
+            prompts = vec![Prompt::File(request)];
+        }
         Ok(ProbeConfig {
             identity: ProbeIdentity {
                 name: parsed(&entry, "name", value::name)?.unwrap_or_else(|| host_and_port(&url)),
-                model: parsed(&entry, "model", value::name)?,
+                model,
                 labels: labels::of_servers(&entry, "labels")?,
             },
             url,
@@ -57,26 +77,22 @@ impl Loader<'_> {
             max_tokens: parsed(&entry, "max_tokens", |text| {
                 value::number_within(text, 1..=MAX_TOKENS)
             })?,
-            prompt_tiers: prompt_tiers(&entry)?,
-            request_file: entry.read("request_file", |node| self.path(node))?,
+            prompts,
             access,
         })
     }
 }
 
-fn prompt_tiers(entry: &Fields<'_>) -> Result<Vec<String>> {
-    let mut tiers = Vec::new();
+fn built_in_prompts(entry: &Fields<'_>) -> Result<Vec<Prompt>> {
+    let mut prompts = Vec::new();
     for node in entry.list("prompt_tiers") {
-        let tier = node.parse(|text| {
-            let tier = TIERS.iter().find(|tier| tier.eq_ignore_ascii_case(text));
-            tier.map(ToString::to_string).ok_or(format!("is unknown; {}", suggest(text, &TIERS)))
-        })?;
-        if !tiers.contains(&tier) {
-            tiers.push(tier);
+        let prompt = Prompt::BuiltIn(node.parse(value::choice)?);
+        if !prompts.contains(&prompt) {
+            prompts.push(prompt);
         }
     }
-    if tiers.is_empty() {
-        tiers.push(TIERS[0].to_owned());
+    if prompts.is_empty() {
+        prompts.push(DEFAULT_PROMPT);
     }
-    Ok(tiers)
+    Ok(prompts)
 }

@@ -75,6 +75,10 @@ impl StreamMeter {
         Ok(())
     }
 
+    pub fn has_events(&self) -> bool {
+        self.events > 0
+    }
+
     /// Whether the server has said `[DONE]`, so that there is nothing more to wait for.
     pub fn is_done(&self) -> bool {
         self.saw_done

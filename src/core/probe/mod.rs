@@ -4,12 +4,16 @@ mod chunk;
 mod delivery;
 mod history;
 mod meter;
+mod prompt;
+mod request;
 mod summary;
 mod verdict;
 
 pub use chunk::error_message;
 pub use history::ProbeHistory;
 pub use meter::StreamMeter;
+pub use prompt::{Prompt, filler_words, prompt};
+pub use request::{ChatRequest, UsageLevel};
 pub use summary::summarize;
 pub use verdict::{is_bad, is_slow};
 

@@ -1,0 +1,86 @@
+//! The HTTP client of one probe request.
+
+use reqwest::header::{ACCEPT_ENCODING, AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderValue};
+use reqwest::{Client, RequestBuilder, Response, redirect};
+use url::Url;
+
+use super::reply::root_cause;
+use super::routes::Routes;
+use crate::config::address::host_and_port;
+use crate::config::{Access, Credentials};
+use crate::core::failure::{Failure, Reason};
+use crate::core::probe::{ProbeFailure, ProbeReason};
+use crate::io::net;
+
+const USER_AGENT: &str = concat!(env!("CARGO_PKG_NAME"), "/", env!("CARGO_PKG_VERSION"));
+
+/// Made anew for each request, so that keys and certificates can rotate.
+pub struct Transport {
+    client: Client,
+    routes: Routes,
+    secrets: Vec<String>,
+}
+
+impl Transport {
+    pub fn new(url: &Url, access: &Access) -> Result<Self, ProbeFailure> {
+        let mut headers = HeaderMap::new();
+        // A compressor on the way would hold chunks back.
+        headers.insert(ACCEPT_ENCODING, HeaderValue::from_static("identity"));
+        let mut secrets = Vec::new();
+        if let Some(credentials) = &access.credentials {
+            let header = net::authorization_header(credentials).map_err(unprepared)?;
+            let text = String::from_utf8_lossy(header.as_bytes());
+            secrets.extend(text.split_once(' ').map(|(_, secret)| secret.to_owned()));
+            if let Credentials::Basic { password, .. } = credentials {
+                secrets.extend(password.reveal().ok());
+            }
+            headers.insert(AUTHORIZATION, header);
+        }
+        // Each request has a connection of its own, so that all are timed alike.
+        let builder = Client::builder()
+            .user_agent(USER_AGENT)
+            .default_headers(headers)
+            .pool_max_idle_per_host(0)
+            .redirect(redirect::Policy::none())
+            .no_proxy();
+        let builder = if url.scheme() == "https" {
+            let tls = net::tls_client_config(&access.tls).map_err(unprepared)?;
+            builder.tls_backend_preconfigured(rustls::ClientConfig::clone(&tls))
+        } else {
+            // Otherwise reqwest loads the system's roots, which a small image lacks.
+            builder.tls_certs_only([])
+        };
+        let client = builder
+            .build()
+            .map_err(|error| ProbeFailure::new(ProbeReason::Connect, root_cause(&error)))?;
+        Ok(Self { client, routes: Routes::of(url), secrets })
+    }
+
+    /// What a server might echo, and must not be shown.
+    pub fn secrets(&self) -> &[String] {
+        &self.secrets
+    }
+
+    pub async fn list_models(&self) -> Result<Response, ProbeFailure> {
+        self.send(self.client.get(self.routes.models.clone())).await
+    }
+
+    pub async fn chat(&self, body: String) -> Result<Response, ProbeFailure> {
+        let request = self.client.post(self.routes.chat.clone());
+        self.send(request.header(CONTENT_TYPE, "application/json").body(body)).await
+    }
+
+    async fn send(&self, request: RequestBuilder) -> Result<Response, ProbeFailure> {
+        request.send().await.map_err(|error| {
+            let server = host_and_port(&self.routes.chat);
+            let detail = format!("no reply from {server}: {}", root_cause(&error.without_url()));
+            ProbeFailure::new(ProbeReason::Connect, detail)
+        })
+    }
+}
+
+fn unprepared(failure: Failure) -> ProbeFailure {
+    let is_tls = failure.reason == Reason::Tls;
+    let reason = if is_tls { ProbeReason::Connect } else { ProbeReason::Credentials };
+    ProbeFailure::new(reason, failure.detail)
+}
