@@ -2,6 +2,7 @@
 
 mod discovery;
 mod metrics;
+mod monitoring;
 mod probe;
 mod sim;
 pub mod support;

@@ -1,0 +1,424 @@
+# Run with: promtool test rules monitoring/alerts.test.yaml
+#
+# Most checks list every alert that fires at an instant, so each also shows that the others are quiet.
+rule_files: [alerts.yaml]
+evaluation_interval: 1m
+tests:
+  - name: a healthy fleet is quiet
+    interval: 1m
+    input_series:
+      - {series: 'vllm_slo_build_info{instance="a"}', values: 1x40}
+      - {series: 'up{instance="a"}', values: 1x40}
+      - {series: 'up{job="other", instance="z"}', values: 0x40}
+      - {series: 'vllm_slo_alert_active{pool="m", slo="ttft", indicator="ttft", severity="page"}', values: 0x40}
+      - {series: 'vllm_slo_alert_active{pool="m", slo="ttft", indicator="ttft", severity="ticket"}', values: 0x40}
+      - {series: 'vllm_slo_alert_active{pool="m", slo="ttft", indicator="ttft", severity="undecided"}', values: 0x40}
+      - {series: 'vllm_slo_alert_active{pool="m", slo="availability", indicator="availability", severity="page"}', values: 0x40}
+      - {series: 'vllm_slo_source_missing{pool="m", slo="ttft"}', values: 0x40}
+      - {series: 'vllm_slo_diagnosis{pool="m", cause="delivery"}', values: 0x40}
+      - {series: 'vllm_slo_diagnosis{pool="m", cause="queue"}', values: 1x40}
+      - {series: 'vllm_slo_target_state{pool="m", target="t", state="up"}', values: 1x40}
+      - {series: 'vllm_slo_target_stalled{pool="m", target="t", engine="0"}', values: 0x40}
+      - {series: 'vllm_slo_discovery_healthy{source="pods"}', values: 1x40}
+      - {series: 'vllm_slo_discovery_targets{source="pods", state="up"}', values: 1x40}
+      - {series: 'vllm_slo_discovery_targets{source="pods", state="down"}', values: 0x40}
+      - {series: 'vllm_slo_probe_ok{probe="chat"}', values: 1x40}
+      - {series: 'vllm_slo_store_healthy', values: 1x40}
+      - {series: 'vllm_slo_config_last_reload_successful', values: 1x40}
+    promql_expr_test:
+      - {expr: &firing 'count without (alertstate) (ALERTS{alertstate="firing"})', eval_time: 30m, exp_samples: []}
+
+  - name: a cold start, a drain and a scale to zero are quiet
+    interval: 1m
+    input_series:
+      - {series: 'vllm_slo_build_info', values: _x2 1x40}
+      - {series: 'vllm_slo_discovery_healthy{source="pods"}', values: _x2 0 1x40}
+      - {series: 'vllm_slo_discovery_targets{source="pods", state="starting"}', values: _x2 1x14 0x30}
+      - {series: 'vllm_slo_discovery_targets{source="pods", state="down"}', values: _x2 0x40}
+      - {series: 'vllm_slo_target_up{target="t"}', values: _x2 0x30 stale}
+      - {series: 'vllm_slo_target_state{target="t", state="starting"}', values: _x2 1x14 stale}
+      - {series: 'vllm_slo_target_state{target="t", state="draining"}', values: _x17 1x14 stale}
+      - {series: 'vllm_slo_pool_state{pool="m", state="starting"}', values: _x2 1x14 stale}
+      - {series: 'vllm_slo_pool_state{pool="m", state="empty"}', values: _x17 1x30}
+      - {series: 'vllm_slo_probe_ok{pool="m", probe="chat"}', values: _x2 0x40}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 3m, exp_samples: []}
+      - {expr: *firing, eval_time: 16m, exp_samples: []}
+      - {expr: *firing, eval_time: 30m, exp_samples: []}
+      - {expr: *firing, eval_time: 40m, exp_samples: []}
+
+  - name: a pool gives one page for each set of SLO labels, at once, and it ends with the burn
+    interval: 1m
+    input_series:
+      - {series: 'vllm_slo_build_info', values: 1x40}
+      - {series: 'vllm_slo_alert_active{pool="m", slo="ttft", indicator="ttft", severity="page", team="chat"}', values: 0x4 1x14 0x20}
+      - {series: 'vllm_slo_alert_active{pool="m", slo="tpot", indicator="tpot", severity="page", team="chat"}', values: 0x4 1x14 0x20}
+      - {series: 'vllm_slo_alert_active{pool="m", slo="up", indicator="availability", severity="page", team="chat"}', values: 0x4 1x14 0x20}
+      - {series: 'vllm_slo_alert_active{pool="m", slo="gap", indicator="probe_chunk_gap", severity="page", team="chat", tier="gold"}', values: 0x4 1x14 0x20}
+      - {series: 'vllm_slo_alert_active{pool="m", slo="errors", indicator="errors", severity="page"}', values: 0x4 1x14 0x20}
+      - {series: 'vllm_slo_alert_active{pool="m", slo="e2e", indicator="e2e", severity="page", team="batch"}', values: 0x40}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 4m, exp_samples: []}
+      - expr: *firing
+        eval_time: 5m
+        exp_samples:
+          - {value: 1, labels: '{alertname="VllmSloBudgetBurnFast", severity="critical", pool="m", team="chat"}'}
+          - {value: 1, labels: '{alertname="VllmSloBudgetBurnFast", severity="critical", pool="m", team="chat", tier="gold"}'}
+          - {value: 1, labels: '{alertname="VllmSloBudgetBurnFast", severity="critical", pool="m"}'}
+      - {expr: *firing, eval_time: 20m, exp_samples: []}
+
+  - name: a page gives its figures
+    interval: 1m
+    input_series:
+      - {series: 'vllm_slo_build_info', values: 1x40}
+      - {series: 'vllm_slo_alert_active{pool="m", slo="ttft", indicator="ttft", severity="page"}', values: 1x40}
+      - {series: 'vllm_slo_alert_active{pool="m", slo="errors", indicator="errors", severity="page"}', values: 1x40}
+      - {series: 'vllm_slo_alert_active{pool="m", slo="tpot", indicator="tpot", severity="page"}', values: 0x40}
+      - {series: 'vllm_slo_burn_rate{pool="m", slo="ttft", window="5m"}', values: 31.26x40}
+      - {series: 'vllm_slo_burn_rate{pool="m", slo="ttft", window="1h"}', values: 15x40}
+      - {series: 'vllm_slo_burn_rate{pool="m", slo="ttft", window="1d"}', values: 0.7x40}
+      - {series: 'vllm_slo_burn_rate{pool="other", slo="ttft", window="5m"}', values: 99x40}
+      - {series: 'vllm_slo_burn_rate_bound{pool="m", slo="ttft", window="1h", bound="lower"}', values: 12x40}
+      - {series: 'vllm_slo_error_budget_remaining_ratio{pool="m", slo="ttft"}', values: 0.62x40}
+      - {series: 'vllm_slo_error_budget_remaining_ratio{pool="m", slo="errors"}', values: -0.5x40}
+      - {series: 'vllm_slo_diagnosis{pool="m", cause="queue"}', values: 1x40}
+    alert_rule_test:
+      - alertname: VllmSloBudgetBurnFast
+        eval_time: 1m
+        exp_alerts:
+          - exp_labels: {pool: m, severity: critical}
+            exp_annotations:
+              summary: A vLLM pool is burning its error budget fast.
+              description: |-
+                Pool m has 2 SLOs with the verdict "page".
+                errors: -50% of the budget left.
+                ttft: 31.3x over 5m, 15.0x over 1h, 0.7x over 1d, at least 12.0x proven over 1h, 62% of the budget left.
+                Diagnosis: queue.
+
+  - name: a model name is only text in a description
+    interval: 1m
+    input_series:
+      - {series: 'vllm_slo_build_info', values: 1x40}
+      - {series: 'vllm_slo_alert_active{pool="a\"}) or {{ . }}\\", slo="s", indicator="ttft", severity="ticket"}', values: 1x40}
+      - {series: 'vllm_slo_error_budget_remaining_ratio{pool="a\"}) or {{ . }}\\", slo="s"}', values: 0.5x40}
+    alert_rule_test:
+      - alertname: VllmSloBudgetBurnSlow
+        eval_time: 1m
+        exp_alerts:
+          - exp_labels: {pool: 'a"}) or {{ . }}\', severity: warning}
+            exp_annotations:
+              summary: A vLLM pool will run out of error budget at this rate.
+              description: |-
+                Pool a"}) or {{ . }}\ has 1 SLO with the verdict "ticket".
+                s: 50% of the budget left.
+
+  - name: a ticket, an undecided verdict and a missing source do not page
+    interval: 1m
+    input_series:
+      - {series: 'vllm_slo_build_info', values: 1x40}
+      - {series: 'vllm_slo_alert_active{pool="m", slo="ttft", indicator="ttft", severity="ticket", team="chat"}', values: 0x4 1x14 0x20}
+      - {series: 'vllm_slo_alert_active{pool="m", slo="tpot", indicator="tpot", severity="undecided", team="chat"}', values: 0x4 1x14 0x20}
+      - {series: 'vllm_slo_source_missing{pool="m", slo="queue"}', values: 0x4 1x14 0x20}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 5m
+        exp_samples:
+          - {value: 1, labels: '{alertname="VllmSloBudgetBurnSlow", severity="warning", pool="m", team="chat"}'}
+      - expr: *firing
+        eval_time: 10m
+        exp_samples:
+          - {value: 1, labels: '{alertname="VllmSloBudgetBurnSlow", severity="warning", pool="m", team="chat"}'}
+          - {value: 1, labels: '{alertname="VllmSloVerdictUndecided", severity="warning", pool="m", team="chat"}'}
+          - {value: 1, labels: '{alertname="VllmSloSourceMetricMissing", severity="warning", pool="m", slo="queue"}'}
+      - {expr: *firing, eval_time: 20m, exp_samples: []}
+
+  - name: a restart of the exporter does not interrupt a page
+    interval: 1m
+    input_series:
+      - {series: 'vllm_slo_build_info{instance="a"}', values: 1x9 stale}
+      - {series: 'vllm_slo_build_info{instance="b"}', values: _x12 1x30}
+      - {series: 'vllm_slo_alert_active{pool="m", slo="ttft", indicator="ttft", severity="page", instance="a"}', values: 1x9 stale}
+      - {series: 'vllm_slo_alert_active{pool="m", slo="ttft", indicator="ttft", severity="page", instance="b"}', values: _x12 1x30}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 11m
+        exp_samples:
+          - {value: 1, labels: '{alertname="VllmSloBudgetBurnFast", severity="critical", pool="m"}'}
+      - expr: *firing
+        eval_time: 13m
+        exp_samples:
+          - {value: 1, labels: '{alertname="VllmSloBudgetBurnFast", severity="critical", pool="m"}'}
+      - expr: *firing
+        eval_time: 30m
+        exp_samples:
+          - {value: 1, labels: '{alertname="VllmSloBudgetBurnFast", severity="critical", pool="m"}'}
+
+  - name: either replica can page for latency, and both together page once
+    interval: 1m
+    input_series:
+      - {series: 'vllm_slo_build_info{instance="a"}', values: 1x40}
+      - {series: 'vllm_slo_build_info{instance="b"}', values: 1x40}
+      - {series: 'vllm_slo_alert_active{pool="m", slo="ttft", indicator="ttft", severity="page", instance="a"}', values: 1x40}
+      - {series: 'vllm_slo_alert_active{pool="m", slo="ttft", indicator="ttft", severity="page", instance="b"}', values: 0x9 1x30}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 5m
+        exp_samples:
+          - {value: 1, labels: '{alertname="VllmSloBudgetBurnFast", severity="critical", pool="m"}'}
+      - expr: *firing
+        eval_time: 15m
+        exp_samples:
+          - {value: 1, labels: '{alertname="VllmSloBudgetBurnFast", severity="critical", pool="m"}'}
+
+  - name: a replica that is cut off raises nothing until the other agrees
+    interval: 1m
+    input_series:
+      - {series: 'vllm_slo_build_info{instance="a"}', values: 1x40}
+      - {series: 'vllm_slo_build_info{instance="b"}', values: 1x40}
+      - {series: 'vllm_slo_alert_active{pool="m", slo="availability", indicator="availability", severity="page", instance="a"}', values: 1x40}
+      - {series: 'vllm_slo_alert_active{pool="m", slo="availability", indicator="availability", severity="page", instance="b"}', values: 0x19 1x20}
+      - {series: 'vllm_slo_alert_active{pool="m", slo="availability", indicator="availability", severity="ticket", instance="a"}', values: 1x40}
+      - {series: 'vllm_slo_alert_active{pool="m", slo="availability", indicator="availability", severity="ticket", instance="b"}', values: 0x19 1x20}
+      - {series: 'vllm_slo_alert_active{pool="m", slo="probe_success", indicator="probe_success", severity="page", instance="a"}', values: 1x40}
+      - {series: 'vllm_slo_alert_active{pool="m", slo="probe_success", indicator="probe_success", severity="page", instance="b"}', values: 0x19 1x20}
+      - {series: 'vllm_slo_target_state{instance="a", target="t", state="down"}', values: 1x40}
+      - {series: 'vllm_slo_target_state{instance="b", pool="m", model_name="m", target="t", state="up"}', values: 1x40}
+      - {series: 'vllm_slo_discovery_targets{instance="a", source="pods", state="down"}', values: 1x40}
+      - {series: 'vllm_slo_discovery_targets{instance="b", source="pods", state="up"}', values: 1x40}
+      - {series: 'vllm_slo_probe_ok{instance="a", probe="chat"}', values: 0x40}
+      - {series: 'vllm_slo_probe_ok{instance="b", probe="chat"}', values: 1x40}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 19m, exp_samples: []}
+      - expr: *firing
+        eval_time: 20m
+        exp_samples:
+          - {value: 1, labels: '{alertname="VllmSloBudgetBurnFast", severity="critical", pool="m"}'}
+          - {value: 1, labels: '{alertname="VllmSloBudgetBurnSlow", severity="warning", pool="m"}'}
+
+  - name: labels that the scraper adds neither split a page nor get lost
+    interval: 1m
+    input_series:
+      - {series: 'vllm_slo_build_info{job="slo", namespace="llm", service="slo", tenant="x", instance="0", pod="slo-0", container="c", endpoint="http", node="n0", prometheus_replica="p0", statefulset_kubernetes_io_pod_name="slo-0"}', values: 1x40}
+      - {series: 'vllm_slo_build_info{job="slo", namespace="llm", service="slo", tenant="x", instance="1", pod="slo-1", container="c", endpoint="http", node="n1", prometheus_replica="p1", statefulset_kubernetes_io_pod_name="slo-1"}', values: 1x40}
+      - {series: 'vllm_slo_alert_active{pool="m", slo="ttft", indicator="ttft", severity="page", team="chat", job="slo", namespace="llm", service="slo", tenant="x", instance="0", pod="slo-0", container="c", endpoint="http", node="n0", prometheus_replica="p0", statefulset_kubernetes_io_pod_name="slo-0"}', values: 1x40}
+      - {series: 'vllm_slo_alert_active{pool="m", slo="ttft", indicator="ttft", severity="page", team="chat", job="slo", namespace="llm", service="slo", tenant="x", instance="1", pod="slo-1", container="c", endpoint="http", node="n1", prometheus_replica="p1", statefulset_kubernetes_io_pod_name="slo-1"}', values: 1x40}
+      - {series: 'vllm_slo_alert_active{pool="m", slo="availability", indicator="availability", severity="page", team="chat", job="slo", namespace="llm", service="slo", tenant="x", instance="0", pod="slo-0", container="c", endpoint="http", node="n0", prometheus_replica="p0", statefulset_kubernetes_io_pod_name="slo-0"}', values: 1x40}
+      - {series: 'vllm_slo_alert_active{pool="m", slo="availability", indicator="availability", severity="page", team="chat", job="slo", namespace="llm", service="slo", tenant="x", instance="1", pod="slo-1", container="c", endpoint="http", node="n1", prometheus_replica="p1", statefulset_kubernetes_io_pod_name="slo-1"}', values: 1x40}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 10m
+        exp_samples:
+          - {value: 1, labels: '{alertname="VllmSloBudgetBurnFast", severity="critical", pool="m", team="chat", job="slo", namespace="llm", service="slo", tenant="x"}'}
+
+  - name: a healthy cluster or namespace does not hide an outage in another
+    interval: 1m
+    input_series:
+      - {series: 'vllm_slo_build_info', values: 1x40}
+      - {series: 'vllm_slo_alert_active{pool="m", slo="up", indicator="availability", severity="page", instance="a", cluster="eu"}', values: 1x40}
+      - {series: 'vllm_slo_alert_active{pool="m", slo="up", indicator="availability", severity="page", instance="a", cluster="us"}', values: 0x40}
+      - {series: 'vllm_slo_alert_active{pool="m", slo="up", indicator="availability", severity="page", instance="a", region="north"}', values: 1x40}
+      - {series: 'vllm_slo_alert_active{pool="m", slo="up", indicator="availability", severity="page", instance="a", region="south"}', values: 0x40}
+      - {series: 'vllm_slo_alert_active{pool="m", slo="up", indicator="availability", severity="page", instance="a", namespace="prod"}', values: 1x40}
+      - {series: 'vllm_slo_alert_active{pool="m", slo="up", indicator="availability", severity="page", instance="a", namespace="staging"}', values: 0x40}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 10m
+        exp_samples:
+          - {value: 1, labels: '{alertname="VllmSloBudgetBurnFast", severity="critical", pool="m", cluster="eu"}'}
+          - {value: 1, labels: '{alertname="VllmSloBudgetBurnFast", severity="critical", pool="m", region="north"}'}
+          - {value: 1, labels: '{alertname="VllmSloBudgetBurnFast", severity="critical", pool="m", namespace="prod"}'}
+
+  - name: a stalled engine
+    interval: 1m
+    input_series:
+      - {series: 'vllm_slo_build_info', values: 1x40}
+      - {series: 'vllm_slo_target_stalled{instance="a", pool="m", target="t", engine="0"}', values: 0x4 1x14 0x20}
+      - {series: 'vllm_slo_target_stalled{instance="b", pool="m", target="t", engine="0"}', values: 0x4 1x14 0x20}
+      - {series: 'vllm_slo_target_stalled{instance="a", pool="m", target="t", engine="1"}', values: 0x40}
+      - {series: 'vllm_slo_target_last_progress_timestamp_seconds{instance="a", pool="m", target="t", engine="0"}', values: 210x40}
+      - {series: 'vllm_slo_target_requests_running{instance="a", pool="m", target="t"}', values: 3x40}
+      - {series: 'vllm_slo_target_requests_waiting{instance="a", pool="m", target="t"}', values: 9x40}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 4m, exp_samples: []}
+      - expr: *firing
+        eval_time: 5m
+        exp_samples:
+          - {value: 1, labels: '{alertname="VllmSloEngineStalled", severity="warning", pool="m", target="t", engine="0"}'}
+      - {expr: *firing, eval_time: 20m, exp_samples: []}
+    alert_rule_test:
+      - alertname: VllmSloEngineStalled
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {pool: m, target: t, engine: "0", severity: warning}
+            exp_annotations:
+              summary: A vLLM engine is suspected to be stalled.
+              description: |-
+                Engine 0 of t in pool m has work and produces no tokens. Its last token was 1m 30s ago. The server holds 12 requests.
+
+  - name: targets that are down, in a pool or in none
+    interval: 1m
+    input_series:
+      - {series: 'vllm_slo_build_info', values: 1x40}
+      - {series: 'vllm_slo_target_state{instance="a", pool="m", target="t", state="down"}', values: 1x9 stale}
+      - {series: 'vllm_slo_target_state{instance="b", pool="m", target="t", state="down"}', values: 1x9 stale}
+      - {series: 'vllm_slo_target_state{target="typo", state="down"}', values: 1x40}
+      - {series: 'vllm_slo_target_scrape_failures_total{target="typo", reason="dns"}', values: 0+12x40}
+      - {series: 'vllm_slo_target_scrape_failures_total{target="typo", reason="connect"}', values: 0x40}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 4m, exp_samples: []}
+      - expr: *firing
+        eval_time: 5m
+        exp_samples:
+          - {value: 1, labels: '{alertname="VllmSloTargetDown", severity="warning", pool="m", target="t"}'}
+          - {value: 1, labels: '{alertname="VllmSloTargetDown", severity="warning", target="typo"}'}
+    alert_rule_test:
+      - alertname: VllmSloTargetDown
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {target: typo, severity: warning}
+            exp_annotations:
+              summary: A vLLM server cannot be scraped.
+              description: |-
+                typo, in no pool, has been down for 5 minutes or more. 60 scrapes in 5 minutes failed with "dns".
+
+  - name: discovery that fails on one replica, or whose targets all fail
+    interval: 1m
+    input_series:
+      - {series: 'vllm_slo_build_info', values: 1x40}
+      - {series: 'vllm_slo_discovery_healthy{instance="a", source="dns"}', values: 0x19 1x20}
+      - {series: 'vllm_slo_discovery_healthy{instance="b", source="dns"}', values: 1x40}
+      - {series: 'vllm_slo_discovery_targets{source="pods", state="down"}', values: 3x40}
+      - {series: 'vllm_slo_discovery_targets{source="pods", state="up"}', values: 0x19 1x20}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 4m, exp_samples: []}
+      - expr: *firing
+        eval_time: 5m
+        exp_samples:
+          - {value: 1, labels: '{alertname="VllmSloDiscoveryFailing", severity="warning", source="dns"}'}
+          - {value: 1, labels: '{alertname="VllmSloDiscoveredTargetsAllDown", severity="warning", source="pods"}'}
+      - {expr: *firing, eval_time: 20m, exp_samples: []}
+
+  - name: a failing probe, and slow delivery
+    interval: 1m
+    input_series:
+      - {series: 'vllm_slo_build_info', values: 1x40}
+      - {series: 'vllm_slo_pool_state{pool="m", state="serving"}', values: 1x40}
+      - {series: 'vllm_slo_probe_ok{pool="m", probe="chat"}', values: 0x19 1x20}
+      - {series: 'vllm_slo_probe_failures_total{pool="m", probe="chat", reason="unauthorized"}', values: 0+2x40}
+      - {series: 'vllm_slo_diagnosis{pool="m", cause="delivery"}', values: 1x19 0x20}
+      - {series: 'vllm_slo_probe_first_output_seconds{pool="m", probe="tools"}', values: 2.5x40}
+      - {series: 'vllm_slo_probe_max_chunk_gap_seconds{pool="m", probe="tools"}', values: 0.8x40}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 14m, exp_samples: []}
+      - {expr: *firing, eval_time: 20m, exp_samples: []}
+    alert_rule_test:
+      - alertname: VllmSloProbeFailing
+        eval_time: 18m
+        exp_alerts:
+          - exp_labels: {pool: m, probe: chat, severity: warning}
+            exp_annotations:
+              summary: Every request of a probe fails.
+              description: |-
+                Probe chat has failed for 15 minutes or more. 30 requests in 15 minutes failed with "unauthorized".
+      - alertname: VllmSloDeliverySlow
+        eval_time: 18m
+        exp_alerts:
+          - exp_labels: {pool: m, cause: delivery, severity: warning}
+            exp_annotations:
+              summary: Clients wait far longer for output than vLLM records.
+              description: |-
+                For 15 minutes or more, probes of pool m have seen far worse timings than its servers record. First output takes 2.5s. The longest gap is 800ms.
+
+  - name: the only exporter is gone, and a day later it is absent
+    interval: 1m
+    input_series:
+      - {series: 'vllm_slo_build_info{job="slo", instance="a", version="1"}', values: 1x9 stale}
+      - {series: 'up{job="slo", instance="a"}', values: 1x9 0x40}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 14m, exp_samples: []}
+      - expr: *firing
+        eval_time: 15m
+        exp_samples:
+          - {value: 1, labels: '{alertname="VllmSloExporterGone", severity="critical", job="slo"}'}
+      - expr: *firing
+        eval_time: 23h
+        exp_samples:
+          - {value: 1, labels: '{alertname="VllmSloExporterGone", severity="critical", job="slo"}'}
+      - expr: *firing
+        eval_time: 25h
+        exp_samples:
+          - {value: 1, labels: '{alertname="VllmSloExporterAbsent", severity="critical"}'}
+    alert_rule_test:
+      - alertname: VllmSloExporterGone
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {job: slo, severity: critical}
+            exp_annotations:
+              summary: An exporter is gone, so its vLLM servers are not watched.
+              description: |-
+                No replica of the exporter in job slo has been scraped for 11m 0s. None of its SLOs can alert.
+
+  - name: no exporter was ever scraped
+    interval: 1m
+    input_series: []
+    promql_expr_test:
+      - {expr: *firing, eval_time: 4m, exp_samples: []}
+      - expr: *firing
+        eval_time: 5m
+        exp_samples:
+          - {value: 1, labels: '{alertname="VllmSloExporterAbsent", severity="critical"}'}
+
+  - name: one cluster of several is lost, whatever label names it
+    interval: 1m
+    input_series:
+      - {series: 'vllm_slo_build_info{instance="a", cluster="eu"}', values: 1x9}
+      - {series: 'vllm_slo_build_info{instance="a", cluster="us"}', values: 1x40}
+      - {series: 'vllm_slo_build_info{instance="a", region="north"}', values: 1x9}
+      - {series: 'vllm_slo_build_info{instance="a", region="south"}', values: 1x40}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 14m, exp_samples: []}
+      - expr: *firing
+        eval_time: 25m
+        exp_samples:
+          - {value: 1, labels: '{alertname="VllmSloExporterGone", severity="critical", cluster="eu"}'}
+          - {value: 1, labels: '{alertname="VllmSloExporterGone", severity="critical", region="north"}'}
+
+  - name: an upgrade that changes labels unknown to the rules is not a loss
+    interval: 1m
+    input_series:
+      - {series: 'vllm_slo_build_info{instance="a", version="1", pod_uid="x"}', values: 1x21 stale}
+      - {series: 'vllm_slo_build_info{instance="b", version="2", pod_uid="y"}', values: _x19 1x40}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 30m, exp_samples: []}
+      - {expr: *firing, eval_time: 55m, exp_samples: []}
+
+  - name: the loss of one replica does not page
+    interval: 1m
+    input_series:
+      - {series: 'vllm_slo_build_info{job="slo", instance="a"}', values: 1x9 stale}
+      - {series: 'vllm_slo_build_info{job="slo", instance="b"}', values: 1x40}
+      - {series: 'up{job="slo", instance="a"}', values: 1x9 0x30}
+      - {series: 'up{job="slo", instance="b"}', values: 1x40}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 14m, exp_samples: []}
+      - expr: *firing
+        eval_time: 30m
+        exp_samples:
+          - {value: 1, labels: '{alertname="VllmSloExporterReplicaDown", severity="warning", job="slo", instance="a"}'}
+
+  - name: one replica fails to store and to reload
+    interval: 1m
+    input_series:
+      - {series: 'vllm_slo_build_info', values: 1x40}
+      - {series: 'vllm_slo_store_healthy{instance="a"}', values: 0x19 1x20}
+      - {series: 'vllm_slo_store_healthy{instance="b"}', values: 1x40}
+      - {series: 'vllm_slo_config_last_reload_successful{instance="a"}', values: 0x19 1x20}
+      - {series: 'vllm_slo_config_last_reload_successful{instance="b"}', values: 1x40}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 4m, exp_samples: []}
+      - expr: *firing
+        eval_time: 5m
+        exp_samples:
+          - {value: 1, labels: '{alertname="VllmSloStoreFailing", severity="warning", instance="a"}'}
+          - {value: 1, labels: '{alertname="VllmSloConfigReloadFailed", severity="warning", instance="a"}'}
+      - {expr: *firing, eval_time: 20m, exp_samples: []}

@@ -1,0 +1,222 @@
+//! The upper half of the dashboard: what each pool's users get.
+
+use super::grafana::{Grid, Panel};
+use super::query::{MEAN, PERCENTILE, WINDOW, highest, lowest, of_pools, of_slos, raised};
+
+const POOL: &str = "{{pool}} {{cluster}}";
+const SLO: &str = "{{pool}} {{cluster}}: {{slo}}";
+
+pub fn budgets(grid: &mut Grid) {
+    let burn = |family, more: &str| of_slos(family, &format!(r#"window=~"$burn_window", {more}"#));
+    let fastest = |family, more| format!("max({})", burn(family, more));
+    let remaining = of_slos("error_budget_remaining_ratio", "");
+    grid.heading("Error budgets");
+    grid.line(
+        10,
+        [
+            Panel::shares(
+                "Error budget left",
+                "What each SLO has left over its period, least first. Below 0% the objective is \
+             missed. An SLO without events has no bar.",
+            )
+            .colours("red", &[(0.1, "orange"), (0.25, "green")])
+            .query(SLO, &format!("sort(min by (cluster, pool, slo) ({remaining}))")),
+            Panel::chart(
+                "Burn rate over $burn_window",
+                "suffix:x",
+                "How fast each SLO spends its budget. At 1x the budget lasts exactly the period.",
+            )
+            .query(SLO, &format!("max by (cluster, pool, slo) ({})", burn("burn_rate", ""))),
+            Panel::chart(
+                "Fastest burn over $burn_window, with its bounds",
+                "suffix:x",
+                "The highest burn rate among the chosen pools and SLOs. The truth lies within the \
+             band, which is wide when a threshold falls between vLLM's buckets. An alert needs \
+             the estimate above the dashed line and the whole band above 1x.",
+            )
+            .band(
+                &fastest("burn_rate", ""),
+                &fastest("burn_rate_bound", r#"bound="lower""#),
+                &fastest("burn_rate_bound", r#"bound="upper""#),
+            )
+            .query("alerts above", &format!("min({})", burn("burn_rate_threshold", "")))
+            .coloured("red")
+            .dashed(),
+        ],
+    );
+
+    let state = |states: &str, level: u8| {
+        let series = of_pools("pool_state", &format!("state=~\"{states}\""));
+        format!("{level} * max by (cluster, pool, state) ({series})")
+    };
+    let states = [
+        state("down|stalled", 3),
+        state("congested|degraded", 2),
+        state("serving|idle", 1),
+        state(".+", 0),
+    ];
+    let page = of_slos("alert_active", r#"severity="page""#);
+    let verdicts = format!(
+        "2 * (max by (cluster, pool, severity) ({page}) == 1) or on (cluster, pool) ({})",
+        raised(&of_slos("alert_active", ""), "severity", "no alert")
+    );
+    grid.line(5, [
+        Panel::tiles(
+            "Diagnosis",
+            "name",
+            "When latency has risen against the hour before, the cause that explains most of it: \
+             queue, prefill, decode, output_length, stall or delivery. The exporter's status page \
+             gives the evidence.",
+        )
+        .colours("transparent", &[(1.0, "orange")])
+        .query(
+            "{{pool}} {{cluster}}: {{cause}}",
+            &format!("sort_desc({})", raised(&of_pools("diagnosis", ""), "cause", "no rise in latency")),
+        ),
+        Panel::tiles(
+            "Verdict",
+            "name",
+            "The loudest verdict that any exporter reaches on the pool's SLOs. Undecided means that \
+             the estimate would page but the lower bound does not prove it.",
+        )
+        .colours("transparent", &[(1.0, "orange"), (2.0, "red")])
+        .query("{{pool}} {{cluster}}: {{severity}}", &format!("sort_desc({verdicts})")),
+        Panel::tiles(
+            "Pool state",
+            "name",
+            "Red: no server can work. Orange: congested, or a server is down or stalled. \
+             A pool that is starting, asleep or scaled to zero has no colour.",
+        )
+        .colours("transparent", &[(1.0, "green"), (2.0, "orange"), (3.0, "red")])
+        .query("{{pool}} {{cluster}}: {{state}}", &format!("sort_desc({})", states.join(" or "))),
+    ]);
+}
+
+/// The chosen percentile of a distribution, for each pool.
+fn percentile(title: &str, unit: &str, family: &str, description: &str) -> Panel {
+    let description = format!("{description} Lines give the chosen percentile over the window.");
+    Panel::chart(title, unit, &description).query(POOL, &highest(family, PERCENTILE))
+}
+
+pub fn latency(grid: &mut Grid) {
+    let with_mean = |title, family, description: &str| {
+        percentile(title, "s", family, &format!("{description} Dashed lines are means."))
+            .query("{{pool}} {{cluster}} mean", &highest(family, MEAN))
+            .dashed()
+    };
+    grid.heading("Latency: $percentile over $window");
+    grid.line(9, [
+        with_mean(
+            "First-token latency",
+            "ttft_seconds",
+            "From a request's arrival to its first token. If only this rises, look at queue and \
+             prefill time.",
+        ),
+        with_mean(
+            "Inter-output latency",
+            "itl_seconds",
+            "The gap between output events, each of which may hold several tokens. If this \
+             rises, decoding is slower: look at running requests and the KV cache.",
+        ),
+    ]);
+}
+
+pub fn decode(grid: &mut Grid) {
+    let weighted = |by: &str| format!("{WINDOW}, weighting=\"{by}\"");
+    grid.heading("Decode: request-weighted against token-weighted");
+    grid.line(8, [
+        Panel::chart(
+            "Decode time per token",
+            "s",
+            "Solid: every finished request counts once, as users feel it. Dashed: every token \
+             counts once, so long answers dominate. One-token answers are left out.",
+        )
+        .query("{{pool}} {{cluster}} by request", &highest("decode_seconds_per_token", &weighted("request")))
+        .query("{{pool}} {{cluster}} by token", &highest("decode_seconds_per_token", &weighted("token")))
+        .dashed(),
+        Panel::chart(
+            "Decode speed of one stream",
+            "suffix: tok/s",
+            "The reciprocals of time per token: solid by request, dashed by token. Higher is better.",
+        )
+        .query("{{pool}} {{cluster}} by request", &lowest("decode_tokens_per_second", &weighted("request")))
+        .query("{{pool}} {{cluster}} by token", &lowest("decode_tokens_per_second", &weighted("token")))
+        .dashed(),
+        Panel::chart(
+            "Request-weighted over token-weighted",
+            "suffix:x",
+            "Time per token of the same finished requests, weighted both ways. Over 1x, short \
+             answers are slower than long ones, and a token-weighted figure flatters the pool.",
+        )
+        .query(POOL, &highest("decode_weighting_ratio", WINDOW)),
+    ]);
+}
+
+pub fn supporting_views(grid: &mut Grid) {
+    let per_pool = |title, unit, family, matchers, description| {
+        Panel::chart(title, unit, description).query(POOL, &highest(family, matchers))
+    };
+    grid.heading("Where the time goes: $percentile over $window");
+    grid.line(7, [
+        percentile(
+            "Queue time",
+            "s",
+            "queue_seconds",
+            "The wait to be scheduled. It is recorded when a request finishes, so waiting requests rise first.",
+        ),
+        percentile(
+            "Prefill time",
+            "s",
+            "prefill_seconds",
+            "Processing the prompt. It grows with prompt length and with cache misses.",
+        ),
+        percentile(
+            "Decode time",
+            "s",
+            "decode_seconds",
+            "From the first token to the last: output length multiplied by time per token.",
+        ),
+    ]);
+    grid.line(7, [
+        Panel::chart(
+            "Waiting and running requests",
+            "short",
+            "Solid: waiting to be scheduled. Dashed: being served. Lasting waits mean that the pool is full.",
+        )
+        .query("{{pool}} {{cluster}} waiting", &highest("requests_waiting", ""))
+        .query("{{pool}} {{cluster}} running", &highest("requests_running", ""))
+        .dashed(),
+        percentile(
+            "Output length",
+            "suffix: tok",
+            "output_tokens",
+            "Tokens in each answer. Longer answers raise end-to-end latency on a server that is as fast as ever.",
+        ),
+        percentile("End-to-end latency", "s", "e2e_seconds", "From a request's arrival to its last token."),
+    ]);
+    grid.line(7, [
+        per_pool(
+            "KV cache",
+            "percentunit",
+            "kv_cache_usage_ratio",
+            "",
+            "Cache in use on the pool's fullest engine. Near 100%, requests wait or are preempted.",
+        )
+        .set("max", 1.into()),
+        per_pool(
+            "Requests finished",
+            "reqps",
+            "requests_per_second",
+            WINDOW,
+            "The whole pool's traffic. A rise here before latency rises points to load.",
+        ),
+        per_pool(
+            "Output throughput",
+            "suffix: tok/s",
+            "output_tokens_per_second",
+            WINDOW,
+            "Tokens that the whole pool generates. Flat while requests wait: it is at capacity. \
+             Zero while requests run: it is stalled.",
+        ),
+    ]);
+}

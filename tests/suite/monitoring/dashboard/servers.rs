@@ -1,0 +1,168 @@
+//! The lower half of the dashboard: probes, single servers, and the exporter itself.
+
+use serde_json::json;
+
+use super::grafana::{Grid, Panel};
+use super::query::{EXPORTERS, by_probe, of_exporters, of_pools, only_exporters, top_targets};
+
+const TARGET: &str = "{{target}} {{cluster}}";
+const EXPORTER: &str = "{{instance}} {{cluster}}";
+
+pub fn probes(grid: &mut Grid) {
+    let chart = |title, unit, description| {
+        Panel::chart(title, unit, description).set("noValue", json!("No probe results"))
+    };
+    let legend = |figure| ["{{probe}} {{prompt_tier}} {{cluster}}", figure].join(" ");
+    grid.heading("Probes: what a client sees");
+    grid.line(7, [
+        chart(
+            "Probe: first output",
+            "s",
+            "Solid: until something that a reader can see. Dashed: until the first chunk. The space \
+             between is output that a parser holds back. Means over three minutes.",
+        )
+        .query(&legend("output"), &by_probe("probe_first_output_seconds"))
+        .query(&legend("chunk"), &by_probe("probe_first_chunk_seconds"))
+        .dashed(),
+        chart(
+            "Probe: gaps between chunks",
+            "s",
+            "Solid: the longest gap in three minutes. Dashed: time per token. Gaps far above \
+             inter-output latency mean that a parser or gateway buffers the stream.",
+        )
+        .query(&legend("longest gap"), &by_probe("probe_max_chunk_gap_seconds"))
+        .query(&legend("per token"), &by_probe("probe_seconds_per_token"))
+        .dashed(),
+        chart("Probe: success", "percentunit", "100% while the probe's last request succeeded, else 0%.")
+            .set("max", json!(1))
+            .query("{{probe}} {{cluster}}", &format!("min by (cluster, probe) ({})", of_pools("probe_ok", ""))),
+    ]);
+}
+
+pub fn replicas(grid: &mut Grid) {
+    let top = |title, unit, family, matchers, description: &str| {
+        let description = format!("{description} Shows the ten highest. Needs target_details.");
+        Panel::chart(title, unit, &description).query(TARGET, &top_targets(family, matchers))
+    };
+    let states = of_pools("target_state", "");
+    let trouble = format!(
+        "label_replace({} == 1, \"state\", \"stalled\", \"target\", \".*\") or {}",
+        of_pools("target_stalled", ""),
+        of_pools("target_state", r#"state="down""#)
+    );
+    grid.heading("Replicas");
+    grid.line(
+        7,
+        [
+            Panel::tiles(
+                "Servers in trouble",
+                "name",
+                "Each server that is down, or has an engine that is suspected to be stalled. \
+             Servers in no pool show when all pools are chosen.",
+            )
+            .colours("transparent", &[(1.0, "red")])
+            .query(
+                "{{target}} {{cluster}} {{state}}",
+                &format!(
+                    "max by (cluster, target, state) ({trouble}) or on () \
+                 label_replace(0 * max({states}), \"state\", \"none\", \"state\", \"\")"
+                ),
+            ),
+            Panel::chart(
+                "Servers by state",
+                "short",
+                "How many servers are in each state, over all the chosen pools.",
+            )
+            .set("decimals", json!(0))
+            .query(
+                "{{state}}",
+                &format!("count by (state) (max by (cluster, target, state) ({states}))"),
+            ),
+            top(
+                "Waiting requests by replica",
+                "short",
+                "target_requests_waiting",
+                "",
+                "One long queue beside short ones means uneven routing or a slow server.",
+            ),
+        ],
+    );
+    grid.line(7, [
+        top(
+            "Mean first-token latency by replica",
+            "s",
+            "target_ttft_seconds",
+            "",
+            "Over the longest window. Look for one line that leaves the others.",
+        ),
+        top(
+            "Decode time per token by replica",
+            "s",
+            "target_decode_seconds_per_token",
+            r#"weighting="token""#,
+            "Token-weighted, over the longest window. One slow server at equal load points to its hardware.",
+        ),
+        top(
+            "KV cache by replica",
+            "percentunit",
+            "target_kv_cache_usage_ratio",
+            "",
+            "Cache in use on each server's fullest engine.",
+        )
+        .set("max", json!(1)),
+    ]);
+}
+
+pub fn exporter(grid: &mut Grid) {
+    let worst = |family| format!("min({})", of_exporters(family, ""));
+    let words = json!({"0": {"text": "failing"}, "1": {"text": "fine"}});
+    let durations = of_exporters("target_scrape_duration_seconds", "");
+    let failures = of_exporters("target_scrape_failures_total", "");
+    let missed = of_exporters("scrapes_missed_total", "");
+    grid.heading("The exporter");
+    grid.line(7, [
+        Panel::tiles(
+            "Exporter health",
+            "value_and_name",
+            "The worst over all the chosen exporters. When one fails, its log says why.",
+        )
+        .colours("red", &[(1.0, "green")])
+        .set("mappings", json!([{"type": "value", "options": words}]))
+        .query("Store", &worst("store_healthy"))
+        .query("Reload", &worst("config_last_reload_successful"))
+        .query("Discovery", &worst("discovery_healthy")),
+        Panel::chart(
+            "Failed and missed scrapes",
+            "suffix:/s",
+            "Failed scrapes by reason. Dashed: scrapes that the exporter was too busy to start. \
+             Failures on one exporter alone mean that it is cut off.",
+        )
+        .query(
+            "{{instance}} {{cluster}} {{reason}}",
+            &format!("sum by (cluster, instance, reason) (rate({failures}[$__rate_interval]))"),
+        )
+        .query("{{instance}} {{cluster}} missed", &format!("rate({missed}[$__rate_interval])"))
+        .dashed(),
+        Panel::chart("Slowest scrape", "s", "The slowest server's last scrape. It fails at scrape.timeout.")
+            .query(EXPORTER, &format!("max by (cluster, instance) ({durations})")),
+    ]);
+    let cpu = format!("rate(process_cpu_seconds_total{{{EXPORTERS}}}[$__rate_interval])");
+    let memory = format!("process_resident_memory_bytes{{{EXPORTERS}}}");
+    grid.line(
+        6,
+        [
+            Panel::chart(
+                "CPU",
+                "percentunit",
+                "The exporter's share of one core. It follows the number of targets.",
+            )
+            .query(EXPORTER, &only_exporters(&cpu)),
+            Panel::chart(
+                "Memory",
+                "bytes",
+                "The exporter's resident memory. It levels off once its windows are full.",
+            )
+            .query(EXPORTER, &only_exporters(&memory)),
+        ],
+    );
+}

@@ -1,0 +1,75 @@
+//! What can be checked in the rules and the dashboard without outside programs.
+
+use std::collections::BTreeSet;
+
+use regex::Regex;
+use vllm_slo_exporter::render::metrics::{self, PREFIX};
+
+use super::{ALERT_TESTS, ALERTS, DASHBOARD, dashboard, items, metric_names, read, rules, text};
+
+const RUNBOOKS: &str = include_str!("../../../docs/runbooks.md");
+
+#[test]
+fn rules_dashboard_and_their_docs_name_only_exported_metrics() {
+    let families = metrics::groups().flat_map(|group| group.families);
+    let exported: BTreeSet<_> = families.map(|family| format!("{PREFIX}{}", family.name)).collect();
+    let guide = include_str!("../../../docs/prometheus.md");
+    for file in [&read(ALERTS), &read(ALERT_TESTS), &read(DASHBOARD), RUNBOOKS, guide] {
+        let used = metric_names(file);
+        let unknown: Vec<_> = used.difference(&exported).collect();
+        assert!(!used.is_empty() && unknown.is_empty(), "{unknown:?}");
+    }
+}
+
+#[test]
+fn every_alert_is_described_tested_and_in_the_runbooks() {
+    let (rules, tests) = (rules(), read(ALERT_TESTS));
+    for rule in &rules {
+        let name = text(&rule["alert"]);
+        let summary = text(&rule["annotations"]["summary"]);
+        assert!(summary.ends_with('.') && !summary.contains("{{"), "{name}: a fixed summary");
+        assert!(!text(&rule["annotations"]["description"]).is_empty(), "{name}: a description");
+        assert!(["critical", "warning"].contains(&text(&rule["labels"]["severity"])), "{name}");
+        let fires = [format!("alertname=\"{name}\""), format!("alertname: {name}\n")];
+        assert!(fires.iter().any(|check| tests.contains(check)), "{name}: a test");
+    }
+    let sections: Vec<_> = RUNBOOKS.lines().filter_map(|line| line.strip_prefix("## ")).collect();
+    assert_eq!(sections, rules.iter().map(|rule| text(&rule["alert"])).collect::<Vec<_>>());
+}
+
+#[test]
+fn every_rule_merges_replicas_by_the_same_labels() {
+    let without = Regex::new(r"without \((instance,[^)]*)\)").unwrap();
+    let mut lists = BTreeSet::new();
+    for rule in rules() {
+        for found in without.captures_iter(text(&rule["expr"])) {
+            let labels = found[1].split(',').map(|label| label.trim().to_owned());
+            let labels = labels.filter(|label| label != "state" && label != "version");
+            lists.insert(labels.collect::<Vec<_>>());
+        }
+    }
+    assert_eq!(lists.len(), 1, "{lists:?}");
+}
+
+/// Grafana's schema types accept any text as a panel type or a unit.
+#[test]
+fn every_panel_has_a_known_type_and_unit_and_says_how_to_read_it() {
+    let units = ["s", "percentunit", "short", "none", "reqps", "bytes"];
+    let dashboard = dashboard();
+    for panel in items(&dashboard["panels"]).filter(|panel| panel["type"] != "row") {
+        let (title, unit) = (&panel["title"], text(&panel["fieldConfig"]["defaults"]["unit"]));
+        assert!(["timeseries", "stat", "bargauge"].contains(&text(&panel["type"])), "{title}");
+        assert!(units.contains(&unit) || unit.starts_with("suffix:"), "{title}");
+        assert!(text(&panel["description"]).ends_with('.'), "{title}");
+        assert_eq!(panel["datasource"]["uid"], "${datasource}", "{title}");
+        assert!(items(&panel["targets"]).next().is_some(), "{title}");
+    }
+}
+
+#[test]
+fn the_dashboard_never_averages_and_adds_only_rates() {
+    let merges = Regex::new(r"\b(avg|sum)\b( by \([^)]*\))? ?\((\w*)").unwrap();
+    for found in merges.captures_iter(&read(DASHBOARD)) {
+        assert_eq!((&found[1], &found[3]), ("sum", "rate"), "{}", &found[0]);
+    }
+}
