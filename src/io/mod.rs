@@ -4,5 +4,6 @@ pub mod discovery;
 pub mod net;
 pub mod probe;
 pub mod process_metrics;
+pub mod scrape;
 pub mod store;
 pub mod web;

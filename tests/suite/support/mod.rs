@@ -2,6 +2,10 @@
 
 pub mod cluster;
 pub mod dns;
+pub mod exporter;
 pub mod generated;
+pub mod http;
 pub mod recordings;
+pub mod server;
 pub mod tools;
+pub mod wait;

@@ -1,0 +1,120 @@
+//! When each scrape starts.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+/// Scrapes start together on these steps, since waking up for each one costs more than it does.
+const SLOT: Duration = Duration::from_millis(100);
+/// New targets are first scraped this many to a slot, or more if they must fit in one interval.
+const FIRST_SCRAPES_PER_SLOT: usize = 25;
+
+pub struct Schedule {
+    interval: Duration,
+    due: Instant,
+    /// The start of the regular scrapes, while the first one is still to come.
+    regular: Option<Instant>,
+}
+
+fn slots_in(interval: Duration) -> u32 {
+    (interval.div_duration_f64(SLOT) as u32).max(1)
+}
+
+fn whole_intervals(time: Duration, interval: Duration) -> u32 {
+    u32::try_from(time.as_nanos() / interval.as_nanos().max(1)).unwrap_or(u32::MAX)
+}
+
+/// When to scrape each of `count` new targets first: soon, but not all at once.
+pub fn first_starts(count: usize, interval: Duration) -> impl Iterator<Item = Instant> {
+    let per_slot = count.div_ceil(slots_in(interval) as usize).max(FIRST_SCRAPES_PER_SLOT);
+    let now = Instant::now();
+    (0..).flat_map(move |slot| std::iter::repeat_n(now + SLOT * slot, per_slot))
+}
+
+impl Schedule {
+    /// One scrape at `first`, and from half an interval later at the phase that `id` picks.
+    pub fn new(id: &str, epoch: Instant, interval: Duration, first: Instant) -> Self {
+        let mut hasher = DefaultHasher::new();
+        id.hash(&mut hasher);
+        let phase = epoch + SLOT * (hasher.finish() % u64::from(slots_in(interval))) as u32;
+        let regular = match (first + interval / 2).checked_duration_since(phase) {
+            Some(past) => phase + interval * whole_intervals(past, interval).saturating_add(1),
+            None => phase,
+        };
+        Self { interval, due: first, regular: Some(regular) }
+    }
+
+    pub fn due(&self) -> Instant {
+        self.due
+    }
+
+    pub fn advance(&mut self) {
+        self.due = self.regular.take().unwrap_or(self.due + self.interval);
+    }
+
+    /// Skips the starts that are a whole interval past, and counts them.
+    pub fn catch_up(&mut self, now: Instant) -> u64 {
+        if self.regular.is_some() {
+            return 0;
+        }
+        let skipped = whole_intervals(now.saturating_duration_since(self.due), self.interval);
+        self.due += self.interval * skipped;
+        skipped.into()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const INTERVAL: Duration = Duration::from_secs(5);
+
+    fn regular(id: &str, epoch: Instant, first: Duration) -> Schedule {
+        let mut schedule = Schedule::new(id, epoch, INTERVAL, epoch + first);
+        assert_eq!(schedule.due(), epoch + first);
+        schedule.advance();
+        let gap = schedule.due() - (epoch + first);
+        assert!(gap >= INTERVAL / 2 && gap <= INTERVAL * 3 / 2, "{gap:?}");
+        schedule
+    }
+
+    #[test]
+    fn a_target_keeps_its_phase_whenever_it_is_added() {
+        let epoch = Instant::now();
+        let phases = [0, 1_234, 86_400_777].map(|first| {
+            (regular("a", epoch, Duration::from_millis(first)).due() - epoch).as_millis() % 5_000
+        });
+        assert_eq!(phases, [phases[0]; 3]);
+    }
+
+    #[test]
+    fn a_fleet_is_spread_over_shared_slots() {
+        let epoch = Instant::now();
+        let mut load = [0; 50];
+        for index in 0..10_000 {
+            let id = format!("http://10.0.{}.{}:8000/metrics", index / 250, index % 250);
+            let millis = (regular(&id, epoch, Duration::ZERO).due() - epoch).as_millis() as usize;
+            assert_eq!(millis % 100, 0);
+            load[millis % 5_000 / 100] += 1;
+        }
+        assert!(load.iter().all(|scrapes| (140..260).contains(scrapes)), "{load:?}");
+    }
+
+    #[test]
+    fn only_whole_intervals_are_missed() {
+        let mut schedule = regular("a", Instant::now(), Duration::ZERO);
+        let due = schedule.due();
+        assert_eq!(schedule.catch_up(due + Duration::from_millis(4_999)), 0);
+        assert_eq!(schedule.catch_up(due + Duration::from_secs(61)), 12);
+        assert_eq!(schedule.due(), due + Duration::from_secs(60));
+    }
+
+    #[test]
+    fn first_scrapes_fit_in_one_interval() {
+        for (count, millis) in [(25, 0), (1_000, 3_900), (10_000, 4_900)] {
+            let starts: Vec<Instant> = first_starts(count, INTERVAL).take(count).collect();
+            assert_eq!((starts[count - 1] - starts[0]).as_millis(), millis);
+        }
+    }
+}
