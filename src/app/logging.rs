@@ -8,6 +8,8 @@ use tracing_subscriber::fmt::{self, format};
 use tracing_subscriber::layer::SubscriberExt;
 use tracing_subscriber::util::SubscriberInitExt;
 
+use crate::render::view::words::visible;
+
 #[derive(Clone, Copy, Debug, ValueEnum)]
 pub enum Level {
     Debug,
@@ -37,7 +39,7 @@ pub fn start(level: Level, format: Format) {
     let lines =
         fmt::layer().with_writer(std::io::stderr).with_target(false).log_internal_errors(false);
     let fields = format::debug_fn(|writer, field, value| {
-        let value = escape(&format!("{value:?}"));
+        let value = visible(&format!("{value:?}"));
         match field.name() {
             "message" => writer.write_str(&value),
             name => write!(writer, "{name}={value}"),
@@ -48,18 +50,4 @@ pub fn start(level: Level, format: Format) {
         Format::Text => registry.with(lines.fmt_fields(fields.delimited(" "))).try_init(),
         Format::Json => registry.with(lines.json().flatten_event(true)).try_init(),
     };
-}
-
-/// Keeps text from outside on its line, and from steering a terminal.
-pub fn escape(text: &str) -> String {
-    let mut escaped = String::with_capacity(text.len());
-    for character in text.chars() {
-        let steers = matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        if character.is_control() || steers {
-            escaped.extend(character.escape_default());
-        } else {
-            escaped.push(character);
-        }
-    }
-    escaped
 }

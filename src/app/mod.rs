@@ -4,6 +4,7 @@ pub mod cli;
 mod error;
 mod flags;
 mod logging;
+mod progress;
 mod runtime;
 
 pub use error::Error;

@@ -4,6 +4,7 @@ pub mod discovery;
 pub mod net;
 pub mod probe;
 pub mod process_metrics;
+pub mod recording;
 pub mod scrape;
 pub mod store;
 pub mod web;

@@ -1,6 +1,8 @@
 //! The command line. Each subcommand has a file here, with its `Args` and its `run`.
 
+mod check;
 mod probe;
+mod record;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -9,6 +11,7 @@ use clap::{Parser, Subcommand};
 
 use super::{Error, Flags, logging};
 use crate::io::net;
+use crate::render::view::words::visible;
 
 const HOW_TO_START: &str = "\
 There is nothing to watch yet. Start with one of these:
@@ -34,6 +37,10 @@ pub struct Cli {
 
 #[derive(Debug, Subcommand)]
 enum Command {
+    /// Validate the configuration, and say what each server offers and lacks
+    Check(check::Args),
+    /// Save each target's pages, for replay and for bug reports
+    Record(record::Args),
     /// Send streamed chat requests, and measure what a client sees
     Probe(probe::Args),
 }
@@ -41,6 +48,8 @@ enum Command {
 fn run(command: Option<Command>, flags: &Flags) -> Result<(), Error> {
     match command {
         None => flags.load_config().map(drop),
+        Some(Command::Check(args)) => check::run(&args, flags),
+        Some(Command::Record(args)) => record::run(&args, flags),
         Some(Command::Probe(args)) => probe::run(&args),
     }
 }
@@ -57,7 +66,7 @@ pub fn main() -> ExitCode {
     match error {
         Error::Reported | Error::OutputClosed => {}
         _ if flags.log_format == logging::Format::Json => tracing::error!("{error}"),
-        _ => complain(&format!("error: {}", logging::escape(&error.to_string()))),
+        _ => complain(&format!("error: {}", visible(&error.to_string()))),
     }
     ExitCode::from(error.exit_code())
 }

@@ -51,6 +51,11 @@ pub struct Serving {
     _stop: oneshot::Sender<()>,
 }
 
+/// Reads a web config and the files that it names, without serving.
+pub fn check_config(path: &Path) -> Result<(), crate::config::ConfigError> {
+    Security::load(Some(path)).map(drop)
+}
+
 impl Server {
     /// Each address is `host:port`, or `:port` for all interfaces.
     pub fn bind(addresses: &[String], web_config: Option<&Path>) -> Result<Self, StartError> {

@@ -1,0 +1,70 @@
+//! Reads one server or file, and says what it finds.
+
+use super::subjects::Subject;
+use super::{mistakes, offers, thresholds};
+use crate::config::{Config, Endpoint, ScrapeLimits};
+use crate::core::failure::Failure;
+use crate::core::vllm::{PageReader, Snapshot};
+use crate::io::recording::read_page;
+use crate::io::scrape::fetch;
+use crate::render::view::words::sentence;
+
+/// A balancer that picks one of two servers at random escapes this many fetches once in 512 checks.
+const FETCHES: usize = 10;
+
+pub struct Findings {
+    pub title: String,
+    pub lines: Vec<String>,
+    pub is_usable: bool,
+}
+
+pub async fn examine(subject: &Subject, config: &Config) -> Findings {
+    let (outcome, labels) = match subject {
+        Subject::File(path) => {
+            let page = read_page(path, config.scrape.max_body_bytes);
+            (page.and_then(|page| PageReader::read(&page)), None)
+        }
+        Subject::Server { endpoint, is_configured } => (
+            fetch_steady_page(endpoint, config.scrape).await,
+            is_configured.then_some(&endpoint.target.labels),
+        ),
+    };
+    let mut lines = Vec::new();
+    match &outcome {
+        Ok(snapshot) => {
+            lines.push(format!("Looks like: {}", snapshot.flavor));
+            lines.extend(offers::describe(snapshot));
+            lines.extend(thresholds::describe(snapshot, labels, &config.settings));
+        }
+        Err(failure) => {
+            lines.push(format!("Problem: {}", sentence(&failure.to_string())));
+            lines.extend(mistakes::advice(failure.reason).map(str::to_owned));
+        }
+    }
+    Findings { title: subject.title(), lines, is_usable: outcome.is_ok() }
+}
+
+/// The last of several pages, each on a new connection, if they all come from one process.
+async fn fetch_steady_page(endpoint: &Endpoint, limits: ScrapeLimits) -> Result<Snapshot, Failure> {
+    let mut earlier = fetch_page(endpoint, limits).await?;
+    for number in 2..=FETCHES {
+        let later = fetch_page(endpoint, limits).await.map_err(|failure| {
+            let detail = format!(
+                "it answered at first, but fetch {number} failed (is it a load balancer?): {}",
+                failure.detail
+            );
+            Failure::new(failure.reason, detail)
+        })?;
+        if let Some(failure) = mistakes::load_balancer(&earlier, &later) {
+            return Err(failure);
+        }
+        earlier = later;
+    }
+    Ok(earlier)
+}
+
+async fn fetch_page(endpoint: &Endpoint, limits: ScrapeLimits) -> Result<Snapshot, Failure> {
+    let mut reader = PageReader::new();
+    fetch(endpoint, limits, |piece| reader.feed(piece)).await?;
+    reader.finish()
+}

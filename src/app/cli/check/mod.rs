@@ -1,0 +1,132 @@
+//! `check`: validates the configuration, and says what each server offers and lacks.
+
+mod examine;
+mod mistakes;
+mod offers;
+mod subjects;
+mod thresholds;
+
+use std::io::{self, Write};
+
+use futures_util::{StreamExt, stream};
+
+use self::examine::examine;
+use self::subjects::Subject;
+use crate::app::{Error, Flags, block_on, progress};
+use crate::config::Config;
+use crate::core::target::Phase;
+use crate::io::web;
+use crate::render::view::words::{counted, sentence, visible};
+
+const SERVERS_AT_ONCE: usize = 32;
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// A server, or a saved /metrics page [default: the configured and discovered servers]
+    #[arg(value_name = "URL|FILE")]
+    subjects: Vec<String>,
+
+    /// Validate the configuration, and contact nothing
+    #[arg(long, conflicts_with = "subjects")]
+    config_only: bool,
+}
+
+pub fn run(args: &Args, flags: &Flags) -> Result<(), Error> {
+    let has_files = flags.config_file.is_some() || flags.web_config_file.is_some();
+    if !has_files && flags.targets.is_empty() && args.subjects.is_empty() {
+        return Err(Error::usage("nothing to check: give a URL, a saved page, or --config.file"));
+    }
+    let config = Config::load(flags.config_file.as_deref(), &flags.targets)?;
+    let named = named_subjects(args, flags, &config)?;
+    report_on_files(flags, &config)?;
+    if args.config_only {
+        return Ok(());
+    }
+    block_on(async {
+        let (subjects, is_complete) =
+            if named.is_empty() { configured_subjects(&config).await? } else { (named, true) };
+        let are_usable = report_on_subjects(&subjects, &config, has_files).await?;
+        if is_complete && are_usable { Ok(()) } else { Err(Error::Reported) }
+    })
+}
+
+fn say(line: &str) -> io::Result<()> {
+    writeln!(io::stdout(), "{}", visible(line))
+}
+
+fn named_subjects(args: &Args, flags: &Flags, config: &Config) -> Result<Vec<Subject>, Error> {
+    let urls = args.subjects.iter().filter(|argument| !Subject::is_file(argument));
+    let targets: Vec<String> = flags.targets.iter().chain(urls).cloned().collect();
+    let extended = Config::load(flags.config_file.as_deref(), &targets)?;
+    args.subjects.iter().map(|argument| Subject::named(argument, config, &extended)).collect()
+}
+
+fn report_on_files(flags: &Flags, config: &Config) -> Result<(), Error> {
+    if let Some(path) = &flags.config_file {
+        let parts = [
+            counted(config.targets.len(), "target"),
+            counted(config.discovery.len(), "discovery source"),
+            counted(config.settings.slos.len(), "SLO"),
+            counted(config.probes.len(), "probe"),
+        ];
+        say(&format!("{} is valid: {}.", path.display(), parts.join(", ")))?;
+    }
+    for warning in &config.warnings {
+        say(&format!("Warning: {}", sentence(warning)))?;
+    }
+    if let Some(path) = &flags.web_config_file {
+        web::check_config(path)?;
+        say(&format!("{} is valid.", path.display()))?;
+    }
+    Ok(())
+}
+
+/// Also whether every discovery entry answered.
+async fn configured_subjects(config: &Config) -> Result<(Vec<Subject>, bool), Error> {
+    let waiting = progress::bar(None, "Waiting for discovery");
+    waiting.tick();
+    let listing = subjects::discover(config).await;
+    drop(waiting);
+    for source in &listing.sources {
+        let found = listing.endpoints.iter().map(|endpoint| &endpoint.target.source);
+        let found = found.filter(|name| name.as_ref() == Some(&source.name)).count();
+        let outcome = match &source.error {
+            Some(error) => format!("is failing: {}", sentence(error)),
+            None if source.answered => format!("found {}.", counted(found, "target")),
+            None => "did not answer in time.".to_owned(),
+        };
+        say(&format!("Discovery {} {outcome}", source.name))?;
+    }
+    let subjects = (listing.endpoints.into_iter())
+        .filter(|endpoint| endpoint.target.phase != Phase::Pending)
+        .map(|endpoint| Subject::Server { endpoint, is_configured: true });
+    let is_complete = listing.sources.iter().all(|each| each.answered && each.error.is_none());
+    Ok((subjects.collect(), is_complete))
+}
+
+/// Whether all of them can be watched.
+async fn report_on_subjects(
+    subjects: &[Subject],
+    config: &Config,
+    mut needs_gap: bool,
+) -> io::Result<bool> {
+    let bar = progress::bar(Some(subjects.len() as u64), "{bar:30} {pos} of {len} checked");
+    bar.tick();
+    let mut all =
+        stream::iter(subjects).map(|each| examine(each, config)).buffered(SERVERS_AT_ONCE);
+    let mut usable = 0;
+    while let Some(findings) = all.next().await {
+        let gap = std::mem::replace(&mut needs_gap, true).then(String::new);
+        let mut lines =
+            gap.into_iter().chain([format!("== {} ==", findings.title)]).chain(findings.lines);
+        bar.suspend(|| lines.try_for_each(|line| say(&line)))?;
+        usable += usize::from(findings.is_usable);
+        bar.inc(1);
+    }
+    drop(bar);
+    if subjects.len() > 1 {
+        say("")?;
+        say(&format!("{usable} of {} can be watched.", subjects.len()))?;
+    }
+    Ok(usable == subjects.len())
+}

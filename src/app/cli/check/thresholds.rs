@@ -1,0 +1,94 @@
+//! Whether a server's buckets resolve the thresholds of its SLOs, and the flag that would.
+
+use std::collections::BTreeSet;
+
+use super::offers::engines;
+use crate::core::labels::{Labels, MODEL_NAME};
+use crate::core::settings::{Indicator, Settings, Slo};
+use crate::core::vllm::{CustomBuckets, Engine, Family, Process, Snapshot};
+use crate::render::text::Table;
+use crate::render::view::words::{counted, threshold, visible};
+
+/// `labels` are the target's, and absent for a server that the configuration does not know.
+pub fn describe(snapshot: &Snapshot, labels: Option<&Labels>, settings: &Settings) -> Vec<String> {
+    let slos = settings.all_slos();
+    let mut rows: Vec<[String; 3]> = Vec::new();
+    let mut wanted = Vec::new();
+    for (process, engine) in engines(snapshot) {
+        let mut names = BTreeSet::new();
+        let applying = slos.iter().filter(|slo| applies(slo, engine, labels, settings));
+        for slo in applying.filter(|slo| names.insert(&slo.name)) {
+            let limit = slo.threshold.map(|limit| format!(" {}", threshold(limit)));
+            let what = format!("{}{}", slo.indicator, limit.unwrap_or_default());
+            let row = [visible(&slo.name), what, judge(slo, process, engine)];
+            if !rows.contains(&row) {
+                rows.push(row);
+            }
+            wanted.extend(Family::of(slo.indicator).zip(slo.threshold));
+            if slo.indicator == Indicator::Tpot {
+                wanted.push((Family::OutputTokens, 1.0));
+            }
+        }
+    }
+    if rows.is_empty() {
+        return vec!["SLOs: none matches what it serves".to_owned()];
+    }
+    let mut table = Table::default();
+    rows.into_iter().for_each(|row| table.row(row));
+    let mut lines = vec!["SLOs:".to_owned()];
+    lines.extend(table.lines());
+    if let Some(flag) = CustomBuckets::new(snapshot, &wanted) {
+        let step =
+            if snapshot.flavor.has_custom_buckets() { "start" } else { "upgrade, then start" };
+        lines.extend([
+            format!("To count these exactly, {step} vLLM with this flag, which needs 0.32 or newer:"),
+            format!("  {flag}"),
+            format!(
+                "It adds {} series to this server's page ({}). Without it, counts are estimates with bounds.",
+                flag.added_series,
+                counted(snapshot.engines().count(), "engine")
+            ),
+        ]);
+    }
+    lines
+}
+
+fn applies(slo: &Slo, engine: &Engine, labels: Option<&Labels>, settings: &Settings) -> bool {
+    let mut pool = labels.cloned().unwrap_or_default();
+    if let Some(model) = &engine.model {
+        pool.insert(MODEL_NAME.to_owned(), model.to_string());
+    }
+    pool.retain(|name, _| name == MODEL_NAME || settings.pool_labels.contains(name));
+    if slo.indicator.is_probe() {
+        return false;
+    }
+    if labels.is_some() {
+        return slo.selects(&pool);
+    }
+    // Its other labels could be anything, so only its model can rule an SLO out.
+    let is_model = |name: &str| name == MODEL_NAME;
+    let is_excluded =
+        !slo.exclude.is_empty() && slo.exclude.names().all(is_model) && slo.exclude.matches(&pool);
+    slo.matchers.only(is_model).matches(&pool) && !is_excluded
+}
+
+fn judge(slo: &Slo, process: &Process, engine: &Engine) -> String {
+    if !process.offers(engine, slo.indicator) {
+        return "no source: the page lacks what this needs".to_owned();
+    }
+    let histogram = Family::of(slo.indicator).and_then(|family| engine.counts.histogram(family));
+    let Some((histogram, limit)) = histogram.zip(slo.threshold) else {
+        return "exact: needs no buckets".to_owned();
+    };
+    let bounds = histogram.layout().bounds();
+    let below = bounds.iter().rfind(|bound| **bound < limit).map(|bound| threshold(*bound));
+    match (below, bounds.iter().find(|bound| **bound >= limit)) {
+        (_, Some(bound)) if *bound == limit => "exact: on a bucket bound".to_owned(),
+        (Some(below), Some(above)) => {
+            format!("estimated: between the bounds {below} and {}", threshold(*above))
+        }
+        (None, Some(first)) => format!("estimated: under the first bound, {}", threshold(*first)),
+        (Some(last), None) => format!("estimated: over the last bound, {last}"),
+        (None, None) => "estimated: the histogram has no bounds".to_owned(),
+    }
+}

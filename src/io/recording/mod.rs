@@ -1,0 +1,13 @@
+//! Recordings on disk: a folder for each target, and in it a file for each scrape.
+
+mod file;
+mod folders;
+mod layout;
+mod playback;
+mod recorder;
+
+pub use file::{read_page, save};
+use folders::FolderNames;
+pub use layout::{LayoutError, Recording};
+pub use playback::{Playback, Step};
+pub use recorder::{Capture, Recorder};
