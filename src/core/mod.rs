@@ -1,13 +1,19 @@
 //! All the arithmetic. Nothing here does I/O or reads a clock: time is an argument.
 
+pub mod baseline;
 pub mod exposition;
 pub mod failure;
+pub mod fleet;
+pub mod health;
 pub mod histogram;
 pub mod labels;
+pub mod pool;
 pub mod probe;
 pub mod record;
 pub mod report;
 pub mod settings;
+pub mod slo;
 pub mod target;
 pub mod time;
 pub mod vllm;
+pub mod window;

@@ -71,6 +71,10 @@ impl Settings {
         slos
     }
 
+    pub fn longest_window(&self) -> Duration {
+        self.windows.last().copied().unwrap_or_default()
+    }
+
     pub fn congestion_limits(&self, pool: &Labels) -> CongestionLimits {
         let rule = self.congestion.iter().find(|(rule, _)| rule.matches(pool));
         rule.map(|(_, limits)| *limits).unwrap_or_default()

@@ -51,6 +51,12 @@ impl Bounded {
     pub fn exact(value: f64) -> Self {
         Self { lower: value, estimate: value, upper: value }
     }
+
+    /// Applies a function that keeps the order.
+    pub fn map(self, function: impl Fn(f64) -> f64) -> Self {
+        let Self { lower, estimate, upper } = self;
+        Self { lower: function(lower), estimate: function(estimate), upper: function(upper) }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]

@@ -1,0 +1,130 @@
+//! What happened on a server between two pages.
+
+use std::ops::{Index, IndexMut};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use strum::EnumCount;
+
+use crate::core::histogram::{Samples, Trust};
+use crate::core::report::Bounded;
+use crate::core::vllm::Family;
+use crate::core::window::{Additive, When};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Delta {
+    pub model: Option<Arc<str>>,
+    pub when: When,
+    pub body: Body,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Body {
+    /// Comes with its page.
+    Totals(Box<Totals>),
+    /// Comes a page later, which shows whether the sums were torn.
+    Samples(Batch),
+    Responses {
+        count: f64,
+        failed: Bounded,
+    },
+}
+
+/// The new samples of one engine, and how far each sum can be believed.
+pub type Batch = Vec<(Family, Samples, Trust)>;
+
+/// A figure before its division. Each keeps its own denominator, so that a server which lacks
+/// either half adds to neither.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Ratio {
+    pub sum: f64,
+    pub count: f64,
+}
+
+impl Ratio {
+    pub fn new(sum: f64, count: f64) -> Self {
+        Self { sum, count }
+    }
+
+    pub fn value(self) -> Option<f64> {
+        (self.count > 0.0 && self.sum >= 0.0)
+            .then(|| self.sum / self.count)
+            .filter(|v| v.is_finite())
+    }
+
+    pub fn add_weighted(&mut self, other: Self, weight: f64) {
+        self.sum += other.sum * weight;
+        self.count += other.count * weight;
+    }
+}
+
+/// The ratios other than the means of the histograms. Stored by position.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumCount)]
+pub enum Measure {
+    /// Time between output events, over the tokens after the first.
+    LiveTimePerToken,
+    /// Decode time of finished requests, over their tokens after the first.
+    FinishedTimePerToken,
+    /// The same, only where the same requests have a TPOT.
+    PairedTimePerToken,
+    TokensPerEvent,
+    SingleTokenShare,
+    /// Prompt tokens that were not cached, over prefill time.
+    PrefillSpeed,
+    CachedShare,
+    /// First tokens that are neither running nor completed, over all first tokens.
+    Unfinished,
+    /// Finishes that the server records as aborts, over all finishes.
+    Aborted,
+    /// The rest are counts over the seconds for which an engine has told them.
+    OutputTokens,
+    Requests,
+    Preemptions,
+    /// Seconds that requests spent waiting, by the gauge.
+    Waiting,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Totals {
+    means: [Ratio; Family::COUNT],
+    measures: [Ratio; Measure::COUNT],
+}
+
+impl Totals {
+    pub fn first_tokens(&self) -> f64 {
+        self[Measure::Unfinished].count
+    }
+
+    pub fn add_weighted(&mut self, other: &Self, weight: f64) {
+        let ours = self.means.iter_mut().chain(&mut self.measures);
+        for (ours, theirs) in ours.zip(other.means.iter().chain(&other.measures)) {
+            ours.add_weighted(*theirs, weight);
+        }
+    }
+}
+
+impl Additive for Totals {
+    fn add(&mut self, other: &Self) {
+        self.add_weighted(other, 1.0);
+    }
+}
+
+macro_rules! index_by {
+    ($key:ty, $field:ident) => {
+        impl Index<$key> for Totals {
+            type Output = Ratio;
+
+            fn index(&self, key: $key) -> &Ratio {
+                &self.$field[key as usize]
+            }
+        }
+
+        impl IndexMut<$key> for Totals {
+            fn index_mut(&mut self, key: $key) -> &mut Ratio {
+                &mut self.$field[key as usize]
+            }
+        }
+    };
+}
+index_by!(Family, means);
+index_by!(Measure, measures);

@@ -1,0 +1,66 @@
+//! Failed requests, from two counts that overlap.
+//!
+//! A stream that fails has already sent its 200, and shows only as a finish with `error`. A refusal
+//! shows only as a 5xx. A plain request that fails in the engine is both.
+
+use serde::{Deserialize, Serialize};
+
+use crate::core::report::Bounded;
+
+/// The two counts of one failure can fall on successive pages, so each page remembers what it could
+/// not pair off.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Failures {
+    unpaired_server_errors: u64,
+    unpaired_engine_errors: u64,
+    /// Engine errors whose responses had not been counted yet.
+    early: u64,
+}
+
+impl Failures {
+    /// How many of this page's new responses failed.
+    pub fn count(&mut self, responses: u64, server_errors: u64, engine_errors: u64) -> Bounded {
+        let known = engine_errors.saturating_add(self.early).min(responses);
+        let early = engine_errors.saturating_sub(known.saturating_sub(self.early));
+        let server = server_errors.saturating_sub(self.unpaired_engine_errors);
+        let engine = known.saturating_sub(self.unpaired_server_errors);
+        *self = Self {
+            unpaired_server_errors: server.saturating_sub(engine),
+            unpaired_engine_errors: engine.saturating_sub(server),
+            early,
+        };
+        let lower = server.max(engine) as f64;
+        let upper = server_errors.saturating_add(known).min(responses) as f64;
+        Bounded { lower, estimate: lower, upper }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The summed bounds of pages of responses, 5xx and engine errors.
+    fn bounds(pages: &[(u64, u64, u64)]) -> (f64, f64) {
+        let mut failures = Failures::default();
+        let each = pages.iter().map(|page| failures.count(page.0, page.1, page.2));
+        each.fold((0.0, 0.0), |(lower, upper), bad| (lower + bad.lower, upper + bad.upper))
+    }
+
+    #[test]
+    fn the_bounds_are_the_larger_count_and_the_sum() {
+        assert_eq!(bounds(&[(100, 5, 3)]), (5.0, 8.0));
+        assert_eq!(bounds(&[(100, 5, 3), (100, 5, 3), (100, 5, 3)]), (15.0, 24.0));
+        assert_eq!(bounds(&[(100, 0, 4), (100, 0, 4)]), (8.0, 8.0));
+    }
+
+    #[test]
+    fn one_failure_torn_across_two_pages_may_be_one() {
+        assert_eq!(bounds(&[(9, 0, 1), (9, 1, 0)]), (1.0, 2.0));
+        assert_eq!(bounds(&[(0, 0, 1), (1, 1, 0)]), (1.0, 1.0));
+    }
+
+    #[test]
+    fn a_request_with_many_failed_choices_fails_once() {
+        assert_eq!(bounds(&[(1, 0, 4), (0, 0, 0), (5, 0, 0)]), (1.0, 1.0));
+    }
+}

@@ -1,0 +1,101 @@
+//! How one engine's counts grew between two pages, and the ratios that follow from that.
+
+use strum::{EnumCount, IntoEnumIterator};
+
+use super::{Measure, Ratio, Totals};
+use crate::core::histogram::Samples;
+use crate::core::vllm::{Counter, Family};
+
+/// What is `None` is not exported, or does not advance with this page.
+#[derive(Debug, Default)]
+pub(super) struct Growth {
+    pub counters: [Option<u64>; Counter::COUNT],
+    pub samples: [Option<Samples>; Family::COUNT],
+    /// Sums that must not enter a mean.
+    pub corrupt: [bool; Family::COUNT],
+    pub seconds: f64,
+    /// The change in running requests.
+    pub running: f64,
+    /// The mean of the waiting gauge on both pages.
+    pub waiting: Option<f64>,
+}
+
+impl Growth {
+    pub fn counter(&self, counter: Counter) -> Option<f64> {
+        self.counters[counter as usize].map(|count| count as f64)
+    }
+
+    pub fn count(&self, family: Family) -> Option<f64> {
+        self.samples[family as usize].as_ref().map(|samples| samples.count() as f64)
+    }
+
+    pub fn sum(&self, family: Family) -> Option<f64> {
+        let samples = self.samples[family as usize].as_ref();
+        samples.filter(|_| !self.corrupt[family as usize]).map(Samples::sum)
+    }
+
+    fn single_token_requests(&self) -> Option<u64> {
+        self.samples[Family::OutputTokens as usize].as_ref()?.count_at_most(1.0)
+    }
+
+    /// vLLM records a TPOT of zero for each answer of at most one token. Where those cannot be
+    /// counted, there is no true TPOT.
+    pub fn remove_tpot_zeros(&mut self) {
+        let zeros = self.single_token_requests();
+        let tpot = &mut self.samples[Family::Tpot as usize];
+        match (tpot.as_mut(), zeros) {
+            (Some(samples), Some(zeros)) => samples.remove_zeros(zeros),
+            _ => *tpot = None,
+        }
+    }
+
+    pub fn totals(&self) -> Totals {
+        let mut totals = Totals::default();
+        let ratio = |sum: Option<f64>, count: Option<f64>| {
+            sum.zip(count).map(|(sum, count)| Ratio::new(sum, count)).unwrap_or_default()
+        };
+        let minus = |left: Option<f64>, right: Option<f64>| Some(left? - right?);
+        for family in Family::iter() {
+            totals[family] = ratio(self.sum(family), self.count(family));
+        }
+
+        let generated = self.counter(Counter::GeneratedTokens);
+        let first_tokens = self.count(Family::Ttft);
+        let later_tokens = minus(generated, first_tokens);
+        totals[Measure::LiveTimePerToken] = ratio(self.sum(Family::Itl), later_tokens);
+        totals[Measure::TokensPerEvent] = ratio(later_tokens, self.count(Family::Itl));
+
+        let answers = self.count(Family::OutputTokens);
+        let finished =
+            ratio(self.sum(Family::Decode), minus(self.sum(Family::OutputTokens), answers));
+        totals[Measure::FinishedTimePerToken] = finished;
+        if self.sum(Family::Tpot).is_some() {
+            totals[Measure::PairedTimePerToken] = finished;
+        }
+        let single = self.single_token_requests().map(|count| count as f64);
+        totals[Measure::SingleTokenShare] = ratio(single, answers);
+
+        let computed = self.counter(Counter::ComputedTokens);
+        totals[Measure::PrefillSpeed] = ratio(computed, self.sum(Family::Prefill));
+        let prompts = self.sum(Family::PromptTokens);
+        totals[Measure::CachedShare] = match self.counter(Counter::CachedTokens) {
+            None => ratio(minus(prompts, computed), prompts),
+            cached => ratio(cached, self.counter(Counter::PromptTokens)),
+        };
+
+        // The old engine counts successes by choice, but first tokens and e2e by request.
+        let requests = self.count(Family::E2e).or(self.counter(Counter::Finished));
+        let aborted = self.counter(Counter::Aborted).unwrap_or(0.0);
+        let completed = requests.unwrap_or(0.0) - aborted;
+        let unfinished = minus(first_tokens, Some(completed + self.running));
+        totals[Measure::Unfinished] = ratio(unfinished, first_tokens);
+        totals[Measure::Aborted] = ratio(Some(aborted), requests);
+
+        let seconds = Some(self.seconds);
+        totals[Measure::OutputTokens] = ratio(generated, seconds);
+        totals[Measure::Requests] = ratio(requests, seconds);
+        totals[Measure::Preemptions] = ratio(self.counter(Counter::Preemptions), seconds);
+        totals[Measure::Waiting] = ratio(self.waiting.map(|count| count * self.seconds), seconds);
+        totals
+    }
+}

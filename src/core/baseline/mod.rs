@@ -1,0 +1,183 @@
+//! One target's snapshots to deltas: first sight, restarts, torn pages and load balancers.
+//!
+//! A [`Baseline`] has a lineage for each process on the page, a lineage has the runs of that
+//! process, and a run has a series for each engine.
+
+mod delta;
+mod failures;
+mod growth;
+mod restarts;
+mod run;
+mod series;
+mod tears;
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::failure::{Failure, Reason};
+use super::time::{HOUR, Time};
+use super::vllm::{MAX_ENGINES, Process, Snapshot};
+pub use delta::{Batch, Body, Delta, Measure, Ratio, Totals};
+use restarts::{Lineage, Step};
+
+/// How long the baseline of what has vanished is kept, so that its return is not counted twice.
+pub const RETENTION: Duration = HOUR;
+/// Engines of one target, with those that vanished within [`RETENTION`].
+pub const MAX_SERIES: usize = 2 * MAX_ENGINES;
+/// Two returns to an earlier process within this many pages mean a load balancer.
+const FLIP_MEMORY: u32 = 20;
+/// Pages in a row that are refused for lacking families, before we take that as the new normal.
+/// A process never drops a family, but without a start time it may be another process.
+const PATIENCE_WITH_START: u8 = 20;
+const PATIENCE_WITHOUT_START: u8 = 3;
+
+/// The circumstances of one scrape.
+#[derive(Clone, Copy, Debug)]
+pub struct Visit {
+    pub now: Time,
+    /// What the wall clock reads at `now`.
+    pub wall: Time,
+    pub watching_since: Time,
+    pub interval: Duration,
+    pub rust_frontend: bool,
+}
+
+impl Visit {
+    fn our_time(&self, unix_seconds: f64) -> Time {
+        Time::from_seconds(unix_seconds - self.wall.seconds() + self.now.seconds())
+    }
+}
+
+/// What a page or its absence gives.
+#[derive(Debug, Default)]
+pub struct Outcome {
+    pub deltas: Vec<Delta>,
+    pub restarts: u64,
+    /// A process was seen for the first time, so a crash before the next write would lose its counts.
+    pub is_new_process: bool,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Baseline {
+    lineages: Vec<Lineage>,
+    pages_since_flip: Option<u32>,
+    is_load_balancer: bool,
+    incomplete_pages: u8,
+}
+
+impl Baseline {
+    /// Books a page wholly, or not at all. `outcome` may get older deltas even when it fails.
+    pub fn observe(
+        &mut self,
+        snapshot: Snapshot,
+        visit: &Visit,
+        outcome: &mut Outcome,
+    ) -> Result<(), Failure> {
+        let classify = |page: &Process| {
+            self.lineage(page)
+                .map(|index| (index, self.lineages[index].classify(page, snapshot.ending, visit)))
+        };
+        let steps: Vec<Option<(usize, Step)>> = snapshot.processes.iter().map(classify).collect();
+        let any = |wanted: &[Step]| steps.iter().flatten().any(|(_, step)| wanted.contains(step));
+        self.check_complete(any(&[Step::Incomplete]), &snapshot)?;
+        self.check_size(&snapshot, visit.now)?;
+        let was_load_balancer = self.is_load_balancer;
+        self.count_flips(any(&[Step::Returns]), any(&[Step::Returns, Step::Fell, Step::NewStart]));
+        if self.is_load_balancer && !was_load_balancer {
+            self.flush(outcome);
+        }
+
+        let booked = outcome.deltas.len();
+        let last_page = self.lineages.iter().map(|lineage| lineage.newest().last_page).max();
+        for (page, step) in snapshot.processes.into_iter().zip(steps) {
+            if let Some((index, step)) = step {
+                let restarted =
+                    self.lineages[index].advance(step, page, visit, &mut outcome.deltas);
+                outcome.restarts += u64::from(restarted);
+                outcome.is_new_process |= restarted || step == Step::Fell;
+            } else {
+                // A Ray worker that the last page lacked has begun since.
+                let absent_at = last_page.filter(|_| !page.worker.is_empty());
+                self.lineages.reserve_exact(1);
+                self.lineages.push(Lineage::begin(page, absent_at, visit, &mut outcome.deltas));
+                outcome.is_new_process = true;
+            }
+        }
+        for gone in self.lineages.iter_mut().filter(|each| each.newest().last_page < visit.now) {
+            gone.flush(&mut outcome.deltas);
+            outcome.restarts += u64::from(gone.confirm(&mut outcome.deltas));
+        }
+        self.lineages.retain(|each| visit.now.since(each.newest().last_page) <= RETENTION);
+
+        if !self.is_load_balancer {
+            return Ok(());
+        }
+        self.flush(outcome);
+        outcome.deltas.truncate(booked);
+        (outcome.restarts, outcome.is_new_process) = (0, false);
+        let detail = "this URL answers from several processes in turn, as a load balancer does; \
+                      scrape each server at its own address";
+        Err(Failure::new(Reason::LoadBalancer, detail))
+    }
+
+    fn lineage(&self, page: &Process) -> Option<usize> {
+        self.lineages.iter().position(|lineage| lineage.worker == page.worker)
+    }
+
+    fn check_complete(&mut self, incomplete: bool, snapshot: &Snapshot) -> Result<(), Failure> {
+        let has_start = snapshot.processes.iter().any(|page| page.started.is_some());
+        let patience = if has_start { PATIENCE_WITH_START } else { PATIENCE_WITHOUT_START };
+        if incomplete && self.incomplete_pages < patience {
+            self.incomplete_pages += 1;
+            return Err(Failure::new(
+                Reason::Truncated,
+                "the page lacks metrics that the last one had",
+            ));
+        }
+        self.incomplete_pages = 0;
+        Ok(())
+    }
+
+    fn check_size(&self, snapshot: &Snapshot, now: Time) -> Result<(), Failure> {
+        let unknown = |page: &Process| {
+            let run = self.lineage(page).map(|index| self.lineages[index].newest());
+            page.engines
+                .iter()
+                .filter(|engine| run.and_then(|run| run.find(engine)).is_none())
+                .count()
+        };
+        let series = self.lineages.iter().flat_map(|lineage| &lineage.newest().series);
+        let kept = series.filter(|series| now.since(series.seen) <= RETENTION).count();
+        if kept + snapshot.processes.iter().map(unknown).sum::<usize>() <= MAX_SERIES {
+            return Ok(());
+        }
+        let detail = format!("the target has had more than {MAX_SERIES} label sets within an hour");
+        Err(Failure::new(Reason::TooManySeries, detail))
+    }
+
+    fn count_flips(&mut self, returned: bool, switched: bool) {
+        let since =
+            self.pages_since_flip.map(|pages| pages + 1).filter(|&pages| pages < FLIP_MEMORY);
+        let flipped = returned || (switched && self.is_load_balancer);
+        self.is_load_balancer = match (flipped, since) {
+            (true, Some(_)) => true,
+            (false, None) => false,
+            _ => self.is_load_balancer,
+        };
+        self.pages_since_flip = if flipped { Some(0) } else { since };
+    }
+
+    /// Books the samples that wait for a next page, since none is coming soon.
+    pub fn flush(&mut self, outcome: &mut Outcome) {
+        self.lineages.iter_mut().for_each(|lineage| lineage.flush(&mut outcome.deltas));
+    }
+
+    /// Books everything, a restart that is still held back too, since no next page may come at all.
+    pub fn settle(&mut self, outcome: &mut Outcome) {
+        self.flush(outcome);
+        for lineage in self.lineages.iter_mut().filter(|_| !self.is_load_balancer) {
+            outcome.restarts += u64::from(lineage.confirm(&mut outcome.deltas));
+        }
+    }
+}

@@ -1,0 +1,216 @@
+//! Follows one server process through its restarts, and notices when an earlier one comes back.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::run::{Comparison, Run, page_work};
+use super::{Delta, FLIP_MEMORY, Visit};
+use crate::core::exposition::Ending;
+use crate::core::time::{HOUR, Time};
+use crate::core::vllm::Process;
+use crate::core::window::When;
+
+/// How far a server's clock may be from ours.
+const CLOCK_SLACK: Duration = Duration::from_secs(300);
+/// Further pages for which a restart without a start time is held back.
+const HELD_PAGES: u32 = 3;
+const REMEMBERED_STARTS: usize = 32;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Lineage {
+    pub worker: Box<str>,
+    pub current: Run,
+    /// The run that a falling count suggests. Its deltas are held back, in case the old counts return.
+    suspect: Option<Box<(Run, Vec<Delta>)>>,
+    /// The run before, in case it answers again.
+    earlier: Option<Box<Run>>,
+    earlier_starts: Vec<f64>,
+    /// Pages since the newest of these runs appeared.
+    pages: u32,
+}
+
+/// What a page is to a lineage.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Step {
+    Continues,
+    /// It continues, but lacks families, so it is probably cut short.
+    Incomplete,
+    /// A start time that we have not seen.
+    NewStart,
+    /// Counts fell, with no new start time to go by.
+    Fell,
+    /// An earlier process is back.
+    Returns,
+}
+
+/// A proxy may print fewer digits than the server, but two starts are further apart than this.
+fn same_start(left: f64, right: f64) -> bool {
+    (left - right).abs() < 0.002
+}
+
+impl Lineage {
+    /// Counts from zero only what began recently and while we watched, or is known to be new.
+    pub fn begin(
+        page: Process,
+        known_absent_at: Option<Time>,
+        visit: &Visit,
+        deltas: &mut Vec<Delta>,
+    ) -> Self {
+        let recent = (visit.now - HOUR).max(visit.watching_since)..=visit.now + CLOCK_SLACK;
+        let since = match page.started.map(|started| visit.our_time(started)) {
+            Some(start) => recent.contains(&start).then(|| start.min(visit.now - visit.interval)),
+            None => known_absent_at,
+        };
+        let worker = page.worker.clone();
+        let run = since.map(|since| Run::at_zero(page.started, since.max(visit.watching_since)));
+        let current = Self::first_page(run, page, visit, deltas);
+        Self { worker, current, suspect: None, earlier: None, earlier_starts: Vec::new(), pages: 0 }
+    }
+
+    /// Counts the page in `run`, or without one takes it as a baseline.
+    fn first_page(run: Option<Run>, page: Process, visit: &Visit, deltas: &mut Vec<Delta>) -> Run {
+        let Some(mut run) = run else { return Run::at_first_sight(page, visit.now) };
+        run.advance(page, visit, deltas);
+        run
+    }
+
+    pub fn newest(&self) -> &Run {
+        self.suspect.as_ref().map_or(&self.current, |suspect| &suspect.0)
+    }
+
+    pub fn classify(&self, page: &Process, ending: Ending, visit: &Visit) -> Step {
+        let same_process = match (self.current.started, page.started) {
+            (Some(before), Some(now)) if !same_start(before, now) => {
+                let seen = self.earlier_starts.iter().any(|&start| same_start(start, now));
+                return if seen { Step::Returns } else { Step::NewStart };
+            }
+            (before, now) => before.is_some() && now.is_some(),
+        };
+        let step_from = |run: &Run| {
+            let Comparison { fell, lacks, unrelated } = run.compare(page);
+            // Ray drops series at will.
+            let lacks = lacks && self.worker.is_empty();
+            match ending {
+                // A whole page without its request series is a new Rust frontend.
+                Ending::Marked if lacks && !same_process => Step::Fell,
+                _ if lacks && (!fell || same_process || ending == Ending::Unterminated) => {
+                    Step::Incomplete
+                }
+                _ if fell || (unrelated && !same_process) => Step::Fell,
+                _ => Step::Continues,
+            }
+        };
+        let step = step_from(self.newest());
+        let leaps = |factor: u64| {
+            let (done, pages) = (self.newest().work(), u64::from(self.pages) + 1);
+            page_work(page).saturating_sub(done) > (done / pages).saturating_mul(factor)
+        };
+        if self.suspect.is_some() {
+            // After an outage, a new process may simply have outgrown a short-lived old one.
+            let first_held = self.suspect.as_ref().and_then(|suspect| suspect.1.first());
+            let after_outage = first_held.is_some_and(|delta| delta.when.is_gap);
+            let outgrown = step == Step::Continues && after_outage && !leaps(4);
+            if step_from(&self.current) == Step::Continues && !outgrown {
+                return Step::Returns;
+            }
+        } else if let Some(earlier) = self.earlier.as_deref().filter(|_| page.started.is_none()) {
+            // Past the hold, only a leap to just above the old counts is their return.
+            let distance = earlier.work().saturating_sub(self.current.work());
+            let lands_close = page_work(page).saturating_sub(earlier.work()) < distance / 4;
+            let no_gap =
+                !When::between_pages(self.current.last_page, visit.now, visit.interval).is_gap;
+            if lands_close && no_gap && leaps(10) && step_from(earlier) == Step::Continues {
+                return Step::Returns;
+            }
+        }
+        match (step, self.current.started, page.started) {
+            (Step::Fell, None, Some(_)) => Step::NewStart,
+            _ => step,
+        }
+    }
+
+    /// Books the page, and gives whether it makes a restart certain.
+    pub fn advance(
+        &mut self,
+        step: Step,
+        page: Process,
+        visit: &Visit,
+        deltas: &mut Vec<Delta>,
+    ) -> bool {
+        self.pages = self.pages.saturating_add(1);
+        if self.pages > FLIP_MEMORY {
+            self.earlier = None;
+        }
+        match step {
+            Step::Continues | Step::Incomplete => match self.suspect.as_deref_mut() {
+                Some((run, held)) => run.advance(page, visit, held),
+                None => self.current.advance(page, visit, deltas),
+            },
+            Step::NewStart => {
+                self.confirm(deltas);
+                let last_page = self.current.last_page;
+                let start = page.started.map_or(last_page, |started| visit.our_time(started));
+                let since = start.min(visit.now - visit.interval).max(last_page);
+                let can_be_new = start >= last_page - CLOCK_SLACK;
+                let run = can_be_new.then(|| self.current.successor(&page, since));
+                self.current.flush(deltas);
+                self.replace(Self::first_page(run, page, visit, deltas));
+                return true;
+            }
+            Step::Fell => {
+                // Falling again at once is no restart, but after an outage it is a second one.
+                let outage =
+                    When::between_pages(self.newest().last_page, visit.now, visit.interval);
+                let confirmed = outage.is_gap && self.confirm(deltas);
+                self.current.flush(deltas);
+                let (mut run, mut held) = (self.current.suspected_successor(&page), Vec::new());
+                run.advance(page, visit, &mut held);
+                (self.suspect, self.pages) = (Some(Box::new((run, held))), 0);
+                return confirmed;
+            }
+            Step::Returns => self.go_back(page, visit, deltas),
+        }
+        self.pages >= HELD_PAGES && self.confirm(deltas)
+    }
+
+    fn go_back(&mut self, page: Process, visit: &Visit, deltas: &mut Vec<Delta>) {
+        let same_run = |run: &Run| match (run.started, page.started) {
+            (Some(before), Some(now)) => same_start(before, now),
+            _ => true,
+        };
+        if self.suspect.take().is_some() && same_run(&self.current) {
+            return self.current.advance(page, visit, deltas);
+        }
+        let run = self.earlier.take().filter(|run| same_run(run)).map(|run| *run);
+        self.current.flush(deltas);
+        self.replace(Self::first_page(run, page, visit, deltas));
+    }
+
+    fn replace(&mut self, run: Run) {
+        let old = std::mem::replace(&mut self.current, run);
+        if let Some(start) = old.started.filter(|start| !self.earlier_starts.contains(start)) {
+            self.earlier_starts.insert(0, start);
+            self.earlier_starts.truncate(REMEMBERED_STARTS);
+        }
+        (self.earlier, self.pages) = (Some(Box::new(old)), 0);
+    }
+
+    /// Takes a suspected restart as real, and gives whether there was one.
+    pub fn confirm(&mut self, deltas: &mut Vec<Delta>) -> bool {
+        let Some(suspect) = self.suspect.take() else { return false };
+        let ((run, held), pages) = (*suspect, self.pages);
+        deltas.extend(held);
+        self.replace(run);
+        self.pages = pages;
+        true
+    }
+
+    /// Stops waiting for the next page to confirm the sums of the last.
+    pub fn flush(&mut self, deltas: &mut Vec<Delta>) {
+        match self.suspect.as_deref_mut() {
+            Some((run, held)) => run.flush(held),
+            None => self.current.flush(deltas),
+        }
+    }
+}

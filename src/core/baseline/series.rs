@@ -1,0 +1,175 @@
+//! The baseline of one engine: the counts up to which everything is booked.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use strum::IntoEnumIterator;
+
+use super::growth::Growth;
+use super::tears::{self, Waiting};
+use super::{Body, Delta, Visit};
+use crate::core::time::Time;
+use crate::core::vllm::{Counter, Counts, Engine, Family};
+use crate::core::window::When;
+
+/// The zeros in the first are counted in the last, so these only advance together.
+const DECODE_FAMILIES: [Family; 3] = [Family::Tpot, Family::Decode, Family::OutputTokens];
+/// After this many torn pages in a row they advance anyway.
+const MAX_DISAGREEMENTS: u8 = 3;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Series {
+    pub key: Box<str>,
+    model: Option<Arc<str>>,
+    pub counts: Counts,
+    /// Which counters and histograms the last page had, a bit each.
+    present: u32,
+    pub seen: Time,
+    pub running: f64,
+    queued: Option<f64>,
+    disagreements: u8,
+    waiting: Waiting,
+}
+
+fn presence(counts: &Counts) -> u32 {
+    let counters = counts.counters.iter().map(Option::is_some);
+    let flags = counters.chain(counts.histograms.iter().map(Option::is_some));
+    flags.fold(0, |bits, present| bits << 1 | u32::from(present))
+}
+
+/// Whether a count that appears for the first time holds the past rather than one delta. That
+/// happens when the page before was cut short, and a sibling that both pages have shows it.
+pub(super) fn holds_the_past(count: u64, sibling_before: u64, sibling_now: u64) -> bool {
+    sibling_before > 0 && count > sibling_now.saturating_sub(sibling_before) + sibling_before / 2
+}
+
+impl Series {
+    /// A series that had counted nothing at `since`.
+    pub fn at_zero(engine: &Engine, since: Time) -> Self {
+        Self {
+            key: engine.key.clone(),
+            model: engine.model.clone(),
+            counts: Counts::default(),
+            present: 0,
+            seen: since,
+            running: 0.0,
+            queued: None,
+            disagreements: 0,
+            waiting: Waiting::default(),
+        }
+    }
+
+    /// A series whose past is not ours to count.
+    pub fn at_first_sight(engine: Engine, now: Time) -> Self {
+        let mut series = Self::at_zero(&engine, now);
+        let idle =
+            engine.load.running == Some(0.0) || engine.counts.samples(Family::Ttft) == Some(0);
+        if !idle || !tears::finishes_agree(&engine.counts, &series.counts) {
+            series.waiting.doubt_next();
+        }
+        series.present = presence(&engine.counts);
+        series.running = engine.load.running.unwrap_or(0.0);
+        series.queued = engine.load.waiting;
+        series.counts = engine.counts;
+        series
+    }
+
+    /// Whether a count is lower than it was. A `_sum` is no count.
+    pub fn fell(&self, page: &Counts) -> bool {
+        let counter_fell = |counter: Counter| {
+            let both = page.counter(counter).zip(self.counts.counter(counter));
+            counter != Counter::ComputedTokens && both.is_some_and(|(now, before)| now < before)
+        };
+        let histogram_fell = |family: Family| {
+            let both = page.histogram(family).zip(self.counts.histogram(family));
+            both.is_some_and(|(now, before)| before.count() > 0 && !now.dominates(before))
+        };
+        Counter::iter().any(counter_fell) || Family::iter().any(histogram_fell)
+    }
+
+    /// Whether the page lacks something that the last one had.
+    pub fn lacks(&self, page: &Counts) -> bool {
+        self.present & !presence(page) != 0
+    }
+
+    /// Books what the page adds, and gives how many requests finished with an error.
+    pub fn advance(&mut self, engine: Engine, visit: &Visit, deltas: &mut Vec<Delta>) -> u64 {
+        let when = When::between_pages(self.seen, visit.now, visit.interval);
+        let page = engine.counts;
+        let torn = !tears::agree(&DECODE_FAMILIES, &page, &self.counts);
+        let hold = torn && self.disagreements < MAX_DISAGREEMENTS;
+        self.disagreements = if hold { self.disagreements + 1 } else { 0 };
+        let advances = |family: Family| !(hold && DECODE_FAMILIES.contains(&family));
+
+        let mut growth = self.growth(&page, advances);
+        let running = engine.load.running.unwrap_or(0.0);
+        growth.seconds = when.span.length().as_secs_f64();
+        growth.running = running - self.running;
+        growth.waiting = engine.load.waiting.map(|now| now.midpoint(self.queued.unwrap_or(now)));
+        growth.remove_tpot_zeros();
+        self.waiting.mark_corrupt(&mut growth, &page, visit.rust_frontend);
+        let errors = growth.counters[Counter::Errored as usize].unwrap_or(0);
+        deltas.push(self.delta(when, Body::Totals(Box::new(growth.totals()))));
+
+        let siblings_agree =
+            tears::finishes_agree(&page, &self.counts) && tears::outputs_agree(&growth, &page);
+        if let Some((when, samples)) = self.waiting.exchange(growth, when, siblings_agree) {
+            deltas.push(self.delta(when, Body::Samples(samples)));
+        }
+
+        (self.seen, self.running, self.queued) = (visit.now, running, engine.load.waiting);
+        self.present = presence(&page);
+        for (kept, now) in self.counts.counters.iter_mut().zip(page.counters) {
+            *kept = now.or(*kept);
+        }
+        for (family, now) in Family::iter().zip(page.histograms) {
+            if now.is_some() && advances(family) {
+                self.counts.histograms[family as usize] = now;
+            }
+        }
+        errors
+    }
+
+    fn growth(&self, page: &Counts, advances: impl Fn(Family) -> bool) -> Growth {
+        let requests = |counts: &Counts| counts.finished();
+        let tokens = |counts: &Counts| counts.counter(Counter::GeneratedTokens).unwrap_or(0);
+        let prompts = |counts: &Counts| counts.counter(Counter::PromptTokens).unwrap_or(0);
+        let is_new = |count: u64, sibling: &dyn Fn(&Counts) -> u64| {
+            !holds_the_past(count, sibling(&self.counts), sibling(page))
+        };
+        let mut growth = Growth::default();
+        for counter in Counter::iter() {
+            let Some(now) = page.counter(counter) else { continue };
+            growth.counters[counter as usize] = match (self.counts.counter(counter), counter) {
+                (Some(before), _) => Some(now.saturating_sub(before)),
+                (None, Counter::Finished | Counter::Aborted | Counter::Errored) => {
+                    is_new(now, &requests).then_some(now)
+                }
+                (None, Counter::Preemptions) => Some(now),
+                (None, _) => is_new(now, &prompts).then_some(now),
+            };
+        }
+        for family in Family::iter().filter(|&family| advances(family)) {
+            let Some(now) = page.histogram(family) else { continue };
+            let before = self.counts.histogram(family);
+            let sibling: &dyn Fn(&Counts) -> u64 =
+                if family == Family::Itl { &tokens } else { &requests };
+            if before.is_some() || is_new(now.count(), sibling) {
+                // An empty histogram can come back from a restart with other bounds.
+                let before = before.filter(|old| old.count() > 0 || old.layout() == now.layout());
+                growth.samples[family as usize] = now.since(before);
+            }
+        }
+        growth
+    }
+
+    pub fn flush(&mut self, deltas: &mut Vec<Delta>) {
+        if let Some((when, samples)) = self.waiting.flush() {
+            deltas.push(self.delta(when, Body::Samples(samples)));
+        }
+    }
+
+    fn delta(&self, when: When, body: Body) -> Delta {
+        Delta { model: self.model.clone(), when, body }
+    }
+}

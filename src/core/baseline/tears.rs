@@ -1,0 +1,130 @@
+//! vLLM records while it renders a page, so families can disagree with each other and a `_sum` with
+//! its buckets. This decides which sums to believe.
+
+use serde::{Deserialize, Serialize};
+use strum::{EnumCount, IntoEnumIterator};
+
+use super::Batch;
+use super::growth::Growth;
+use crate::core::histogram::Trust;
+use crate::core::vllm::{Counter, Counts, Family};
+use crate::core::window::When;
+
+/// An unset timestamp puts the machine's uptime into a sum, which is longer than this.
+const CORRUPTION_SECONDS: f64 = 60.0;
+/// No honest delta adds up to this, and larger ones could overflow a window.
+const MAX_SUM: f64 = 1e18;
+
+/// Whether these families have seen the same requests: in all, or since the page before.
+pub(super) fn agree(families: &[Family], page: &Counts, before: &Counts) -> bool {
+    let all_equal = |count: &dyn Fn(Family) -> Option<u64>| {
+        let mut counts = families.iter().filter_map(|&family| count(family));
+        counts.next().is_none_or(|first| counts.all(|other| other == first))
+    };
+    all_equal(&|family| page.samples(family))
+        || all_equal(&|family| page.samples(family)?.checked_sub(before.samples(family)?))
+            && families.iter().all(|&f| page.samples(f).is_some() == before.samples(f).is_some())
+}
+
+/// Whether the families that each finished request feeds agree.
+pub(super) fn finishes_agree(page: &Counts, before: &Counts) -> bool {
+    use Family::{Decode, E2e, OutputTokens, Prefill, PromptTokens, Queue, Tpot};
+    const SIBLINGS: [Family; 7] = [E2e, Queue, Prefill, Decode, Tpot, OutputTokens, PromptTokens];
+    // The old engine, which has no TPOT, counts tokens by choice and latencies by request.
+    agree(&SIBLINGS[..if page.histogram(Tpot).is_some() { 7 } else { 4 }], page, before)
+}
+
+/// Each output event brings a token, unless the model generates none at all.
+pub(super) fn outputs_agree(growth: &Growth, page: &Counts) -> bool {
+    let events =
+        growth.count(Family::Ttft).unwrap_or(0.0) + growth.count(Family::Itl).unwrap_or(0.0);
+    page.samples(Family::Itl).unwrap_or(0) == 0
+        || growth.counter(Counter::GeneratedTokens).is_none_or(|tokens| tokens >= events)
+}
+
+/// The samples of the last page, waiting for the next to confirm their sums.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Waiting {
+    samples: Batch,
+    when: Option<When>,
+    /// What the last delta of each family says of the sums beside it.
+    last: [Option<Trust>; Family::COUNT],
+}
+
+impl Waiting {
+    /// After a first page that was read while the engine worked, which nothing can vouch for.
+    pub fn doubt_next(&mut self) {
+        self.last = [Some(Trust::Plausible); Family::COUNT];
+    }
+
+    /// Marks the sums that an aborted or failed request may have spoilt.
+    pub fn mark_corrupt(&self, growth: &mut Growth, page: &Counts, rust_frontend: bool) {
+        for family in Family::iter() {
+            let Some(sum) = growth.sum(family) else { continue };
+            // After a sum that ran ahead, the fall cancels it.
+            let cancels =
+                self.last[family as usize] == Some(Trust::Unusable) && family != Family::Queue;
+            let floor = if cancels { -MAX_SUM } else { -CORRUPTION_SECONDS };
+            growth.corrupt[family as usize] = !(floor..MAX_SUM).contains(&sum);
+        }
+        let rose = |counter: Counter| growth.counter(counter).is_some_and(|count| count > 0.0);
+        let failed = !rust_frontend && (rose(Counter::Aborted) || rose(Counter::Errored));
+        // On a torn page the failure itself may show only next time.
+        let failure_unseen = page.counter(Counter::Finished) < page.samples(Family::Prefill)
+            && (growth.sum(Family::Prefill).zip(growth.sum(Family::E2e)))
+                .is_some_and(|(prefill, e2e)| prefill > e2e + CORRUPTION_SECONDS);
+        if failed || failure_unseen {
+            growth.corrupt[Family::Queue as usize] = true;
+            growth.corrupt[Family::Prefill as usize] = true;
+        }
+    }
+
+    /// Takes this page's samples in, and gives those of the page before. A doubt about one delta
+    /// falls on the one before and the one after as well, since each shares a page with it.
+    pub fn exchange(
+        &mut self,
+        growth: Growth,
+        when: When,
+        siblings_agree: bool,
+    ) -> Option<(When, Batch)> {
+        let own: [Trust; Family::COUNT] =
+            std::array::from_fn(|index| match &growth.samples[index] {
+                Some(samples) if growth.corrupt[index] || !samples.sum_fits() => Trust::Unusable,
+                Some(_) if siblings_agree => Trust::Confirmed,
+                _ => Trust::Plausible,
+            });
+        let released = self.release(|family| own[family as usize]);
+        for (family, samples) in Family::iter().zip(growth.samples) {
+            let Some(samples) = samples else { continue };
+            let own = own[family as usize];
+            let before = self.last[family as usize].replace(own).unwrap_or(Trust::Confirmed);
+            if samples.count() > 0 {
+                self.samples.reserve_exact(Family::COUNT - self.samples.len());
+                self.samples.push((family, samples, least(own, before)));
+            }
+        }
+        self.when = Some(when);
+        released
+    }
+
+    /// Gives the waiting samples up without a next page, so with their buckets' bounds.
+    pub fn flush(&mut self) -> Option<(When, Batch)> {
+        self.release(|_| Trust::Plausible)
+    }
+
+    fn release(&mut self, next: impl Fn(Family) -> Trust) -> Option<(When, Batch)> {
+        let mut samples = std::mem::take(&mut self.samples);
+        for (family, _, trust) in &mut samples {
+            *trust = least(*trust, next(*family));
+        }
+        self.when.filter(|_| !samples.is_empty()).map(|when| (when, samples))
+    }
+}
+
+fn least(left: Trust, right: Trust) -> Trust {
+    match (left, right) {
+        (Trust::Unusable, _) | (_, Trust::Unusable) => Trust::Unusable,
+        (Trust::Confirmed, Trust::Confirmed) => Trust::Confirmed,
+        _ => Trust::Plausible,
+    }
+}

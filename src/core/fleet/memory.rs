@@ -1,0 +1,50 @@
+//! What is remembered of a target: it outlives the target's departure and our own restart.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::core::baseline::Baseline;
+use crate::core::failure::{Failure, Reason};
+use crate::core::health::Progress;
+use crate::core::time::{DAY, Time};
+
+/// Models that one target may name within a day, so that it cannot use up the fleet's pools.
+pub const MAX_MODELS: usize = 64;
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(super) struct Memory {
+    pub baseline: Baseline,
+    pub identity: Identity,
+    /// When it left the list of targets.
+    pub departed: Option<Time>,
+    /// Each model that it has named, and when it last did.
+    models_seen: Vec<(Arc<str>, Time)>,
+}
+
+/// What belongs to the pod or server rather than to its address, which another may get.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(super) struct Identity {
+    pub name: Arc<str>,
+    pub discovered: Time,
+    pub answered: bool,
+    /// The models on its last page that had any.
+    pub models: Vec<Arc<str>>,
+    /// Each engine of its last page, by key, in the page's order.
+    pub progress: Vec<(Box<str>, Progress)>,
+}
+
+impl Memory {
+    pub fn admit_models(&mut self, models: &[Arc<str>], now: Time) -> Result<(), Failure> {
+        self.models_seen.retain(|(_, seen)| now.since(*seen) < DAY);
+        let is_new = |model: &&Arc<str>| self.models_seen.iter().all(|(seen, _)| seen != *model);
+        if self.models_seen.len() + models.iter().filter(is_new).count() > MAX_MODELS {
+            let detail = format!("the target has named more than {MAX_MODELS} models within a day");
+            return Err(Failure::new(Reason::TooManySeries, detail));
+        }
+        self.models_seen.retain(|(seen, _)| !models.contains(seen));
+        self.models_seen.reserve_exact(models.len());
+        self.models_seen.extend(models.iter().map(|model| (Arc::clone(model), now)));
+        Ok(())
+    }
+}

@@ -1,0 +1,39 @@
+//! A hung engine records no slow samples, so the only sign of it is work that does not move.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::core::time::Time;
+use crate::core::vllm::{Counter, Engine, Family};
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Progress {
+    /// The token counters added up. Any change is progress, a restart's fall too.
+    tokens: Option<u64>,
+    pub last_moved: Option<Time>,
+    /// Since when work has been outstanding with no token counter moving.
+    stuck_since: Option<Time>,
+    /// How long that had lasted at the last page. Without a page there is no evidence.
+    stuck_for: Duration,
+}
+
+impl Progress {
+    pub fn observe(&mut self, engine: &Engine, now: Time) {
+        let counts = &engine.counts;
+        let counters = [Counter::GeneratedTokens, Counter::PromptTokens].map(|c| counts.counter(c));
+        let events = [Family::Ttft, Family::Itl].map(|family| counts.samples(family));
+        let tokens = counters.into_iter().chain(events).flatten().fold(0, u64::wrapping_add);
+        if self.tokens.replace(tokens).is_some_and(|before| before != tokens) {
+            (self.last_moved, self.stuck_since) = (Some(now), None);
+        }
+        let has_work = engine.load.in_flight() > 0.0 && !engine.load.sleeping;
+        self.stuck_since = has_work.then(|| self.stuck_since.unwrap_or(now));
+        self.stuck_for = self.stuck_since.map_or(Duration::ZERO, |since| now.since(since));
+    }
+
+    /// For how long the engine has been stalled, once that is `stall_after` or more.
+    pub fn stall(&self, stall_after: Duration) -> Option<Duration> {
+        Some(self.stuck_for).filter(|stuck| !stuck.is_zero() && *stuck >= stall_after)
+    }
+}

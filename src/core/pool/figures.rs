@@ -1,0 +1,144 @@
+//! A pool's totals and distributions over time, and the figures of a window.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use strum::EnumCount;
+
+use crate::core::baseline::{Measure, Ratio, Totals};
+use crate::core::histogram::Sketch;
+use crate::core::report::{Distribution, Figures, TrendPoint, Weightings};
+use crate::core::time::{HOUR, MINUTE, Time, duration_label};
+use crate::core::vllm::Family;
+use crate::core::window::{Additive, SLOT, Span, Timeline};
+
+/// Totals, and for how many seconds any page has told of them.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Activity {
+    pub totals: Totals,
+    pub covered_seconds: f64,
+}
+
+impl Additive for Activity {
+    fn add(&mut self, other: &Self) {
+        self.totals.add(&other.totals);
+        self.covered_seconds += other.covered_seconds;
+    }
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Sketches(pub [Sketch; Family::COUNT]);
+
+impl Additive for Sketches {
+    fn add(&mut self, other: &Self) {
+        self.0.iter_mut().zip(&other.0).for_each(|(ours, theirs)| ours.merge(theirs, 1.0));
+    }
+}
+
+#[derive(Default)]
+pub struct Measurements {
+    pub activity: Timeline<Activity>,
+    pub sketches: Timeline<Sketches>,
+}
+
+pub(super) fn weightings(request: Ratio, token: Ratio, token_finished: Ratio) -> Weightings {
+    // A time per token of zero is a torn page, and has no reciprocal.
+    let time = |ratio: Ratio| ratio.value().filter(|seconds| seconds.is_normal());
+    Weightings { request: time(request), token: time(token), token_finished: time(token_finished) }
+}
+
+/// A count per second, if any server has told it.
+pub(super) fn rate(counted: Ratio, covered_seconds: f64) -> Option<f64> {
+    Ratio::new(counted.sum, covered_seconds).value().filter(|_| counted.count > 0.0)
+}
+
+/// The Python frontend records no finish for a client that leaves, and the Rust one records no
+/// first token for a client that leaves the queue. Whichever shows more is nearer the truth.
+fn abandoned_ratio(totals: &Totals) -> Option<f64> {
+    let (unfinished, aborted) = (totals[Measure::Unfinished], totals[Measure::Aborted]);
+    let abandoned = unfinished.sum.max(aborted.sum).max(0.0);
+    let began = unfinished.count.max(aborted.count - aborted.sum + abandoned);
+    Ratio::new(abandoned, began).value().filter(|_| unfinished.count + aborted.sum > 0.0)
+}
+
+impl Measurements {
+    pub fn within(&self, window: Span) -> Activity {
+        let mut sum = Activity::default();
+        self.activity.visit(window, |activity, share| {
+            sum.totals.add_weighted(&activity.totals, share.weight);
+            sum.covered_seconds += activity.covered_seconds * share.weight;
+        });
+        sum
+    }
+
+    fn distribution(&self, family: Family, window: Span, totals: &Totals) -> Distribution {
+        let mut merged = Sketch::default();
+        self.sketches.visit(window, |sketches, share| match &sketches.0[family as usize] {
+            sketch if share.is_guess => merged.merge_uncertain(sketch, share.weight),
+            sketch => merged.merge(sketch, share.weight),
+        });
+        let [p50, p90, p95, p99] = merged.quantiles([0.5, 0.9, 0.95, 0.99]);
+        let (count, mean) = (totals[family].count, totals[family].value());
+        Distribution { count, mean, p50, p90, p95, p99 }
+    }
+
+    pub fn figures(&self, now: Time, length: Duration) -> Figures {
+        let window = Span::trailing(now, length);
+        let Activity { totals, covered_seconds } = self.within(window);
+        let distribution = |family: Family| self.distribution(family, window, &totals);
+        let per_second = |measure: Measure| rate(totals[measure], covered_seconds);
+        let share = |measure: Measure| totals[measure].value().map(|share| share.min(1.0));
+        let per_token = |finished: Measure| {
+            weightings(totals[Family::Tpot], totals[Measure::LiveTimePerToken], totals[finished])
+        };
+        let time = per_token(Measure::FinishedTimePerToken);
+        let paired = per_token(Measure::PairedTimePerToken);
+        Figures {
+            window: duration_label(length),
+            covered_seconds,
+            decode_seconds_per_token: time,
+            decode_tokens_per_second: Weightings {
+                request: time.request.map(f64::recip),
+                token: time.token.map(f64::recip),
+                token_finished: time.token_finished.map(f64::recip),
+            },
+            decode_weighting_ratio: (paired.request.zip(paired.token_finished))
+                .and_then(|(request, token)| Ratio::new(request, token).value()),
+            tokens_per_output_event: totals[Measure::TokensPerEvent].value(),
+            single_token_request_ratio: share(Measure::SingleTokenShare),
+            ttft_seconds: distribution(Family::Ttft),
+            itl_seconds: distribution(Family::Itl),
+            tpot_seconds: distribution(Family::Tpot),
+            e2e_seconds: distribution(Family::E2e),
+            queue_seconds: distribution(Family::Queue),
+            prefill_seconds: distribution(Family::Prefill),
+            decode_seconds: distribution(Family::Decode),
+            prompt_tokens: distribution(Family::PromptTokens),
+            output_tokens: distribution(Family::OutputTokens),
+            prefill_tokens_per_second: totals[Measure::PrefillSpeed].value(),
+            output_tokens_per_second: per_second(Measure::OutputTokens),
+            requests_per_second: per_second(Measure::Requests),
+            preemptions_per_second: per_second(Measure::Preemptions),
+            prompt_cached_ratio: share(Measure::CachedShare),
+            abandoned_request_ratio: abandoned_ratio(&totals),
+        }
+    }
+
+    /// By the minute, or by the slot while there are only a few minutes to show.
+    pub fn trend(&self, now: Time) -> Vec<TrendPoint> {
+        let length =
+            self.activity.start().map_or(Duration::ZERO, |start| now.since(start).min(HOUR));
+        let step = if length > 5 * MINUTE { MINUTE } else { SLOT };
+        let points = length.as_millis().div_ceil(step.as_millis()) as u32;
+        let point = |steps_back: u32| {
+            let end = now - step * steps_back;
+            let totals = self.within(Span::trailing(end, step)).totals;
+            TrendPoint {
+                timestamp_seconds: end.seconds(),
+                ttft_seconds: totals[Family::Ttft].value(),
+                itl_seconds: totals[Family::Itl].value(),
+            }
+        };
+        (0..points).rev().map(point).collect()
+    }
+}

@@ -1,0 +1,237 @@
+//! One pool's deltas to its figures, SLOs and health.
+
+mod figures;
+mod objectives;
+mod replica;
+mod roster;
+mod summary;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use strum::EnumCount;
+
+use super::baseline::{Body, Measure};
+use super::health;
+use super::histogram::Estimator;
+use super::labels::{Labels, MODEL_NAME};
+use super::report::{Congestion, PoolName};
+use super::settings::{CongestionLimits, Indicator, Settings, Slo};
+use super::slo::{Definition, Tally};
+use super::time::{DAY, Time};
+use super::vllm::Family;
+use super::window::{SLOT, Span, When};
+pub use figures::Measurements;
+pub use objectives::Objectives;
+pub use replica::ReplicaMeans;
+pub use roster::{Presence, Roster};
+pub use summary::{Indicators, Members, combine};
+
+/// For how long a pool is still exported after its last target has gone.
+const LINGER: Duration = DAY;
+
+pub struct Pool {
+    pub name: Arc<PoolName>,
+    pub roster: Roster,
+    pub measurements: Measurements,
+    pub objectives: Objectives,
+    pub marks: Marks,
+    /// Whether the marks, or the upkeep of a history, may differ from what is stored.
+    pub changed: bool,
+    estimators: [Estimator; Family::COUNT],
+    watched_until: Time,
+    expected: bool,
+    probed: bool,
+    /// Whether all its labels are still pool labels.
+    current: bool,
+    limits: CongestionLimits,
+}
+
+/// The moments that a pool remembers across our restart.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Marks {
+    /// When it last had a target or a probe, or was expected.
+    pub last_wanted: Time,
+    newest_sample: Option<Time>,
+    covered_until: Option<Time>,
+}
+
+fn name_of(labels: Labels, settings: &Settings) -> Arc<PoolName> {
+    let names = [MODEL_NAME].into_iter().chain(settings.pool_labels.iter().map(String::as_str));
+    let mut values: Vec<&str> =
+        names.map(|name| labels.get(name).map_or("", String::as_str)).collect();
+    while values.pop_if(|value| value.is_empty()).is_some() {}
+    Arc::new(PoolName { pool: values.join("/"), labels })
+}
+
+/// The labels of the pool that a server of this model, with these labels, belongs to.
+pub fn pool_labels(model: &str, labels: &Labels, settings: &Settings) -> Labels {
+    let chosen = labels
+        .iter()
+        .filter(|(name, value)| settings.pool_labels.contains(name) && !value.is_empty());
+    let chosen = chosen.map(|(name, value)| (name.clone(), value.clone()));
+    chosen.chain([(MODEL_NAME.to_owned(), model.to_owned())]).collect()
+}
+
+impl Pool {
+    pub fn new(labels: Labels, now: Time) -> Self {
+        Self {
+            name: Arc::new(PoolName { pool: String::new(), labels }),
+            roster: Roster::default(),
+            measurements: Measurements::default(),
+            objectives: Objectives::default(),
+            marks: Marks { last_wanted: now, ..Marks::default() },
+            changed: true,
+            estimators: Default::default(),
+            watched_until: now,
+            expected: false,
+            probed: false,
+            current: true,
+            limits: CongestionLimits::default(),
+        }
+    }
+
+    /// Applies the settings, and names the SLOs whose history starts afresh.
+    pub fn configure(
+        &mut self,
+        settings: &Settings,
+        slos: &[Arc<Slo>],
+        probes: &[String],
+    ) -> Vec<String> {
+        self.changed = true;
+        self.name = name_of(self.name.labels.clone(), settings);
+        let labels = &self.name.labels;
+        let is_this = |entry: &Labels| {
+            entry
+                .get(MODEL_NAME)
+                .is_some_and(|model| pool_labels(model, entry, settings) == *labels)
+        };
+        self.expected = settings.expect.iter().any(is_this);
+        self.current = is_this(labels);
+        self.probed = !probes.is_empty();
+        self.limits = settings.congestion_limits(labels);
+        self.objectives.select(slos, labels, probes)
+    }
+
+    fn is_wanted(&self) -> bool {
+        self.expected || self.probed || !self.roster.is_empty()
+    }
+
+    pub fn is_exported(&self, now: Time) -> bool {
+        self.current && (self.is_wanted() || now.since(self.marks.last_wanted) < LINGER)
+    }
+
+    /// Whether nothing is left to export or to keep.
+    pub fn is_spent(&self, now: Time) -> bool {
+        !self.is_exported(now) && self.objectives.histories.iter().all(|history| history.is_empty())
+    }
+
+    pub fn is_available(&self, fleet_is_known: bool) -> Option<bool> {
+        self.roster.is_available(self.expected, fleet_is_known)
+    }
+
+    /// Books the time since the last call as the roster stands, so call it before the roster changes.
+    pub fn watch(&mut self, now: Time, fleet_is_known: bool) {
+        let mut span = Span { from: self.watched_until.max(now - Slo::MAX_PERIOD), to: now };
+        self.skip_to(now);
+        if self.is_wanted() {
+            self.marks.last_wanted = now;
+        }
+        self.changed |= self.is_exported(now);
+        let Some(available) = self.is_available(fleet_is_known) else { return };
+        if span.from >= now || !self.is_exported(now) {
+            return;
+        }
+        self.objectives.cover(span, |_| true);
+        // A replay can pass hours at once. They go to slots of about the size for their age.
+        while span.from < now {
+            let rest = now.since(span.from);
+            span.to = if rest > SLOT { now - rest / 2 } else { now };
+            let seconds = Tally::all(span.length().as_secs_f64(), !available);
+            self.objectives.book_indicator(Indicator::Availability, When::during(span), seconds);
+            span.from = span.to;
+        }
+    }
+
+    /// Leaves the time since the last call to [`Pool::watch`] unwatched.
+    pub fn skip_to(&mut self, now: Time) {
+        self.watched_until = self.watched_until.max(now);
+    }
+
+    pub fn book(&mut self, when: When, body: &Body) {
+        self.changed = true;
+        match body {
+            Body::Totals(totals) => {
+                let activity = self.measurements.activity.at(when);
+                activity.totals.add_weighted(totals, 1.0);
+                activity.covered_seconds +=
+                    when.span.extend(&mut self.marks.covered_until).as_secs_f64();
+                let first_tokens = totals.first_tokens();
+                if first_tokens + totals[Family::Itl].count + totals[Measure::OutputTokens].sum
+                    > 0.0
+                {
+                    self.marks.newest_sample = self.marks.newest_sample.max(Some(when.span.to));
+                }
+                let from_counters =
+                    |each: Indicator| each != Indicator::Availability && !each.is_probe();
+                self.objectives.cover(when.span, from_counters);
+                if first_tokens > 0.0 {
+                    let tally = Tally { first_tokens, ..Tally::default() };
+                    self.objectives.book_indicator(Indicator::Itl, when, tally);
+                }
+            }
+            Body::Samples(batch) => {
+                let sketches = self.measurements.sketches.at(when);
+                for (family, samples, trust) in batch {
+                    let (thresholds, index) =
+                        (self.objectives.thresholds(*family), *family as usize);
+                    let over = self.estimators[index].observe(
+                        samples,
+                        *trust,
+                        thresholds,
+                        &mut sketches.0[index],
+                    );
+                    let tallies =
+                        over.into_iter().map(|bad| Tally::new(samples.count() as f64, bad));
+                    self.objectives.book_latency(*family, when, tallies);
+                }
+            }
+            Body::Responses { count, failed } if *count > 0.0 => {
+                self.objectives.book_indicator(
+                    Indicator::Errors,
+                    when,
+                    Tally::new(*count, *failed),
+                );
+            }
+            Body::Responses { .. } => {}
+        }
+    }
+
+    /// The upkeep of each slot. Gives the definitions whose history has expired.
+    pub fn age(&mut self, now: Time, settings: &Settings) -> Vec<Definition> {
+        // The delivery diagnosis reads quantiles of the last minutes, whatever the windows are.
+        let window = settings.longest_window().max(health::RECENT);
+        self.measurements.sketches.age(now, window);
+        self.measurements.activity.age(now, window.max(self.limits.window).max(health::LOOKBACK));
+        if self.is_exported(now) {
+            self.estimators.iter_mut().for_each(Estimator::refresh);
+        } else {
+            self.estimators = Default::default();
+        }
+        self.objectives.age(now)
+    }
+
+    fn is_idle(&self, now: Time) -> bool {
+        let is_fresh = |sample: Time| now.since(sample) <= self.limits.stale_after;
+        !self.roster.has_work() && !self.marks.newest_sample.is_some_and(is_fresh)
+    }
+
+    pub fn congestion(&self, now: Time) -> Congestion {
+        if self.is_idle(now) {
+            return Congestion::default();
+        }
+        let activity = self.measurements.within(Span::trailing(now, self.limits.window));
+        health::congestion(&activity.totals, &self.limits)
+    }
+}

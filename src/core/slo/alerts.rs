@@ -1,0 +1,167 @@
+//! The verdict. The estimate says how fast the budget burns, and the lower bound must prove that the
+//! objective is being missed, so traffic that meets its objective cannot alert.
+
+use std::time::Duration;
+
+use super::history::{History, Seen};
+use crate::core::report::Verdict;
+use crate::core::settings::{Alerts, Indicator, Slo};
+use crate::core::time::{DAY, HOUR, MINUTE, Time};
+
+struct Pair {
+    long: Duration,
+    short: Duration,
+    /// How much of the period's budget the long window must spend. Zero makes the factor 1.
+    budget_percent: f64,
+    pages: bool,
+}
+
+const PAIRS: [Pair; 4] = [
+    Pair { long: HOUR, short: MINUTE.saturating_mul(5), budget_percent: 2.0, pages: true },
+    Pair { long: hours(6), short: MINUTE.saturating_mul(30), budget_percent: 5.0, pages: true },
+    Pair { long: DAY, short: hours(2), budget_percent: 10.0, pages: false },
+    Pair { long: hours(72), short: hours(6), budget_percent: 0.0, pages: false },
+];
+
+/// Every window of a pair, shortest first.
+pub(super) const WINDOWS: [Duration; 7] =
+    [PAIRS[0].short, PAIRS[1].short, HOUR, PAIRS[2].short, PAIRS[1].long, DAY, PAIRS[3].long];
+
+/// Sums of prorated slots are not exact, and must not tip a comparison that is a tie.
+const ROUNDING: f64 = 1e-9;
+
+const fn hours(count: u32) -> Duration {
+    HOUR.saturating_mul(count)
+}
+
+impl Pair {
+    fn factor(&self, period: Duration) -> f64 {
+        (self.budget_percent * period.as_secs_f64() / (100.0 * self.long.as_secs_f64())).max(1.0)
+    }
+
+    /// Whether it would fire on the estimate alone, and whether it fires.
+    fn judge(&self, slo: &Slo, history: &History, now: Time) -> (bool, bool) {
+        let exceeds = |bad: f64, seen: &Seen, burn: f64| {
+            bad > seen.certain.events * super::budget(slo) * burn * (1.0 + ROUNDING)
+        };
+        let factor = self.factor(slo.period);
+        let old_enough = history.upkeep.since.is_some_and(|since| now.since(since) >= self.short);
+        let short = history.over(now, self.short);
+        if !old_enough || !exceeds(short.certain.bad.estimate, &short, factor) {
+            return (false, false);
+        }
+        let long = history.over(now, self.long);
+        let enough = |count: f64| count + ROUNDING >= f64::from(slo.min_bad_events);
+        let likely = exceeds(long.certain.bad.estimate * long.coverage, &long, factor)
+            && enough(long.certain.bad.estimate)
+            && (slo.indicator != Indicator::Itl || enough(long.certain.first_tokens));
+        let proven = exceeds(short.certain.bad.lower, &short, 1.0)
+            && exceeds(long.certain.bad.lower, &long, 1.0)
+            && enough(long.certain.bad.lower);
+        (likely, likely && proven)
+    }
+}
+
+/// The burn rate that alerts, if this is the long window of a pair.
+pub(super) fn factor(window: Duration, period: Duration) -> Option<f64> {
+    PAIRS.iter().find(|pair| pair.long == window).map(|pair| pair.factor(period))
+}
+
+pub fn verdict(slo: &Slo, history: &History, now: Time) -> Verdict {
+    let (mut fast, mut slow, mut likely_fast) = (false, false, false);
+    for pair in PAIRS.iter().filter(|_| slo.alerts != Alerts::None) {
+        let (likely, fires) = pair.judge(slo, history, now);
+        likely_fast |= likely && pair.pages;
+        fast |= fires && pair.pages;
+        slow |= fires && !pair.pages;
+    }
+    let may_page = slo.alerts == Alerts::Page;
+    Verdict {
+        page: fast && may_page,
+        ticket: slow || (fast && !may_page),
+        undecided: likely_fast && !fast,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::core::report::Bounded;
+    use crate::core::slo::{Definition, Tally};
+    use crate::core::window::{Additive, Span, When};
+
+    const PAGE: Verdict = Verdict { page: true, ticket: false, undecided: false };
+    const TICKET: Verdict = Verdict { page: false, ticket: true, undecided: false };
+    const UNDECIDED: Verdict = Verdict { page: false, ticket: false, undecided: true };
+    const QUIET: Verdict = Verdict { page: false, ticket: false, undecided: false };
+
+    fn slo(indicator: Indicator) -> Slo {
+        Slo::new("slo", indicator, Some(1.0), 0.99)
+    }
+
+    /// The verdict after this many minutes with this tally in each.
+    fn after(slo: &Slo, minutes: u32, each: Tally) -> Verdict {
+        let mut history = History::new(Definition::of(slo));
+        history.upkeep.horizon = slo.period;
+        let mut now = Time::default();
+        for _ in 0..minutes {
+            now = now + MINUTE;
+            history.cover(Span::trailing(now, MINUTE));
+            history.ledger.at(When::during(Span::trailing(now, MINUTE))).add(&each);
+            history.age(now);
+        }
+        verdict(slo, &history, now)
+    }
+
+    fn of_100(lower: f64, estimate: f64) -> Tally {
+        Tally::new(100.0, Bounded { lower, estimate, upper: 100.0 })
+    }
+
+    #[test]
+    fn factors_follow_the_period() {
+        let factors = |days: u32| PAIRS.map(|pair| pair.factor(days * DAY));
+        assert_eq!(factors(30), [14.4, 6.0, 3.0, 1.0]);
+        assert_eq!(factors(7), [3.36, 1.4, 1.0, 1.0]);
+        assert_eq!(factors(90), [43.2, 18.0, 9.0, 1.0]);
+    }
+
+    #[test]
+    fn a_young_history_must_have_spent_the_same_budget() {
+        // Burning 50 times too fast spends 14.4 hours' worth in 17.3 minutes.
+        assert_eq!(after(&slo(Indicator::Ttft), 17, of_100(50.0, 50.0)), QUIET);
+        assert_eq!(after(&slo(Indicator::Ttft), 18, of_100(50.0, 50.0)), PAGE);
+    }
+
+    #[test]
+    fn a_fresh_start_does_not_page_however_bad() {
+        let strict = Slo { objective: 0.9999, ..slo(Indicator::Ttft) };
+        assert_eq!(after(&strict, 4, of_100(100.0, 100.0)), QUIET);
+        assert_eq!(after(&strict, 5, of_100(100.0, 100.0)), PAGE);
+    }
+
+    #[test]
+    fn an_estimate_without_proof_is_undecided() {
+        assert_eq!(after(&slo(Indicator::Ttft), 60, of_100(1.0, 50.0)), UNDECIDED);
+        assert_eq!(after(&slo(Indicator::Ttft), 60, of_100(1.1, 50.0)), PAGE);
+    }
+
+    #[test]
+    fn traffic_exactly_at_the_objective_never_alerts() {
+        assert_eq!(after(&slo(Indicator::Ttft), 4 * 1_440, of_100(1.0, 1.0)), QUIET);
+        assert_eq!(after(&slo(Indicator::Ttft), 4 * 1_440, of_100(1.1, 1.1)), TICKET);
+    }
+
+    #[test]
+    fn an_slo_is_no_louder_than_it_may_be() {
+        let limited = |alerts| Slo { alerts, ..slo(Indicator::Ttft) };
+        assert_eq!(after(&limited(Alerts::Ticket), 60, of_100(50.0, 50.0)), TICKET);
+        assert_eq!(after(&limited(Alerts::None), 60, of_100(50.0, 50.0)), QUIET);
+    }
+
+    #[test]
+    fn the_gaps_of_one_slow_answer_do_not_page() {
+        let with_requests = |first_tokens| Tally { first_tokens, ..of_100(100.0, 100.0) };
+        assert_eq!(after(&slo(Indicator::Itl), 60, with_requests(1.0 / 60.0)), QUIET);
+        assert_eq!(after(&slo(Indicator::Itl), 60, with_requests(5.0 / 60.0)), PAGE);
+    }
+}

@@ -1,0 +1,64 @@
+//! Objectives: their events over time, their burn and budget, and when they alert.
+
+mod alerts;
+mod history;
+
+use std::time::Duration;
+
+use super::report::{Bounded, BurnWindow, SloReport};
+use super::settings::Slo;
+use super::time::{Time, duration_label};
+pub use alerts::verdict;
+pub use history::{Definition, History, Tally, Upkeep};
+
+/// The share of events that may be bad. Rounded, since `1.0 - 0.99` is not quite `0.01`.
+fn budget(slo: &Slo) -> f64 {
+    ((1.0 - slo.objective) * 1e14).round().max(1.0) / 1e14
+}
+
+/// `counted` holds the events since this process started.
+pub fn report(slo: &Slo, history: &History, counted: Tally, now: Time) -> SloReport {
+    let window = |length: Duration| {
+        let seen = history.over(now, length);
+        BurnWindow {
+            window: duration_label(length),
+            events: seen.spread.events,
+            bad_events: seen.spread.bad.estimate.min(seen.spread.events),
+            burn_rate: seen.bad_share().map(|share| share.map(|share| share / budget(slo))),
+            coverage_ratio: seen.coverage,
+            burn_rate_threshold: alerts::factor(length, slo.period),
+        }
+    };
+    let windows: Vec<BurnWindow> =
+        alerts::WINDOWS.into_iter().chain([slo.period]).map(window).collect();
+    let remaining = |burn: Bounded| Bounded {
+        lower: 1.0 - burn.upper,
+        estimate: 1.0 - burn.estimate,
+        upper: 1.0 - burn.lower,
+    };
+    SloReport {
+        name: slo.name.clone(),
+        indicator: slo.indicator,
+        threshold_seconds: slo.threshold,
+        objective_ratio: slo.objective,
+        period_seconds: slo.period.as_secs_f64(),
+        min_bad_events: slo.min_bad_events,
+        alerts: slo.alerts,
+        labels: slo.labels.clone(),
+        events_total: counted.events,
+        bad_events_total: counted.bad,
+        error_budget_remaining_ratio: windows
+            .last()
+            .and_then(|period| period.burn_rate)
+            .map(remaining),
+        windows,
+        history_since_timestamp_seconds: history.upkeep.since.map(Time::seconds),
+        source_missing: false,
+        alert_active: verdict(slo, history, now),
+    }
+}
+
+/// Whether even a total outage burns too slowly for the one-hour page.
+pub fn fast_page_is_unreachable(slo: &Slo) -> bool {
+    alerts::factor(super::time::HOUR, slo.period).is_some_and(|factor| factor * budget(slo) >= 1.0)
+}

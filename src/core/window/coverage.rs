@@ -1,0 +1,75 @@
+//! Which times have been watched.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::Span;
+use crate::core::time::Time;
+
+const MAX_SPANS: usize = 128;
+
+/// Spans in order, with a hole between each two.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Coverage(Vec<Span>);
+
+impl Coverage {
+    pub fn add(&mut self, span: Span) {
+        let first = self.0.partition_point(|known| known.to < span.from);
+        let end = self.0.partition_point(|known| known.from <= span.to).max(first);
+        let joined = self.0[first..end].iter().fold(span, |joined, known| joined.hull(*known));
+        match &mut self.0[first..end] {
+            [only] => *only = joined,
+            _ => drop(self.0.splice(first..end, [joined])),
+        }
+        if self.0.len() > MAX_SPANS {
+            self.close_oldest_hole();
+        }
+    }
+
+    /// Moves the oldest span up to the next, which keeps the total.
+    fn close_oldest_hole(&mut self) {
+        let oldest = self.0.remove(0);
+        self.0[0].from = self.0[0].from - oldest.length();
+    }
+
+    pub fn within(&self, window: Span) -> Duration {
+        self.0.iter().map(|span| span.overlap(window)).sum()
+    }
+
+    pub fn forget_before(&mut self, time: Time) {
+        self.0.retain(|span| span.to > time);
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn span(from: i64, to: i64) -> Span {
+        Span { from: Time::from_millis(from * 1000), to: Time::from_millis(to * 1000) }
+    }
+
+    #[test]
+    fn time_covered_twice_counts_once_and_catching_up_fills_a_hole() {
+        let mut coverage = Coverage::default();
+        for watched in [span(0, 10), span(5, 20), span(50, 60)] {
+            coverage.add(watched);
+        }
+        assert_eq!(coverage.within(span(15, 100)).as_secs(), 15);
+        coverage.add(span(18, 52));
+        assert_eq!(coverage.within(span(15, 100)).as_secs(), 45);
+    }
+
+    #[test]
+    fn endless_holes_keep_the_total_in_bounded_memory() {
+        let mut coverage = Coverage::default();
+        (0..1000).for_each(|index| coverage.add(span(10 * index, 10 * index + 3)));
+        assert_eq!(coverage.within(span(0, 10_000)).as_secs(), 3000);
+        assert_eq!(coverage.0.len(), MAX_SPANS);
+    }
+}

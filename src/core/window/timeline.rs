@@ -1,0 +1,265 @@
+//! Values by time, in slots that grow with age.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Span, When};
+use crate::core::time::{DAY, HOUR, MINUTE, Time};
+
+/// The length of the youngest slots.
+pub const SLOT: Duration = Duration::from_secs(10);
+
+/// The slot length of each tier, and the age at which a slot moves on to the next.
+const TIERS: [(Duration, Duration); 4] = [
+    (SLOT, MINUTE.saturating_mul(5)),
+    (MINUTE, HOUR.saturating_mul(2)),
+    (MINUTE.saturating_mul(10), DAY),
+    (HOUR, Duration::MAX),
+];
+/// The part after the tiers. A gap stays whole there, so that its sums stay exact.
+const GAPS: usize = TIERS.len();
+pub const PARTS: usize = GAPS + 1;
+const MAX_GAPS: usize = 32;
+
+pub trait Additive: Default {
+    fn add(&mut self, other: &Self);
+}
+
+/// What happened in one slot or gap. The span is that of its events, and may be shorter or longer
+/// than the slot in which it ends.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Entry<T> {
+    span: Span,
+    value: T,
+}
+
+/// How much of an entry belongs to a window.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Share {
+    /// Below 1 where the window's edge cuts the entry.
+    pub weight: f64,
+    /// The edge cuts a gap, so any part of its events may be inside.
+    pub is_guess: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Timeline<T> {
+    /// The tiers, each in order of time, and then the gaps.
+    parts: [VecDeque<Entry<T>>; PARTS],
+    changed: [bool; PARTS],
+    youngest_slot: Duration,
+}
+
+impl<T> Default for Timeline<T> {
+    fn default() -> Self {
+        Self { parts: Default::default(), changed: Default::default(), youngest_slot: SLOT }
+    }
+}
+
+impl<T: Additive> Timeline<T> {
+    /// Trades precision at a window's edge for memory.
+    pub fn set_youngest_slot(&mut self, length: Duration) {
+        self.youngest_slot = length;
+    }
+
+    /// The value to add events of this time to.
+    pub fn at(&mut self, when: When) -> &mut T {
+        if when.is_gap { self.gap(when.span) } else { self.slot(0, when.span) }
+    }
+
+    fn slot_length(&self, tier: usize) -> Duration {
+        TIERS[tier].0.max(self.youngest_slot)
+    }
+
+    fn slot(&mut self, tier: usize, span: Span) -> &mut T {
+        let length = self.slot_length(tier);
+        let slot_of = |span: Span| (span.to - Duration::from_millis(1)).floor(length);
+        let slots = &self.parts[tier];
+        let after = slots.iter().rposition(|entry| slot_of(entry.span) <= slot_of(span));
+        let same = after.filter(|&index| slot_of(slots[index].span) == slot_of(span));
+        self.entry(tier, same.ok_or(after.map_or(0, |index| index + 1)), span)
+    }
+
+    fn gap(&mut self, span: Span) -> &mut T {
+        let ends = |span: Span| (span.from.floor(SLOT), span.to.floor(SLOT));
+        let same = self.parts[GAPS].iter().position(|entry| ends(entry.span) == ends(span));
+        if same.is_none() && self.parts[GAPS].len() >= MAX_GAPS {
+            self.join_closest_gaps(span.to);
+        }
+        self.entry(GAPS, same.ok_or(self.parts[GAPS].len()), span)
+    }
+
+    /// The entry found at `Ok`, widened to the span, or a new one inserted at `Err`.
+    fn entry(&mut self, part: usize, place: Result<usize, usize>, span: Span) -> &mut T {
+        self.changed[part] = true;
+        let entries = &mut self.parts[part];
+        let index = place.unwrap_or_else(|index| {
+            // Doubling would leave up to half of a long history's memory unused.
+            if entries.len() == entries.capacity() {
+                entries.reserve_exact(entries.len() / 8 + 2);
+            }
+            entries.insert(index, Entry { span, value: T::default() });
+            index
+        });
+        let entry = &mut entries[index];
+        entry.span = entry.span.hull(span);
+        &mut entry.value
+    }
+
+    /// Joins the two gaps that blur least for their age. The events still lie within the span.
+    fn join_closest_gaps(&mut self, now: Time) {
+        let gaps = &mut self.parts[GAPS];
+        let blur = |&(first, second): &(usize, usize)| {
+            let (first, second) = (gaps[first].span, gaps[second].span);
+            let joined = first.hull(second);
+            let widening = joined.length().saturating_sub(first.length().min(second.length()));
+            widening.as_secs_f64() / (now.since(joined.to) + MINUTE).as_secs_f64()
+        };
+        let pairs =
+            (0..gaps.len()).flat_map(|second| (0..second).map(move |first| (first, second)));
+        let closest = pairs.min_by(|left, right| blur(left).total_cmp(&blur(right)));
+        if let Some((first, second)) = closest
+            && let Some(removed) = gaps.remove(second)
+        {
+            gaps[first].span = gaps[first].span.hull(removed.span);
+            gaps[first].value.add(&removed.value);
+        }
+    }
+
+    /// Drops what ended more than `horizon` ago, and moves the rest to the tiers for their age.
+    pub fn age(&mut self, now: Time, horizon: Duration) {
+        let expired = now - horizon;
+        for (tier, (_, stay)) in TIERS.into_iter().enumerate() {
+            let leaves = expired.max((now - stay).floor(self.slot_length(tier)));
+            while let Some(entry) = self.parts[tier].pop_front_if(|entry| entry.span.to <= leaves) {
+                self.changed[tier] = true;
+                if entry.span.to > expired && tier + 1 < TIERS.len() {
+                    self.slot(tier + 1, entry.span).add(&entry.value);
+                }
+            }
+        }
+        for gap in std::mem::take(&mut self.parts[GAPS]) {
+            let tier =
+                TIERS.iter().position(|(_, stay)| now.since(gap.span.to) < *stay).unwrap_or(0);
+            if gap.span.to > expired {
+                if tier == 0 || gap.span.length() > self.slot_length(tier) {
+                    self.parts[GAPS].push_back(gap);
+                    continue;
+                }
+                // No longer than the slots of its age, it is no more of a guess than they are.
+                self.slot(tier, gap.span).add(&gap.value);
+            }
+            self.changed[GAPS] = true;
+        }
+    }
+
+    /// Calls `visit` with each value that has a share in the window.
+    pub fn visit(&self, window: Span, mut visit: impl FnMut(&T, Share)) {
+        for (part, entries) in self.parts.iter().enumerate() {
+            let is_gap = part == GAPS;
+            let recent =
+                entries.iter().rev().take_while(|entry| is_gap || entry.span.to > window.from);
+            for Entry { span, value } in recent {
+                if span.from >= window.from && span.to > window.from && span.to <= window.to {
+                    visit(value, Share { weight: 1.0, is_guess: false });
+                } else if !span.overlap(window).is_zero() {
+                    let weight = span.overlap(window).div_duration_f64(span.length());
+                    visit(value, Share { weight, is_guess: is_gap });
+                }
+            }
+        }
+    }
+
+    /// When the oldest entry begins.
+    pub fn start(&self) -> Option<Time> {
+        self.parts.iter().flatten().map(|entry| entry.span.from).min()
+    }
+
+    /// The parts that changed since the last call, by their numbers, for the store.
+    pub fn take_changed(&mut self) -> impl Iterator<Item = (usize, &VecDeque<Entry<T>>)> {
+        let changed = std::mem::take(&mut self.changed);
+        self.parts.iter().enumerate().filter(move |(part, _)| changed[*part])
+    }
+
+    /// Where to put a part back that the store kept.
+    pub fn part_mut(&mut self, part: usize) -> Option<&mut VecDeque<Entry<T>>> {
+        self.parts.get_mut(part)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::core::time::SECOND;
+
+    impl Additive for f64 {
+        fn add(&mut self, other: &f64) {
+            *self += other;
+        }
+    }
+
+    fn at(seconds: i64) -> Time {
+        Time::from_millis(seconds * 1000)
+    }
+
+    /// The weighted sum of what is certain, and of what is a guess.
+    fn sums(timeline: &Timeline<f64>, now: i64, length: Duration) -> [f64; 2] {
+        let mut sums = [0.0; 2];
+        timeline.visit(Span::trailing(at(now), length), |value, share| {
+            sums[usize::from(share.is_guess)] += value * share.weight;
+        });
+        sums
+    }
+
+    fn entries(timeline: &Timeline<f64>) -> usize {
+        timeline.parts.iter().map(VecDeque::len).sum()
+    }
+
+    #[test]
+    fn steady_events_fill_every_window_exactly_in_bounded_memory() {
+        let mut timeline = Timeline::default();
+        let end = 35 * 86_400 + 1_230;
+        for now in (30..=end).step_by(30) {
+            *timeline.at(When::between_pages(at(now - 30), at(now), 30 * SECOND)) += 30.0;
+            timeline.age(at(now), 30 * DAY);
+        }
+        for length in [MINUTE, 5 * MINUTE, HOUR, 6 * HOUR, DAY, 3 * DAY, 30 * DAY] {
+            let [sum, guess] = sums(&timeline, end, length);
+            assert!((sum - length.as_secs_f64()).abs() < 1e-6 && guess == 0.0, "{length:?}: {sum}");
+        }
+        assert!(entries(&timeline) < 1_000);
+    }
+
+    #[test]
+    fn a_window_that_holds_all_events_prorates_none() {
+        let mut timeline = Timeline::default();
+        *timeline.at(When::between_pages(at(7), at(9), SECOND)) += 3.0;
+        assert_eq!(sums(&timeline, 66, MINUTE), [3.0, 0.0]);
+        assert_eq!(sums(&timeline, 68, MINUTE), [1.5, 0.0]);
+        assert_eq!(sums(&timeline, 69, MINUTE), [0.0, 0.0]);
+    }
+
+    #[test]
+    fn a_gap_is_certain_only_in_a_window_that_holds_it_whole() {
+        let mut timeline = Timeline::default();
+        *timeline.at(When::between_pages(at(0), at(1_200), 5 * SECOND)) += 100.0;
+        timeline.age(at(1_200), DAY);
+        assert_eq!(sums(&timeline, 1_200, 5 * MINUTE), [0.0, 25.0]);
+        assert_eq!(sums(&timeline, 1_200, HOUR), [100.0, 0.0]);
+    }
+
+    #[test]
+    fn endless_gaps_lose_nothing_in_bounded_memory() {
+        let mut timeline = Timeline::default();
+        for index in 1..=500 {
+            let now = at(index * 5_000);
+            *timeline.at(When::between_pages(now - 4_000 * SECOND, now, SECOND)) += 1.0;
+            timeline.age(now, 30 * DAY);
+        }
+        assert_eq!(sums(&timeline, 2_500_000, 30 * DAY), [500.0, 0.0]);
+        assert_eq!(sums(&timeline, 2_500_000, 4_500 * SECOND), [1.0, 0.0]);
+        assert_eq!(entries(&timeline), MAX_GAPS);
+    }
+}
