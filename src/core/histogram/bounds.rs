@@ -5,6 +5,7 @@
 //! from the top down.
 
 use super::Samples;
+use super::layout::Span;
 use super::samples::Bucket;
 
 /// Covers the rounding of the arithmetic in this file, relative to the sum.
@@ -44,8 +45,13 @@ impl Slack {
         fits.then_some(Self { above_lows, below_highs, has_open_bucket })
     }
 
-    /// The fewest and the most samples of the bucket that are over a threshold inside it.
+    /// The fewest and the most samples of the bucket that are over a threshold.
     pub fn over(&self, Bucket { span, count, .. }: Bucket, threshold: f64) -> (f64, f64) {
+        if threshold >= span.high {
+            return (0.0, 0.0);
+        } else if threshold <= span.low && (span.low > 0.0 || threshold < 0.0) {
+            return (count, count);
+        }
         let most = (self.above_lows / (threshold - span.low)).floor().min(count);
         let fewest = if span.is_open() {
             // One sample can carry any excess alone.
@@ -56,6 +62,12 @@ impl Slack {
             count - (self.below_highs / (span.high - threshold)).floor().min(count)
         };
         (fewest.min(most), most)
+    }
+
+    /// The least and the most that any one sample of a bucket can be, or values beyond its ends.
+    pub fn reach(&self, span: Span) -> [f64; 2] {
+        let least = if self.has_open_bucket { span.low } else { span.high - self.below_highs };
+        [least, span.low + self.above_lows]
     }
 
     /// Calls `limit(value, n)` for distinct sets of `n` samples that are at most `value`.

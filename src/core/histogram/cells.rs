@@ -2,6 +2,10 @@
 
 use super::layout::Span;
 
+/// Cell counts are multiples of this, so that arithmetic on them uses vector instructions.
+pub(super) const LANES: usize = 4;
+/// A cell of an ordinary bucket is then about 4% wide.
+const CELLS_PER_DOUBLING: f64 = 16.0;
 /// The open bucket's cells reach this many times its low end.
 const OPEN_REACH: f64 = 1e3;
 /// What the cells span when a histogram has no positive bound at all.
@@ -10,9 +14,11 @@ const UNBOUNDED: Span = Span { low: 1e-6, high: 1e6 };
 /// How many cells a bucket gets.
 pub(super) fn count(span: Span) -> usize {
     match (span.low > 0.0, span.is_open()) {
-        (true, false) => 16,
-        (true, true) => 32,
-        (false, false) => 64,
+        (true, false) => {
+            let cells = (span.high / span.low).log2() * CELLS_PER_DOUBLING;
+            (cells as usize).clamp(8, 64).next_multiple_of(LANES)
+        }
+        (true, true) | (false, false) => 64,
         (false, true) => 128,
     }
 }
@@ -21,9 +27,9 @@ pub(super) fn count(span: Span) -> usize {
 pub(super) fn edge(span: Span, share: f64) -> f64 {
     match (span.low > 0.0, span.is_open()) {
         (true, false) => span.low * (span.high / span.low).powf(share),
-        (true, true) => span.low * OPEN_REACH.powf(share * share),
+        (true, true) => span.low * OPEN_REACH.powf(share * (0.25 + 0.75 * share * share)),
         // Fine near the top, yet with cells for values a million times smaller.
-        (false, false) => span.high * share.powi(2) * (4.0 * (share - 1.0) * (1.0 - share)).exp(),
+        (false, false) => span.high * share.powi(2) * (-6.0 * (1.0 - share).powi(3)).exp(),
         (false, true) => edge(UNBOUNDED, share),
     }
 }

@@ -7,7 +7,7 @@
 mod bounds;
 mod cells;
 mod cumulative;
-mod estimator;
+mod estimate;
 mod layout;
 mod marks;
 mod quantile;
@@ -15,7 +15,7 @@ mod samples;
 mod sketch;
 
 pub use cumulative::Histogram;
-pub use estimator::Estimator;
+pub use estimate::Estimator;
 pub use layout::Layout;
 pub use samples::{Samples, Trust};
 pub use sketch::Sketch;
