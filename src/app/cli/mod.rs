@@ -3,6 +3,7 @@
 mod check;
 mod probe;
 mod record;
+mod replay;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -41,6 +42,8 @@ enum Command {
     Check(check::Args),
     /// Save each target's pages, for replay and for bug reports
     Record(record::Args),
+    /// Run recordings through the exporter's arithmetic, and print the state at their end
+    Replay(replay::Args),
     /// Send streamed chat requests, and measure what a client sees
     Probe(probe::Args),
 }
@@ -50,6 +53,7 @@ fn run(command: Option<Command>, flags: &Flags) -> Result<(), Error> {
         None => flags.load_config().map(drop),
         Some(Command::Check(args)) => check::run(&args, flags),
         Some(Command::Record(args)) => record::run(&args, flags),
+        Some(Command::Replay(args)) => replay::run(&args, flags),
         Some(Command::Probe(args)) => probe::run(&args),
     }
 }
