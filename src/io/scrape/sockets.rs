@@ -9,8 +9,8 @@ use tokio::time::timeout;
 use crate::core::failure::{Failure, Reason};
 
 const WANTED_FILES: u64 = 1 << 20;
-/// A quarter of the limit is kept back, within these bounds.
-const FEWEST_KEPT_BACK: u64 = 28;
+/// Kept back beside the quarter of the limit that the web server may take.
+const OTHER_FILES: u64 = 24;
 const MOST_KEPT_BACK: u64 = 2_048;
 
 pub struct Sockets {
@@ -22,7 +22,7 @@ pub struct Sockets {
 impl Sockets {
     pub fn within_raised_limit() -> Self {
         let file_limit = rlimit::increase_nofile_limit(WANTED_FILES).unwrap_or(1_024);
-        let kept_back = (file_limit / 4).clamp(FEWEST_KEPT_BACK, MOST_KEPT_BACK);
+        let kept_back = (file_limit / 4 + OTHER_FILES).min(MOST_KEPT_BACK);
         let total = file_limit.saturating_sub(kept_back).clamp(2, WANTED_FILES) as usize;
         Self { free: Arc::new(Semaphore::new(total)), total, file_limit }
     }
