@@ -147,6 +147,18 @@ impl Fleet {
         self.save_is_urgent
     }
 
+    /// Makes the next [`Fleet::take_changes`] give every record.
+    pub fn mark_all_changed(&mut self) {
+        self.members.listed.values_mut().for_each(|member| member.changed = true);
+        self.members.absent.values_mut().for_each(|absent| absent.changed = true);
+        for pool in self.pools.by_id.values_mut() {
+            pool.changed = true;
+            pool.measurements.activity.mark_changed();
+            pool.measurements.sketches.mark_changed();
+            pool.objectives.histories.iter_mut().for_each(|history| history.ledger.mark_changed());
+        }
+    }
+
     /// What changed since the last call, in order. Written as one transaction, it keeps the baselines
     /// and the events booked up to them in step.
     pub fn take_changes(&mut self) -> Vec<Change> {

@@ -177,6 +177,10 @@ impl<T: Additive> Timeline<T> {
         self.parts.iter().flatten().map(|entry| entry.span.from).min()
     }
 
+    pub fn mark_changed(&mut self) {
+        self.changed = [true; PARTS];
+    }
+
     /// The parts that changed since the last call, by their numbers, for the store.
     pub fn take_changed(&mut self) -> impl Iterator<Item = (usize, &VecDeque<Entry<T>>)> {
         let changed = std::mem::take(&mut self.changed);

@@ -65,10 +65,10 @@ impl Database {
     }
 
     /// Writes the batch in one transaction. Writing a batch again does no harm.
-    pub fn write(&mut self, batch: &Batch, format: Format, writer: u64) -> Result<(), Fault> {
+    pub fn write(&mut self, batch: &Batch, format: Format) -> Result<(), Fault> {
         let transaction = self.connection.transaction()?;
         let total = change_records(&transaction, batch, self.head.total)?;
-        let head = Head { writer, total, clock: batch.clock.clone() };
+        let head = Head { total, clock: batch.clock.clone() };
         head.write(&transaction)?;
         if self.writes == 0 {
             transaction.pragma_update(None, "user_version", format.version())?;

@@ -34,6 +34,8 @@ pub(super) enum Fault {
          restart the exporter to resume it"
     )]
     OtherHistory,
+    #[error("its file was removed or damaged, and will be written anew from memory")]
+    Lost,
     /// Says nothing about the contents, and may pass.
     #[error("{0}")]
     Disk(String),

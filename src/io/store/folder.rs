@@ -2,6 +2,7 @@
 
 use std::fs::{self, File, TryLockError};
 use std::io;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
@@ -16,6 +17,10 @@ pub(super) struct Folder {
     pub path: PathBuf,
     locks: Vec<File>,
 }
+
+/// Changes when one of the history's files is removed, replaced or written to.
+#[derive(PartialEq)]
+pub(super) struct Fingerprint([Option<(u64, u64, Option<SystemTime>)>; 2]);
 
 impl Folder {
     pub fn new(path: &Path) -> Self {
@@ -55,6 +60,18 @@ impl Folder {
         }
         self.locks = locks;
         Ok(())
+    }
+
+    /// Lets go, for when the path may now lead to another folder.
+    pub fn unlock(&mut self) {
+        self.locks.clear();
+    }
+
+    pub fn fingerprint(&self) -> Fingerprint {
+        let of = |path| {
+            fs::metadata(path).ok().map(|file| (file.ino(), file.len(), file.modified().ok()))
+        };
+        Fingerprint([of(self.database()), of(self.log())])
     }
 
     /// Renames the history to a name that nothing has, and returns that name.

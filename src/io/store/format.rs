@@ -43,11 +43,9 @@ impl Format {
     }
 }
 
-/// Describes the last write.
+/// Describes the last write, and by its clocks tells it from any other.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Head {
-    /// A random number that each process chooses, to know its own writes.
-    pub writer: u64,
     /// The wrapping sum of the records' checksums, which shows a lost or outdated record.
     pub total: u32,
     pub clock: ClockReading,

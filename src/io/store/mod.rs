@@ -53,6 +53,15 @@ pub struct Status {
     pub last_write: Option<Time>,
 }
 
+/// What a batch must hold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Wanted {
+    /// What changed since the last batch.
+    Changes,
+    /// Every record, since the file was removed or damaged while it was in use.
+    Everything,
+}
+
 impl Store {
     /// Takes the folder and hands its history, if there is one, to `restore` with the time to
     /// resume at. A history that `restore` rejects is set aside like any other corrupt one.
@@ -101,7 +110,7 @@ impl Store {
                     info!("resuming the history in {}, last written {away} ago", path.display());
                     reading.time = now;
                     shared.state().backlog.add(reading.clone(), upgrade);
-                    (origin, restored) = (Origin::Resumed(history.head), Some(value));
+                    (origin, restored) = (Origin::Resumed(history.head.clock), Some(value));
                 }
                 Err(error) => origin = Origin::Rejected(history.head, error.to_string()),
             }
@@ -117,9 +126,16 @@ impl Store {
     }
 
     /// Queues one consistent batch, taken at the core's time `now`. Never waits for the disk.
-    pub fn save(&self, now: Time, changes: Vec<Change>) {
+    pub fn save(&self, now: Time, take: impl FnOnce(Wanted) -> Vec<Change>) {
+        let everything = self.shared.state().needs_everything;
+        let changes = take(if everything { Wanted::Everything } else { Wanted::Changes });
         let reading = clock::read(now);
-        self.shared.update(|state| state.backlog.add(reading, changes));
+        self.shared.update(|state| {
+            if everything {
+                (state.backlog, state.needs_everything) = Default::default();
+            }
+            state.backlog.add(reading, changes);
+        });
     }
 
     pub fn status(&self) -> Status {

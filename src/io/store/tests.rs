@@ -33,7 +33,7 @@ fn open(path: &Path) -> Opened<String> {
 
 fn save(path: &Path, changes: Vec<Change>) {
     let opened = open(path);
-    opened.store.save(opened.now, changes);
+    opened.store.save(opened.now, |_| changes);
 }
 
 fn files(path: &Path) -> BTreeMap<String, Vec<u8>> {
@@ -63,7 +63,7 @@ fn wait_until(condition: impl Fn() -> bool) {
 }
 
 fn save_and_wait(store: &Store, changes: Vec<Change>) {
-    store.save(wall_clock(), changes);
+    store.save(wall_clock(), |_| changes);
     wait_until(|| store.shared.state().is_idle());
 }
 
@@ -88,8 +88,8 @@ fn records_and_the_cores_time_survive_a_stop() {
     assert_eq!(first.restored, None);
     assert!(first.store.status().healthy);
     let saved = Time::from_millis(5_000);
-    first.store.save(saved, vec![put("a", "1"), put("b", "2"), put("c", "3")]);
-    first.store.save(saved, vec![put("a", "4"), delete("b")]);
+    first.store.save(saved, |_| vec![put("a", "1"), put("b", "2"), put("c", "3")]);
+    first.store.save(saved, |_| vec![put("a", "4"), delete("b")]);
     drop(first);
 
     let second = open(&path);
@@ -190,7 +190,7 @@ fn records_that_the_core_rejects_are_set_aside_with_their_log() {
     let folder = crashed();
     let before = files(folder.path());
     let opened = Store::open(folder.path(), DAY, |_, _| Err::<(), _>("nonsense")).unwrap();
-    opened.store.save(opened.now, vec![put("c", "3")]);
+    opened.store.save(opened.now, |_| vec![put("c", "3")]);
     drop(opened);
     assert_eq!(set_aside(folder.path()), [&before["history.db"][..], &before["history.db-wal"]]);
     assert_eq!(open(folder.path()).restored.unwrap(), "c=3");
@@ -201,7 +201,7 @@ fn open_blocked(parent: &Path) -> Store {
     fs::write(parent.join("disk"), "").unwrap();
     let opened = open(&parent.join("disk/data"));
     assert_eq!(opened.store.status(), Status { healthy: false, last_write: None });
-    opened.store.save(opened.now, vec![put("new", "1")]);
+    opened.store.save(opened.now, |_| vec![put("new", "1")]);
     opened.store
 }
 
@@ -240,7 +240,45 @@ fn the_files_shrink_when_records_go() {
         );
         assert!(size() < 6 * 200_000, "{} bytes in round {round}", size());
     }
-    store.save(wall_clock(), keys().map(|key| delete(&key)).collect());
+    store.save(wall_clock(), |_| keys().map(|key| delete(&key)).collect());
     drop(store);
     assert!(size() < 50_000, "{} bytes", size());
+}
+
+#[test]
+fn a_history_that_is_lost_while_in_use_is_written_anew() {
+    let losses: [fn(&Path); 2] = [
+        |path| fs::write(path.join("history.db"), [b'x'; 9_000]).unwrap(),
+        |path| fs::remove_dir_all(path).unwrap(),
+    ];
+    for (lose, is_kept) in losses.into_iter().zip([true, false]) {
+        let folder = tempdir().unwrap();
+        save(folder.path(), vec![put("a", "1")]);
+        let store = open(folder.path()).store;
+        lose(folder.path());
+        store.save(wall_clock(), |_| vec![put("b", "2")]);
+        wait_until(|| !store.status().healthy);
+        store.save(wall_clock(), |wanted| {
+            assert_eq!(wanted, Wanted::Everything);
+            vec![put("a", "1"), put("b", "2")]
+        });
+        wait_until(|| store.status().healthy);
+        drop(store);
+        assert_eq!(open(folder.path()).restored.unwrap(), "a=1 b=2");
+        assert_eq!(!set_aside(folder.path()).is_empty(), is_kept);
+    }
+}
+
+#[test]
+fn changes_are_not_written_on_top_of_an_older_copy() {
+    let (folder, backup) = (tempdir().unwrap(), tempdir().unwrap());
+    save(folder.path(), vec![put("a", "1")]);
+    fs::copy(folder.path().join("history.db"), backup.path().join("history.db")).unwrap();
+    let store = open(folder.path()).store;
+    save_and_wait(&store, vec![put("a", "2")]);
+    fs::remove_dir_all(folder.path()).unwrap();
+    fs::rename(backup.path(), folder.path()).unwrap();
+    store.save(wall_clock(), |_| vec![put("b", "2")]);
+    drop(store);
+    assert_eq!(open(folder.path()).restored.unwrap(), "a=1");
 }

@@ -8,9 +8,10 @@ use tracing::{error, info, warn};
 use super::backlog::Backlog;
 use super::database::Database;
 use super::error::Fault;
-use super::folder::Folder;
+use super::folder::{Fingerprint, Folder};
 use super::format::{Format, Head};
 use super::{Status, clock, history};
+use crate::core::record::ClockReading;
 use crate::core::time::Time;
 
 const FIRST_RETRY: Duration = Duration::from_secs(1);
@@ -28,6 +29,8 @@ pub(super) struct Shared {
 #[derive(Default)]
 pub(super) struct State {
     pub backlog: Backlog,
+    /// The stored records are gone, so changes are of no use until the core has given them all.
+    pub needs_everything: bool,
     failing: bool,
     writing_since: Option<Instant>,
     last_write: Option<Time>,
@@ -71,20 +74,24 @@ impl Shared {
 
 /// What the core's records grew from. Changes may only be written on top of that.
 pub(super) enum Origin {
-    /// The core began afresh, so the backlog holds all its records.
+    /// No stored history, so the backlog holds all the core's records.
     Nothing,
     /// The same, having rejected this history for this reason.
     Rejected(Head, String),
-    Resumed(Head),
+    /// The history whose last write had these clocks.
+    Resumed(ClockReading),
 }
 
 pub(super) struct Writer {
     // Before the folder, so that it is closed before the lock goes.
-    database: Option<Database>,
+    database: Option<(Database, Fingerprint)>,
     folder: Folder,
     format: Format,
     origin: Origin,
-    id: u64,
+    /// The last write that was tried, which may have reached the disk even if it failed.
+    attempt: Option<ClockReading>,
+    /// Whether to check the whole file before writing to it again.
+    suspect: bool,
     shared: Arc<Shared>,
     /// While writes fail: the fault as it was logged, and the time to the next try.
     failure: Option<(String, Duration)>,
@@ -97,7 +104,8 @@ impl Writer {
             folder,
             format,
             origin,
-            id: fastrand::u64(..),
+            attempt: None,
+            suspect: false,
             shared,
             failure: None,
         }
@@ -125,6 +133,7 @@ impl Writer {
     pub fn write_backlog(&mut self) {
         self.shared.state().writing_since = Some(Instant::now());
         let outcome = self.try_write();
+        self.suspect |= matches!(outcome, Err(Fault::Corrupt(_)));
         let path = self.folder.path.display();
         match (outcome, self.failure.take()) {
             (Ok(()), None) => {}
@@ -146,7 +155,10 @@ impl Writer {
 
     /// After a fault the file is opened anew, which also tells what really reached it.
     fn try_write(&mut self) -> Result<(), Fault> {
-        let reused = self.database.take();
+        let reused = self.database.take().and_then(|(database, as_left)| {
+            self.suspect |= self.folder.fingerprint() != as_left;
+            (!self.suspect).then_some(database)
+        });
         let stale = reused.is_none() || self.shared.state().backlog.is_stale();
         let mut database = reused.map_or_else(|| self.connect(), Ok)?;
         if stale {
@@ -155,32 +167,58 @@ impl Writer {
         }
         let batch = self.shared.state().backlog.take();
         if let Some(batch) = batch {
-            if let Err(fault) = database.write(&batch, self.format, self.id) {
+            self.attempt = Some(batch.clock.clone());
+            if let Err(fault) = database.write(&batch, self.format) {
                 self.shared.state().backlog.put_back(batch);
                 return Err(fault);
             }
+            self.origin = Origin::Resumed(batch.clock);
             self.shared.state().last_write = Some(clock::wall_clock());
         }
-        self.database = Some(database);
+        self.database = Some((database, self.folder.fingerprint()));
         Ok(())
     }
 
     fn connect(&mut self) -> Result<Database, Fault> {
+        self.notice_loss()?;
+        if self.shared.state().needs_everything {
+            return Err(Fault::Lost);
+        }
         self.folder.lock()?;
         if !matches!(self.origin, Origin::Resumed(_)) {
             self.make_room()?;
-            let head = Head { writer: self.id, total: 0, clock: clock::read(clock::wall_clock()) };
+            let head = Head { total: 0, clock: clock::read(clock::wall_clock()) };
             Database::create(&self.folder, self.format, &head)?;
-            info!("starting a new history in {}", self.folder.path.display());
-            self.origin = Origin::Resumed(head);
+            info!("starting a new file of history in {}", self.folder.path.display());
+            (self.origin, self.attempt) = (Origin::Resumed(head.clock), None);
         }
         let database = Database::open(&self.folder)?;
-        let unchanged = matches!(&self.origin, Origin::Resumed(head) if *head == database.head);
-        if unchanged || database.head.writer == self.id {
-            Ok(database)
-        } else {
-            Err(Fault::OtherHistory)
+        let found = &database.head.clock;
+        let is_last = matches!(&self.origin, Origin::Resumed(last) if last == found);
+        if !is_last && self.attempt.as_ref() != Some(found) {
+            return Err(Fault::OtherHistory);
         }
+        self.origin = Origin::Resumed(found.clone());
+        Ok(database)
+    }
+
+    fn notice_loss(&mut self) -> Result<(), Fault> {
+        let Origin::Resumed(_) = self.origin else { return Ok(()) };
+        if self.suspect || !self.folder.database().try_exists()? {
+            match history::read(&self.folder, self.format) {
+                Ok(Some(_)) => {}
+                Ok(None) | Err(Fault::Corrupt(_)) => {
+                    if !self.folder.database().try_exists()? {
+                        self.folder.unlock();
+                    }
+                    self.origin = Origin::Nothing;
+                    self.shared.state().needs_everything = true;
+                }
+                Err(fault) => return Err(fault),
+            }
+        }
+        self.suspect = false;
+        Ok(())
     }
 
     /// Sets a corrupt history aside. A sound one stays, and then nothing can be written.

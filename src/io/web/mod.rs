@@ -22,6 +22,7 @@ use self::accept::Clients;
 pub use self::listen::StartError;
 pub use self::refusals::Refusals;
 use self::security::Security;
+use crate::config::ConfigError;
 use crate::core::labels::Labels;
 use crate::core::report::{Gate, Report};
 
@@ -52,7 +53,7 @@ pub struct Serving {
 }
 
 /// Reads a web config and the files that it names, without serving.
-pub fn check_config(path: &Path) -> Result<(), crate::config::ConfigError> {
+pub fn check_config(path: &Path) -> Result<(), ConfigError> {
     Security::load(Some(path)).map(drop)
 }
 
