@@ -148,11 +148,11 @@ probes:
     interval: 30s
     # The time allowed for one request, to the end of its stream.
     timeout: 25s
-    # The most tokens in an answer. Default: the request file's, or 64 for a built-in prompt.
+    # The most tokens in an answer. Default: 64, or for a request file its own limit, else 256.
     max_tokens: 64
     # The sizes of built-in prompt to send in turn: short, medium or long.
     prompt_tiers: [short]
-    # A Chat Completions body to send, in JSON.
+    # A Chat Completions body, in JSON, to send instead of those.
     # request_file: tools.json
     #
     # Ties the probe to one pool, where its model has several.

@@ -161,11 +161,11 @@ impl<'a> Node<'a> {
         let entries = self.entries()?;
         if let Some((key, node)) = entries.iter().find(|(key, _)| !known.contains(key)) {
             let place = self.child(node.value, node.position, self.path.clone());
-            return Err(place.error(format!(
-                "unknown key {}; {}",
-                quoted(key),
-                suggest(key, known)
-            )));
+            return Err(place.error(match key.split_once([':', '=']) {
+                // What follows may be a secret.
+                Some((key, _)) => format!("{} needs a colon and a space after it", quoted(key)),
+                None => format!("unknown key {}; {}", quoted(key), suggest(key, known)),
+            }));
         }
         Ok(Fields { node: self.clone(), entries })
     }
