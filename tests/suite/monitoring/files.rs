@@ -5,7 +5,9 @@ use std::collections::BTreeSet;
 use regex::Regex;
 use vllm_slo_exporter::render::metrics::{self, PREFIX};
 
-use super::{ALERT_TESTS, ALERTS, DASHBOARD, dashboard, items, metric_names, read, rules, text};
+use super::{
+    ALERT_TESTS, ALERTS, DASHBOARD, GUIDE, dashboard, items, metric_names, read, rules, text,
+};
 
 const RUNBOOKS: &str = include_str!("../../../docs/runbooks.md");
 
@@ -13,8 +15,7 @@ const RUNBOOKS: &str = include_str!("../../../docs/runbooks.md");
 fn rules_dashboard_and_their_docs_name_only_exported_metrics() {
     let families = metrics::groups().flat_map(|group| group.families);
     let exported: BTreeSet<_> = families.map(|family| format!("{PREFIX}{}", family.name)).collect();
-    let guide = include_str!("../../../docs/prometheus.md");
-    for file in [&read(ALERTS), &read(ALERT_TESTS), &read(DASHBOARD), RUNBOOKS, guide] {
+    for file in [&read(ALERTS), &read(ALERT_TESTS), &read(DASHBOARD), RUNBOOKS, GUIDE] {
         let used = metric_names(file);
         let unknown: Vec<_> = used.difference(&exported).collect();
         assert!(!used.is_empty() && unknown.is_empty(), "{unknown:?}");

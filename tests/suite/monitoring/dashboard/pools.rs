@@ -3,8 +3,8 @@
 use super::grafana::{Grid, Panel};
 use super::query::{MEAN, PERCENTILE, WINDOW, highest, lowest, of_pools, of_slos, raised};
 
-const POOL: &str = "{{pool}} {{cluster}}";
-const SLO: &str = "{{pool}} {{cluster}}: {{slo}}";
+const POOL: &str = "{{cluster}} {{pool}}";
+const SLO: &str = "{{cluster}} {{pool}}: {{slo}}";
 
 pub fn budgets(grid: &mut Grid) {
     let burn = |family, more: &str| of_slos(family, &format!(r#"window=~"$burn_window", {more}"#));
@@ -70,7 +70,7 @@ pub fn budgets(grid: &mut Grid) {
         )
         .colours("transparent", &[(1.0, "orange")])
         .query(
-            "{{pool}} {{cluster}}: {{cause}}",
+            "{{cluster}} {{pool}}: {{cause}}",
             &format!("sort_desc({})", raised(&of_pools("diagnosis", ""), "cause", "no rise in latency")),
         ),
         Panel::tiles(
@@ -80,7 +80,7 @@ pub fn budgets(grid: &mut Grid) {
              the estimate would page but the lower bound does not prove it.",
         )
         .colours("transparent", &[(1.0, "orange"), (2.0, "red")])
-        .query("{{pool}} {{cluster}}: {{severity}}", &format!("sort_desc({verdicts})")),
+        .query("{{cluster}} {{pool}}: {{severity}}", &format!("sort_desc({verdicts})")),
         Panel::tiles(
             "Pool state",
             "name",
@@ -88,7 +88,7 @@ pub fn budgets(grid: &mut Grid) {
              A pool that is starting, asleep or scaled to zero has no colour.",
         )
         .colours("transparent", &[(1.0, "green"), (2.0, "orange"), (3.0, "red")])
-        .query("{{pool}} {{cluster}}: {{state}}", &format!("sort_desc({})", states.join(" or "))),
+        .query("{{cluster}} {{pool}}: {{state}}", &format!("sort_desc({})", states.join(" or "))),
     ]);
 }
 
@@ -101,7 +101,7 @@ fn percentile(title: &str, unit: &str, family: &str, description: &str) -> Panel
 pub fn latency(grid: &mut Grid) {
     let with_mean = |title, family, description: &str| {
         percentile(title, "s", family, &format!("{description} Dashed lines are means."))
-            .query("{{pool}} {{cluster}} mean", &highest(family, MEAN))
+            .query("{{cluster}} {{pool}} mean", &highest(family, MEAN))
             .dashed()
     };
     grid.heading("Latency: $percentile over $window");
@@ -131,16 +131,16 @@ pub fn decode(grid: &mut Grid) {
             "Solid: every finished request counts once, as users feel it. Dashed: every token \
              counts once, so long answers dominate. One-token answers are left out.",
         )
-        .query("{{pool}} {{cluster}} by request", &highest("decode_seconds_per_token", &weighted("request")))
-        .query("{{pool}} {{cluster}} by token", &highest("decode_seconds_per_token", &weighted("token")))
+        .query("{{cluster}} {{pool}} by request", &highest("decode_seconds_per_token", &weighted("request")))
+        .query("{{cluster}} {{pool}} by token", &highest("decode_seconds_per_token", &weighted("token")))
         .dashed(),
         Panel::chart(
             "Decode speed of one stream",
             "suffix: tok/s",
             "The reciprocals of time per token: solid by request, dashed by token. Higher is better.",
         )
-        .query("{{pool}} {{cluster}} by request", &lowest("decode_tokens_per_second", &weighted("request")))
-        .query("{{pool}} {{cluster}} by token", &lowest("decode_tokens_per_second", &weighted("token")))
+        .query("{{cluster}} {{pool}} by request", &lowest("decode_tokens_per_second", &weighted("request")))
+        .query("{{cluster}} {{pool}} by token", &lowest("decode_tokens_per_second", &weighted("token")))
         .dashed(),
         Panel::chart(
             "Request-weighted over token-weighted",
@@ -183,8 +183,8 @@ pub fn supporting_views(grid: &mut Grid) {
             "short",
             "Solid: waiting to be scheduled. Dashed: being served. Lasting waits mean that the pool is full.",
         )
-        .query("{{pool}} {{cluster}} waiting", &highest("requests_waiting", ""))
-        .query("{{pool}} {{cluster}} running", &highest("requests_running", ""))
+        .query("{{cluster}} {{pool}} waiting", &highest("requests_waiting", ""))
+        .query("{{cluster}} {{pool}} running", &highest("requests_running", ""))
         .dashed(),
         percentile(
             "Output length",

@@ -5,14 +5,14 @@ use serde_json::json;
 use super::grafana::{Grid, Panel};
 use super::query::{EXPORTERS, by_probe, of_exporters, of_pools, only_exporters, top_targets};
 
-const TARGET: &str = "{{target}} {{cluster}}";
-const EXPORTER: &str = "{{instance}} {{cluster}}";
+const TARGET: &str = "{{cluster}} {{target}}";
+const EXPORTER: &str = "{{cluster}} {{instance}}";
 
 pub fn probes(grid: &mut Grid) {
     let chart = |title, unit, description| {
         Panel::chart(title, unit, description).set("noValue", json!("No probe results"))
     };
-    let legend = |figure| ["{{probe}} {{prompt_tier}} {{cluster}}", figure].join(" ");
+    let legend = |figure| ["{{cluster}} {{probe}} {{prompt_tier}}", figure].join(" ");
     grid.heading("Probes: what a client sees");
     grid.line(7, [
         chart(
@@ -35,7 +35,7 @@ pub fn probes(grid: &mut Grid) {
         .dashed(),
         chart("Probe: success", "percentunit", "100% while the probe's last request succeeded, else 0%.")
             .set("max", json!(1))
-            .query("{{probe}} {{cluster}}", &format!("min by (cluster, probe) ({})", of_pools("probe_ok", ""))),
+            .query("{{cluster}} {{probe}}", &format!("min by (cluster, probe) ({})", of_pools("probe_ok", ""))),
     ]);
 }
 
@@ -62,7 +62,7 @@ pub fn replicas(grid: &mut Grid) {
             )
             .colours("transparent", &[(1.0, "red")])
             .query(
-                "{{target}} {{cluster}} {{state}}",
+                "{{cluster}} {{target}} {{state}}",
                 &format!(
                     "max by (cluster, target, state) ({trouble}) or on () \
                  label_replace(0 * max({states}), \"state\", \"none\", \"state\", \"\")"
@@ -138,10 +138,10 @@ pub fn exporter(grid: &mut Grid) {
              Failures on one exporter alone mean that it is cut off.",
         )
         .query(
-            "{{instance}} {{cluster}} {{reason}}",
+            "{{cluster}} {{instance}} {{reason}}",
             &format!("sum by (cluster, instance, reason) (rate({failures}[$__rate_interval]))"),
         )
-        .query("{{instance}} {{cluster}} missed", &format!("rate({missed}[$__rate_interval])"))
+        .query("{{cluster}} {{instance}} missed", &format!("rate({missed}[$__rate_interval])"))
         .dashed(),
         Panel::chart("Slowest scrape", "s", "The slowest server's last scrape. It fails at scrape.timeout.")
             .query(EXPORTER, &format!("max by (cluster, instance) ({durations})")),
