@@ -19,10 +19,10 @@ pub struct Flags {
     #[arg(long = "target", value_name = "URL", global = true)]
     pub targets: Vec<String>,
 
-    /// Where to serve; `:port` means all interfaces
+    /// Where to serve; `:port` means all interfaces; repeat it for more
     #[arg(long = "web.listen-address", value_name = "ADDRESS", global = true)]
     #[arg(default_value = DEFAULT_LISTEN_ADDRESS)]
-    pub listen_address: String,
+    pub listen_addresses: Vec<String>,
 
     /// TLS and passwords for what is served, in the format of Prometheus exporters
     #[arg(long = "web.config.file", value_name = "FILE", global = true)]

@@ -1,6 +1,7 @@
 //! The program: wiring, signals and the command line.
 
 pub mod cli;
+pub mod daemon;
 mod error;
 mod flags;
 mod logging;

@@ -10,7 +10,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use super::{Error, Flags, logging};
+use super::{Error, Flags, daemon, logging};
 use crate::io::net;
 use crate::render::view::words::visible;
 
@@ -50,7 +50,7 @@ enum Command {
 
 fn run(command: Option<Command>, flags: &Flags) -> Result<(), Error> {
     match command {
-        None => flags.load_config().map(drop),
+        None => daemon::run(flags),
         Some(Command::Check(args)) => check::run(&args, flags),
         Some(Command::Record(args)) => record::run(&args, flags),
         Some(Command::Replay(args)) => replay::run(&args, flags),

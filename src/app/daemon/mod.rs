@@ -1,0 +1,110 @@
+//! The exporter as a service.
+//!
+//! One thread scrapes, parses and owns the core, so that a page is never handed between threads.
+//! Serving, rendering, storing and reading files each happen elsewhere.
+
+mod clock;
+mod handle;
+mod owner;
+mod reload;
+mod signals;
+mod systemd;
+
+use std::sync::Arc;
+
+use tracing::{info, warn};
+
+use self::owner::Owner;
+pub use self::reload::LoadConfig;
+use self::signals::Signals;
+use super::{Error, Flags};
+use crate::config::Config;
+use crate::core::fleet::Fleet;
+use crate::core::settings::Slo;
+use crate::core::time::Time;
+use crate::io::store::Store;
+use crate::io::web::{Server, StartError};
+
+/// All that the service starts from.
+pub struct Service {
+    pub config: Config,
+    /// Gives the configuration again, for a reload.
+    pub load_config: LoadConfig,
+    pub fleet: Fleet,
+    /// The core's time at the start.
+    pub now: Time,
+    pub store: Option<Store>,
+    pub server: Server,
+    pub enable_lifecycle: bool,
+    /// Whether the history that `fleet` starts with is simulated.
+    pub simulated_history: bool,
+}
+
+impl From<StartError> for Error {
+    fn from(error: StartError) -> Self {
+        match error {
+            StartError::Config(error) => error.into(),
+            error => Self::failed(error),
+        }
+    }
+}
+
+/// Runs the exporter that the flags describe, until a signal stops it.
+pub fn run(flags: &Flags) -> Result<(), Error> {
+    let config = flags.load_config()?;
+    // From here on a signal waits for its turn, also while a large store is being read.
+    let signals = Signals::catch()?;
+    let server = Server::bind(&flags.listen_addresses, flags.web_config_file.as_deref())?;
+    let settings = &config.settings;
+    let period = settings.all_slos().iter().map(|slo| slo.period).max().unwrap_or(Slo::MIN_PERIOD);
+    let restore = |now, records| Fleet::restore(settings.clone(), now, records);
+    let opened = Store::open(&flags.storage_path(), period, restore).map_err(Error::failed)?;
+    let reload_flags = flags.clone();
+    let service = Service {
+        fleet: opened.restored.unwrap_or_else(|| Fleet::new(settings.clone(), opened.now)),
+        config,
+        load_config: Arc::new(move || reload_flags.load_config()),
+        now: opened.now,
+        store: Some(opened.store),
+        server,
+        enable_lifecycle: flags.enable_lifecycle,
+        simulated_history: false,
+    };
+    super::block_on(service.serve_until(signals))
+}
+
+impl Service {
+    /// Serves until a signal stops it.
+    pub async fn serve(self) -> Result<(), Error> {
+        self.serve_until(Signals::catch()?).await
+    }
+
+    async fn serve_until(self, signals: Signals) -> Result<(), Error> {
+        info!("vllm-slo-exporter {}: {}", env!("CARGO_PKG_VERSION"), describe(&self.config));
+        let (urls, enable_lifecycle) = (self.server.urls(), self.enable_lifecycle);
+        let (owner, handle, server) = Owner::start(self).await;
+        signals.forward_to(handle.clone())?;
+        let _serving = server.serve(handle, enable_lifecycle)?;
+        for url in urls {
+            info!("listening on {url}");
+        }
+        systemd::ready();
+        owner.run().await;
+        info!("stopped");
+        Ok(())
+    }
+}
+
+/// What a configuration watches, for the log.
+fn describe(config: &Config) -> String {
+    if config.targets.is_empty() && config.discovery.is_empty() && config.probes.is_empty() {
+        warn!("there is nothing to watch: the configuration has no `targets` or `discovery`");
+    }
+    format!(
+        "targets {}, discovery entries {}, probes {}, SLOs {}",
+        config.targets.len(),
+        config.discovery.len(),
+        config.probes.len(),
+        config.settings.all_slos().len()
+    )
+}

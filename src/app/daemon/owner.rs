@@ -1,0 +1,300 @@
+//! The one task that owns the core, and feeds it all that happens.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::sync::{mpsc, oneshot, watch};
+use tokio::task::JoinSet;
+use tokio::time::{Instant, MissedTickBehavior};
+use tracing::{debug, error, info, warn};
+
+use super::clock::Clock;
+use super::handle::{Handle, Question};
+use super::reload::{self, Loaded};
+use super::{Service, describe, systemd};
+use crate::config::address::without_secrets;
+use crate::config::{Config, ScrapeLimits};
+use crate::core::fleet::{Fleet, Input, Level};
+use crate::core::probe::ProbeResult;
+use crate::core::report::{ExporterReport, Report};
+use crate::core::time::{MINUTE, SECOND, Time};
+use crate::io::discovery::{Discovery, Listing};
+use crate::io::probe::StandingProbes;
+use crate::io::scrape::{Scraped, Scraper};
+use crate::io::store::{Store, Wanted, wall_clock};
+use crate::io::web::{Refusals, Server};
+
+/// The length of each channel to the owner. A sender that finds one full waits.
+const QUEUE: usize = 64;
+const INTERVALS_BETWEEN_SAVES: u32 = 12;
+const MISSED_SCRAPES_LOGGED_EVERY: Duration = MINUTE.saturating_mul(10);
+
+pub struct Owner {
+    fleet: Fleet,
+    clock: Clock,
+    limits: ScrapeLimits,
+    store: Option<Store>,
+    last_save: Time,
+
+    discovery: Discovery,
+    scraper: Scraper,
+    probes: StandingProbes<ProbeResult>,
+    inbox: Inbox,
+    /// A reload that waits for discovery's listing, so that new settings never meet old labels.
+    reloading: Option<(Config, oneshot::Sender<()>)>,
+    _reloader: JoinSet<()>,
+
+    /// The part of the report that the core cannot know.
+    condition: ExporterReport,
+    refusals: Arc<Refusals>,
+    report: Option<(Time, Arc<Report>)>,
+    last_tick: watch::Sender<Instant>,
+    watchdog: Option<Duration>,
+    missed_logged: Option<Time>,
+}
+
+struct Inbox {
+    scrapes: mpsc::Receiver<Scraped>,
+    probes: mpsc::Receiver<ProbeResult>,
+    questions: mpsc::Receiver<Question>,
+    configs: mpsc::Receiver<Loaded>,
+}
+
+#[expect(clippy::large_enum_variant, reason = "an event is handled at once, and never stored")]
+enum Event {
+    Tick,
+    Scraped(Scraped),
+    Probed(ProbeResult),
+    Listed(Listing),
+    Loaded(Box<Loaded>),
+    Asked(Question),
+}
+
+impl Owner {
+    /// Starts the scrapes. The web server is handed back, to serve from the [`Handle`].
+    pub async fn start(service: Service) -> (Self, Handle, Server) {
+        let Service { config, load_config, fleet, now, store, server, .. } = service;
+        let (scrape_sender, scrapes) = mpsc::channel(QUEUE);
+        let (probe_sender, probes) = mpsc::channel(QUEUE);
+        let (question_sender, questions) = mpsc::channel(QUEUE);
+        let (reloads, reload_requests) = mpsc::channel(1);
+        let (config_sender, configs) = mpsc::channel(1);
+        let mut reloader = JoinSet::new();
+        reloader.spawn(reload::serve(load_config, reload_requests, config_sender));
+        let mut standing = StandingProbes::new(probe_sender);
+        standing.configure(&config);
+
+        let wall = wall_clock().seconds();
+        let mut owner = Self {
+            fleet,
+            clock: Clock::starting_at(now),
+            limits: config.scrape,
+            store,
+            last_save: now,
+            discovery: Discovery::start(config.targets, config.discovery),
+            scraper: Scraper::new(scrape_sender),
+            probes: standing,
+            inbox: Inbox { scrapes, probes, questions, configs },
+            reloading: None,
+            _reloader: reloader,
+            condition: ExporterReport {
+                config_last_reload_success_timestamp_seconds: Some(wall),
+                simulated_until_timestamp_seconds: service.simulated_history.then_some(wall),
+                ..ExporterReport::default()
+            },
+            refusals: server.refusals(),
+            report: None,
+            last_tick: watch::Sender::new(Instant::now()),
+            watchdog: systemd::watchdog_timeout(),
+            missed_logged: None,
+        };
+        owner.apply(Input::Tick { wall: wall_clock() });
+        let listing = owner.discovery.next().await;
+        owner.handle(Event::Listed(listing));
+        let last_tick = owner.last_tick.subscribe();
+        (owner, Handle { questions: question_sender, reloads, last_tick }, server)
+    }
+
+    /// Runs until it is asked to stop, and then makes the last write.
+    pub async fn run(mut self) {
+        let mut ticks = ticker(self.tick_period());
+        loop {
+            if ticks.period() != self.tick_period() {
+                ticks = ticker(self.tick_period());
+            }
+            let event = tokio::select! {
+                _ = ticks.tick() => Event::Tick,
+                Some(scraped) = self.inbox.scrapes.recv() => Event::Scraped(scraped),
+                Some(question) = self.inbox.questions.recv() => Event::Asked(question),
+                Some(result) = self.inbox.probes.recv() => Event::Probed(result),
+                Some(loaded) = self.inbox.configs.recv() => Event::Loaded(Box::new(loaded)),
+                listing = self.discovery.next() => Event::Listed(listing),
+            };
+            let is_last = matches!(event, Event::Asked(Question::Stop));
+            self.handle(event);
+            if is_last {
+                return;
+            }
+        }
+    }
+
+    fn handle(&mut self, event: Event) {
+        if let Some(pause) = self.clock.wake(Instant::now()) {
+            warn!("the exporter stood still for {}s; that time was not watched", pause.as_secs());
+            self.apply(Input::Resume);
+        }
+        match event {
+            Event::Tick => self.tick(),
+            // Its failure would be ours, and its page is from an unknown time.
+            Event::Scraped(scraped) if self.clock.was_interrupted(scraped.started) => {}
+            Event::Scraped(Scraped { target, outcome, took, .. }) => {
+                if let Err(failure) = &outcome {
+                    debug!("scrape of {} failed: {failure}", without_secrets(&target));
+                }
+                self.apply(Input::Scrape { target, outcome, took: Some(took) });
+            }
+            Event::Probed(result) => self.apply(Input::Probe(result)),
+            Event::Listed(listing) => self.watch(listing),
+            Event::Loaded(loaded) => self.begin_reload(*loaded),
+            // A client that has left needs no answer.
+            Event::Asked(Question::Report(reply)) => drop(reply.send(self.report())),
+            Event::Asked(Question::Gate(selector, reply)) => {
+                drop(reply.send(self.fleet.gate(self.clock.now(), &selector)));
+            }
+            Event::Asked(Question::Stop) => self.stop(),
+        }
+        for notice in self.fleet.take_notices() {
+            match notice.level {
+                Level::Info => info!("{}", notice.message),
+                Level::Warn => warn!("{}", notice.message),
+            }
+        }
+    }
+
+    fn apply(&mut self, input: Input) {
+        self.fleet.apply(self.clock.now(), input);
+    }
+
+    fn tick_period(&self) -> Duration {
+        let for_watchdog = self.watchdog.map_or(SECOND, |timeout| timeout / 4);
+        SECOND.min(self.limits.interval * 4).min(for_watchdog).max(Duration::from_millis(10))
+    }
+
+    fn tick(&mut self) {
+        self.apply(Input::Tick { wall: wall_clock() });
+        let now = self.clock.now();
+        let by_next_tick = now.since(self.last_save) + self.tick_period();
+        if self.fleet.save_is_urgent()
+            || by_next_tick > self.limits.interval * INTERVALS_BETWEEN_SAVES
+        {
+            self.save();
+        }
+        // An old report is of no use, and a large fleet's takes room.
+        self.report.take_if(|(built, _)| now.since(*built) >= SECOND);
+        self.log_missed_scrapes(now);
+        self.last_tick.send_replace(Instant::now());
+        if self.watchdog.is_some() {
+            systemd::feed_watchdog();
+        }
+    }
+
+    fn log_missed_scrapes(&mut self, now: Time) {
+        let missed = self.scraper.missed();
+        let is_time =
+            self.missed_logged.is_none_or(|at| now.since(at) >= MISSED_SCRAPES_LOGGED_EVERY);
+        if missed > self.condition.scrapes_missed_total && is_time {
+            let more = missed - self.condition.scrapes_missed_total;
+            warn!(
+                "the exporter fell behind and skipped {more} scrapes; later pages cover the gaps"
+            );
+            (self.condition.scrapes_missed_total, self.missed_logged) = (missed, Some(now));
+        }
+    }
+
+    fn save(&mut self) {
+        self.last_save = self.clock.now();
+        let mut take = |wanted| {
+            if wanted == Wanted::Everything {
+                self.fleet.mark_all_changed();
+            }
+            self.fleet.take_changes()
+        };
+        match &self.store {
+            Some(store) => store.save(self.last_save, take),
+            // Or the core would remember them for ever.
+            None => drop(take(Wanted::Changes)),
+        }
+    }
+
+    fn watch(&mut self, Listing { endpoints, sources }: Listing) {
+        let reloaded = self.reloading.take();
+        if let Some((config, _)) = &reloaded {
+            self.limits = config.scrape;
+            self.probes.configure(config);
+            self.apply(Input::Settings(config.settings.clone()));
+            self.condition.config_last_reload_successful = true;
+            self.condition.config_last_reload_success_timestamp_seconds =
+                Some(wall_clock().seconds());
+            info!("reloaded the configuration: {}", describe(config));
+        }
+        self.scraper.watch(&endpoints, self.limits);
+        let targets = endpoints.into_iter().map(|endpoint| endpoint.target).collect();
+        self.apply(Input::Targets { targets, sources });
+        self.report = None;
+    }
+
+    fn begin_reload(&mut self, Loaded { config, done }: Loaded) {
+        match config {
+            Ok(config) => {
+                self.discovery.reconfigure(config.targets.clone(), config.discovery.clone());
+                self.reloading = Some((config, done));
+            }
+            Err(cause) => {
+                error!("keeping the running configuration: {cause}");
+                self.condition.config_last_reload_successful = false;
+                self.report = None;
+            }
+        }
+    }
+
+    fn report(&mut self) -> Arc<Report> {
+        let now = self.clock.now();
+        let lifetime = SECOND.min(self.limits.interval);
+        if let Some((built, report)) = &self.report
+            && now.since(*built) < lifetime
+        {
+            return report.clone();
+        }
+        let mut report = self.fleet.report(now);
+        let store = self.store.as_ref().map(Store::status);
+        report.exporter = ExporterReport {
+            target_details: report.exporter.target_details,
+            store_healthy: store.map(|store| store.healthy),
+            store_last_write_timestamp_seconds: store
+                .and_then(|store| store.last_write)
+                .map(Time::seconds),
+            scrapes_missed_total: self.scraper.missed(),
+            web_refused_total: self.refusals.total(),
+            ..self.condition.clone()
+        };
+        // A query may hold a key.
+        for target in report.targets.iter_mut().filter(|target| target.url.contains('?')) {
+            target.url = without_secrets(&target.url).into();
+        }
+        self.report.insert((now, Arc::new(report))).1.clone()
+    }
+
+    /// The store writes what it is given here when it is dropped.
+    fn stop(&mut self) {
+        systemd::stopping();
+        self.inbox.questions.close();
+        self.fleet.settle(self.clock.now());
+        self.save();
+    }
+}
+
+fn ticker(period: Duration) -> tokio::time::Interval {
+    let mut ticks = tokio::time::interval(period);
+    ticks.set_missed_tick_behavior(MissedTickBehavior::Skip);
+    ticks
+}
