@@ -2,6 +2,7 @@
 
 mod config;
 mod discovery;
+mod fleet;
 mod metrics;
 mod monitoring;
 mod probe;

@@ -68,7 +68,7 @@ fn threshold(entry: &Fields<'_>, indicator: Indicator) -> Result<Option<f64>> {
 
 /// Even when every event is bad, the budget burns no faster than 1 / (1 - objective).
 fn silent_page(slo: &Slo) -> Option<String> {
-    let factor = (0.02 * slo.period.div_duration_f64(HOUR)).max(1.0);
+    let factor = crate::core::slo::factor(HOUR, slo.period)?;
     let fastest = 1.0 / (1.0 - slo.objective);
     (slo.alerts != Alerts::None && factor >= fastest).then(|| {
         format!(

@@ -60,7 +60,7 @@ impl Run {
     pub fn at_first_sight(page: Process, now: Time) -> Self {
         let engines = page.engines.into_iter();
         let mut series: Vec<Series> =
-            engines.map(|each| Series::at_first_sight(each, now)).collect();
+            engines.map(|each| Series::at_first_sight(each, page.started.is_some(), now)).collect();
         series.sort_by(|left, right| left.key.cmp(&right.key));
         series.shrink_to_fit();
         let (responses, had_responses) = (page.responses, page.responses.is_some());
@@ -139,13 +139,14 @@ impl Run {
     pub fn advance(&mut self, page: Process, visit: &Visit, deltas: &mut Vec<Delta>) {
         let finished = |run: &Self| total(run.series.iter().map(|series| series.counts.finished()));
         let finished_before = if self.responses.is_none() { finished(self) } else { 0 };
+        let provisional = self.series.iter().any(|series| series.provisional);
         let model = page.engines.first().map(|engine| engine.model.clone());
         let engines = page.engines.into_iter();
         let errors = total(engines.map(|each| self.series_for(&each).advance(each, visit, deltas)));
 
         if let (Some(now), Some(model)) = (page.responses, model) {
             let is_past = self.responses.is_none()
-                && holds_the_past(now.served, finished_before, finished(self));
+                && (provisional || holds_the_past(now.served, finished_before, finished(self)));
             let before = self.responses.replace(now).unwrap_or_default();
             let server_errors = now.server_errors.saturating_sub(before.server_errors);
             let count = now.served.saturating_sub(before.served).saturating_add(server_errors);

@@ -28,6 +28,8 @@ pub(super) struct Series {
     pub running: f64,
     queued: Option<f64>,
     disagreements: u8,
+    /// The first page may have been cut short before the histograms, and so is no sure baseline.
+    pub provisional: bool,
     waiting: Waiting,
 }
 
@@ -55,13 +57,18 @@ impl Series {
             running: 0.0,
             queued: None,
             disagreements: 0,
+            provisional: false,
             waiting: Waiting::default(),
         }
     }
 
-    /// A series whose past is not ours to count.
-    pub fn at_first_sight(engine: Engine, now: Time) -> Self {
+    /// A series whose past is not ours to count. A process with a start time has the Python
+    /// frontend, where gauges never stand alone; elsewhere only a count above zero shows a cut.
+    pub fn at_first_sight(engine: Engine, has_start_time: bool, now: Time) -> Self {
         let mut series = Self::at_zero(&engine, now);
+        let has_counted = engine.counts.counters.iter().flatten().any(|&count| count > 0);
+        series.provisional =
+            engine.counts.histogram(Family::Ttft).is_none() && (has_start_time || has_counted);
         let idle =
             engine.load.running == Some(0.0) || engine.counts.samples(Family::Ttft) == Some(0);
         if !idle || !tears::finishes_agree(&engine.counts, &series.counts) {
@@ -94,6 +101,11 @@ impl Series {
 
     /// Books what the page adds, and gives how many requests finished with an error.
     pub fn advance(&mut self, engine: Engine, visit: &Visit, deltas: &mut Vec<Delta>) -> u64 {
+        if self.provisional && engine.counts.histogram(Family::Ttft).is_some() {
+            self.flush(deltas);
+            *self = Self::at_first_sight(engine, false, visit.now);
+            return 0;
+        }
         let when = When::between_pages(self.seen, visit.now, visit.interval);
         let page = engine.counts;
         let torn = !tears::agree(&DECODE_FAMILIES, &page, &self.counts);

@@ -49,7 +49,7 @@ impl Weightings {
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Distribution {
-    /// Samples in the window. Fractional where the window's edge cuts a slot.
+    /// The samples behind the mean. Fractional where the window's edge cuts a slot.
     pub count: f64,
     pub mean: Option<f64>,
     pub p50: Option<Quantile>,

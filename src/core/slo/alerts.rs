@@ -63,7 +63,7 @@ impl Pair {
 }
 
 /// The burn rate that alerts, if this is the long window of a pair.
-pub(super) fn factor(window: Duration, period: Duration) -> Option<f64> {
+pub fn factor(window: Duration, period: Duration) -> Option<f64> {
     PAIRS.iter().find(|pair| pair.long == window).map(|pair| pair.factor(period))
 }
 

@@ -8,7 +8,7 @@ use std::time::Duration;
 use super::report::{Bounded, BurnWindow, SloReport};
 use super::settings::Slo;
 use super::time::{Time, duration_label};
-pub use alerts::verdict;
+pub use alerts::{factor, verdict};
 pub use history::{Definition, History, Tally, Upkeep};
 
 /// The share of events that may be bad. Rounded, since `1.0 - 0.99` is not quite `0.01`.
@@ -26,7 +26,7 @@ pub fn report(slo: &Slo, history: &History, counted: Tally, now: Time) -> SloRep
             bad_events: seen.spread.bad.estimate.min(seen.spread.events),
             burn_rate: seen.bad_share().map(|share| share.map(|share| share / budget(slo))),
             coverage_ratio: seen.coverage,
-            burn_rate_threshold: alerts::factor(length, slo.period),
+            burn_rate_threshold: factor(length, slo.period),
         }
     };
     let windows: Vec<BurnWindow> =
@@ -56,9 +56,4 @@ pub fn report(slo: &Slo, history: &History, counted: Tally, now: Time) -> SloRep
         source_missing: false,
         alert_active: verdict(slo, history, now),
     }
-}
-
-/// Whether even a total outage burns too slowly for the one-hour page.
-pub fn fast_page_is_unreachable(slo: &Slo) -> bool {
-    alerts::factor(super::time::HOUR, slo.period).is_some_and(|factor| factor * budget(slo) >= 1.0)
 }

@@ -1,0 +1,13 @@
+//! The core through its one door, in virtual time.
+
+mod availability;
+mod budget;
+mod diagnosis;
+mod figures;
+mod history;
+mod properties;
+mod recordings;
+mod restarts;
+mod rig;
+mod stalls;
+mod tears;

@@ -1,0 +1,168 @@
+//! A fleet with a clock that the test moves, and a store in memory.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use vllm_slo_exporter::core::failure::{Failure, Reason};
+use vllm_slo_exporter::core::fleet::{Fleet, Input};
+use vllm_slo_exporter::core::record::Record;
+use vllm_slo_exporter::core::report::{
+    BurnWindow, Figures, PoolReport, Report, SloReport, TargetReport,
+};
+use vllm_slo_exporter::core::settings::{Indicator, Settings, Slo};
+use vllm_slo_exporter::core::target::{Phase, Source, Target};
+use vllm_slo_exporter::core::time::Time;
+use vllm_slo_exporter::core::vllm::PageReader;
+use vllm_slo_exporter::sim::{Finished, Metrics, Shape};
+
+/// Two hours after the simulator's default start time, so a first sight is a baseline.
+pub const START: f64 = Shape::START_TIME + 7_200.0;
+
+pub struct Rig {
+    pub fleet: Fleet,
+    pub now: Time,
+    pub settings: Settings,
+    pub store: BTreeMap<String, Vec<u8>>,
+    targets: Vec<Target>,
+}
+
+pub fn target(name: &str) -> Target {
+    let (id, labels) = (name.into(), Default::default());
+    Target { id, name: name.into(), labels, source: None, phase: Phase::Running }
+}
+
+pub fn pod(name: &str, labels: &[(&str, &str)]) -> Target {
+    let labels = labels.iter().map(|(name, value)| (name.to_string(), value.to_string())).collect();
+    Target { labels, source: Some("pods".into()), ..target(name) }
+}
+
+pub fn slo(indicator: Indicator, threshold: f64) -> Slo {
+    Slo::new(indicator.into(), indicator, Some(threshold), 0.99)
+}
+
+pub fn with_slos(slos: impl IntoIterator<Item = Slo>) -> Settings {
+    Settings { slos: slos.into_iter().collect(), ..Settings::default() }
+}
+
+pub fn server() -> Metrics {
+    Metrics::new(Shape::new("m"))
+}
+
+pub fn server_without_start_time() -> Metrics {
+    Metrics::new(Shape { start_time: None, ..Shape::new("m") })
+}
+
+/// Serves requests of 11 tokens, 20 ms apart.
+pub fn serve(server: &mut Metrics, count: u32, ttft: f64) {
+    (0..count).for_each(|_| server.serve(&Finished::steady(ttft, 11, 0.02)));
+}
+
+#[track_caller]
+pub fn assert_close(actual: Option<f64>, expected: f64, tolerance: f64) {
+    let actual = actual.expect("the figure is absent");
+    assert!((actual - expected).abs() <= tolerance, "{actual} is not {expected} ± {tolerance}");
+}
+
+impl Rig {
+    pub fn new(settings: Settings, names: &[&str]) -> Self {
+        Self::at(Time::from_seconds(START), settings, names)
+    }
+
+    pub fn at(now: Time, settings: Settings, names: &[&str]) -> Self {
+        let fleet = Fleet::new(settings.clone(), now);
+        let mut rig = Self { fleet, now, settings, store: BTreeMap::new(), targets: Vec::new() };
+        rig.list(names.iter().map(|name| target(name)).collect());
+        rig
+    }
+
+    pub fn list(&mut self, targets: Vec<Target>) {
+        self.targets = targets.clone();
+        let sources = vec![Source { name: "pods".into(), answered: true, error: None }];
+        self.fleet.apply(self.now, Input::Targets { targets, sources });
+    }
+
+    pub fn reload(&mut self, settings: Settings) {
+        self.settings = settings.clone();
+        self.fleet.apply(self.now, Input::Settings(settings));
+    }
+
+    pub fn wait(&mut self, seconds: f64) {
+        self.now = self.now + Duration::from_secs_f64(seconds);
+        self.fleet.apply(self.now, Input::Tick { wall: self.now });
+    }
+
+    pub fn page(&mut self, target: &str, page: &str) {
+        let outcome = PageReader::read(page.as_bytes());
+        self.fleet.apply(self.now, Input::Scrape { target: target.into(), outcome, took: None });
+    }
+
+    /// Waits one interval, and scrapes the target `a`.
+    pub fn next(&mut self, page: &str) {
+        self.wait(self.settings.scrape_interval.as_secs_f64());
+        self.page("a", page);
+    }
+
+    pub fn fail(&mut self, target: &str, reason: Reason) {
+        let outcome = Err(Failure::new(reason, "staged"));
+        self.fleet.apply(self.now, Input::Scrape { target: target.into(), outcome, took: None });
+    }
+
+    pub fn save(&mut self) {
+        for change in self.fleet.take_changes() {
+            match change.value {
+                Some(value) => self.store.insert(change.key, value),
+                None => self.store.remove(&change.key),
+            };
+        }
+    }
+
+    /// Loses all that was not saved, and starts again this many seconds later.
+    pub fn crash(&mut self, seconds_away: f64) {
+        self.now = self.now + Duration::from_secs_f64(seconds_away);
+        let records = self.store.clone().into_iter().map(|(key, value)| Record { key, value });
+        self.fleet = Fleet::restore(self.settings.clone(), self.now, records.collect()).unwrap();
+        self.list(self.targets.clone());
+    }
+
+    pub fn settled(&mut self) -> &Self {
+        self.fleet.settle(self.now);
+        self
+    }
+
+    pub fn report(&self) -> Report {
+        self.fleet.report(self.now)
+    }
+
+    #[track_caller]
+    pub fn pool(&self) -> PoolReport {
+        let mut pools = self.report().pools;
+        assert_eq!(pools.len(), 1);
+        pools.remove(0)
+    }
+
+    pub fn target(&self) -> TargetReport {
+        self.report().targets.remove(0)
+    }
+
+    /// Of the longest window.
+    pub fn figures(&self) -> Figures {
+        self.pool().figures.pop().unwrap()
+    }
+
+    pub fn slo(&self, name: &str) -> SloReport {
+        self.pool().slos.into_iter().find(|slo| slo.name == name).unwrap()
+    }
+
+    pub fn window(&self, slo: &str, window: &str) -> BurnWindow {
+        self.slo(slo).windows.into_iter().find(|each| each.window == window).unwrap()
+    }
+
+    /// First tokens in the period, with everything booked.
+    pub fn requests(&mut self) -> f64 {
+        self.settled().window("ttft", "30d").events
+    }
+
+    pub fn log(&mut self) -> String {
+        self.fleet.take_notices().into_iter().map(|notice| notice.message + "\n").collect()
+    }
+}
