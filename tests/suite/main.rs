@@ -1,10 +1,12 @@
 //! Every test that uses the program from outside, in one binary so that it links once.
 
+mod commands;
 mod config;
 mod discovery;
 mod fleet;
 mod metrics;
 mod monitoring;
+mod page;
 mod probe;
 mod sim;
 pub mod support;

@@ -61,9 +61,9 @@ impl Chart {
     }
 }
 
-/// A round number a little over `value`, so that the line stays clear of the top edge.
+/// A round number over `value`, with room for the axis's label above the line.
 fn round_up(value: f64) -> f64 {
-    let value = (value * 1.1).max(1e-3);
+    let value = (value * 1.25).max(1e-3);
     let unit = 10_f64.powf(value.log10().floor());
     let steps = [1.0, 1.5, 2.0, 3.0, 4.0, 6.0, 8.0].map(|step| step * unit);
     steps.into_iter().find(|top| *top >= value).unwrap_or(10.0 * unit)

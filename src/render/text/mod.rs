@@ -50,7 +50,7 @@ fn finding(finding: &Finding) -> String {
 fn heading(pool: &PoolView) -> Vec<String> {
     let mut lines =
         vec![format!("== {} ==", pool.name), format!("Status: {}", status(pool.report))];
-    lines.extend(Some(pool.load().join(", ")).filter(|load| !load.is_empty()));
+    lines.extend(Some(pool.load().join("; ")).filter(|load| !load.is_empty()));
     lines.extend(pool.findings.iter().map(finding));
     lines
 }

@@ -1,6 +1,6 @@
 //! What is wrong with one pool.
 
-use super::words::{counted, sentence, visible};
+use super::words::{capitalized, counted, sentence, visible};
 use super::{Finding, Tone, probe, slo, target};
 use crate::core::report::{
     Cause, Diagnosis, PoolReport, PoolState, Report, TargetReport, TargetState,
@@ -14,17 +14,26 @@ pub fn of_pool(
     members: &[&TargetReport],
 ) -> Vec<Finding> {
     let mut findings = Vec::new();
-    findings.extend(stall(report.timestamp_seconds, pool, name, members));
+    let mut stall = stall(report.timestamp_seconds, pool, name, members);
+    let mut diagnosis = pool.diagnosis.as_ref().map(|diagnosis| diagnosed(diagnosis, name));
+    // A stall that is also the diagnosis is told once.
+    if pool.diagnosis.as_ref().is_some_and(|diagnosis| diagnosis.cause == Cause::Stall)
+        && let Some(stall) = &mut stall
+        && let Some(diagnosis) = diagnosis.take()
+    {
+        (stall.title, stall.detail) = (diagnosis.title, diagnosis.detail);
+    }
+    findings.extend(stall);
     findings.extend(outage(pool, name, members));
     if pool.congestion.congested {
         findings.push(Finding {
             tone: Tone::Warning,
             title: "Congested".to_owned(),
             claim: format!("{name} is congested"),
-            detail: sentence(pool.congestion.reason.as_deref().unwrap_or_default()),
+            detail: capitalized(&sentence(pool.congestion.reason.as_deref().unwrap_or_default())),
         });
     }
-    findings.extend(pool.diagnosis.iter().map(|diagnosis| diagnosed(diagnosis, name)));
+    findings.extend(diagnosis);
     findings.extend(pool.slos.iter().filter_map(|each| slo::finding(each, name)));
     let probes = report.probes.iter().filter(|each| each.pool.as_ref() == Some(&pool.name));
     findings.extend(probes.filter_map(probe::finding));

@@ -2,7 +2,7 @@
 
 use super::findings::first_failure;
 use super::words::{counted, instant, sentence, visible};
-use super::{Finding, Tone, probe};
+use super::{Finding, Tone, probe, target};
 use crate::core::report::{ExporterReport, Report, TargetReport, TargetState};
 
 /// Worst first.
@@ -38,7 +38,10 @@ fn stray_targets(report: &Report) -> Option<Finding> {
     let is_down = |target: &TargetReport| target.state == Some(TargetState::Down);
     let strays: Vec<&TargetReport> =
         report.targets.iter().filter(|target| is_down(target) && target.pools.is_empty()).collect();
-    let detail = first_failure(&strays)?;
+    let detail = match strays.as_slice() {
+        [only] => target::failure(only).unwrap_or_default(),
+        several => first_failure(several)?,
+    };
     let any_up = report.targets.iter().any(|target| target.state == Some(TargetState::Up));
     let claim = match strays.as_slice() {
         [only] => format!("Target {} is down", visible(&only.name)),
