@@ -3,7 +3,7 @@ use std::fs;
 use insta::assert_snapshot;
 use serde_json::{Value, json};
 
-use super::{Desk, HOSTILE};
+use super::{Desk, HOSTILE, Run};
 use crate::support::exporter::Metrics;
 use crate::support::recordings;
 use crate::support::server::Vllm;
@@ -28,6 +28,33 @@ fn each(list: &Value, key: &str) -> Value {
     list.as_array().unwrap().iter().map(|item| item[key].clone()).collect()
 }
 
+/// Quantiles are estimates that tuning moves, so a transcript leaves their columns out.
+fn without_quantiles(run: &Run) -> String {
+    let cut = |paragraph: &str| {
+        let Some(column) = paragraph.lines().find_map(|line| line.find(" p50 ")) else {
+            return paragraph.to_owned();
+        };
+        let start =
+            |line: &str| line.chars().take(column).collect::<String>().trim_end().to_owned();
+        let rows = paragraph.lines().skip(1).map(start).filter(|row| !row.is_empty());
+        rows.map(|row| row + " …").collect::<Vec<_>>().join("\n")
+    };
+    run.transcript().split("\n\n").map(cut).collect::<Vec<_>>().join("\n\n")
+}
+
+#[test]
+fn an_estimate_has_its_bounds_beneath_it() {
+    let desk = Desk::new();
+    serve_slowly(&desk, "gpu", "llama", [0, 5]);
+    desk.write("config.yaml", "slos: [{name: a, indicator: ttft, threshold: 3s, objective: 0.9}]");
+    // One sample, between the bounds 2.5 s and 5 s, with no later page to confirm its sum.
+    let run = desk.run("replay gpu --config.file config.yaml");
+    let beneath =
+        |row: &str| run.stdout.lines().skip_while(|line| !line.starts_with(row)).nth(1).unwrap();
+    assert_eq!(beneath("  First token").matches("2.50 s to 5.00 s").count(), 3);
+    assert!(beneath("  a  ").trim().starts_with("-900% to 100%  0× to 10.0×"), "{}", run.stdout);
+}
+
 #[test]
 fn mixed_traffic_shows_both_weightings_and_is_not_congested() {
     let run = Desk::with(&["v035_a_mixed"]).run("replay v035_a_mixed");
@@ -35,7 +62,7 @@ fn mixed_traffic_shows_both_weightings_and_is_not_congested() {
     run.assert_says("Request-weighted  56.58 ms");
     run.assert_says("Token-weighted    25.46 ms");
     assert!(!run.stdout.contains("CONGESTED"));
-    assert_snapshot!(run.transcript());
+    assert_snapshot!(without_quantiles(&run));
 }
 
 #[test]
@@ -50,7 +77,7 @@ fn an_overload_is_congested() {
     let run = Desk::with(&["v035_b_overload"]).run("replay v035_b_overload");
     run.assert_says("\nStatus: CONGESTED\n");
     run.assert_says("9.87 s");
-    assert_snapshot!(run.transcript());
+    assert_snapshot!(without_quantiles(&run));
 }
 
 #[test]
@@ -74,7 +101,7 @@ fn a_hang_is_suspected_while_it_lasts() {
     }
     let during = desk.run("replay hung --config.file config.yaml");
     during.assert_says("STALLED (suspected)");
-    assert_snapshot!(during.transcript());
+    assert_snapshot!(without_quantiles(&during));
     let after = desk.run("replay v035_f_stall --config.file config.yaml");
     assert!(!after.stdout.contains("uspected"), "{}", after.stdout);
 }
@@ -143,7 +170,7 @@ fn a_fleet_says_why_each_target_is_down() {
     let run = desk.run("replay fleet");
     run.assert_says("timeout: no answer within 4s");
     run.assert_is_tame();
-    assert_snapshot!(run.transcript());
+    assert_snapshot!(without_quantiles(&run));
 }
 
 #[test]

@@ -9,7 +9,8 @@ use vllm_slo_exporter::core::report::Report;
 
 use super::scene::{self, CALM, Fate, HOSTILE, TROUBLED};
 use crate::support::browser::Browser;
-use crate::support::server::{Reply, Server};
+use crate::support::exporter::Exporter;
+use crate::support::server::{Reply, Server, Vllm};
 
 const PREFIX: &str = "/tools/slo/";
 
@@ -143,4 +144,21 @@ fn any_of_a_thousand_targets_can_be_found() {
     browser.evaluate("document.forms[0].q.value = 'GPU-0777'; document.forms[0].requestSubmit()");
     browser
         .wait_until(&format!("document.querySelector('{first_target}')?.innerText == 'gpu-0777'"));
+}
+
+#[test]
+#[ignore = "needs chromium"]
+fn the_running_exporter_serves_a_page_that_follows_its_targets() {
+    let server = Vllm::new("<b>llama</b>").serve();
+    let exporter =
+        Exporter::start(&format!("scrape: {{interval: 1s}}\ntargets: ['{}']", server.url()));
+    exporter.wait_for_value("target_up", &[], 1.0);
+    let mut browser = Browser::start();
+    browser.open(&format!("http://{}/", exporter.address));
+    assert_eq!(browser.text("h3"), "<b>llama</b>");
+    drop(server);
+    browser.wait_until("document.querySelector('h1').innerText == '<b>llama</b> is down'");
+    drop(exporter);
+    browser.wait_until("document.body.innerText.includes('The exporter is not answering')");
+    assert_eq!(browser.complaints, [""; 0]);
 }
