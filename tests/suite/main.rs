@@ -1,9 +1,11 @@
 //! Every test that uses the program from outside, in one binary so that it links once.
 
+mod chart;
 mod commands;
 mod config;
 mod discovery;
 mod fleet;
+mod kubernetes;
 mod metrics;
 mod monitoring;
 mod page;

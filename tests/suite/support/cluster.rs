@@ -10,6 +10,7 @@ use tempfile::TempDir;
 
 use super::tools::{self, Service};
 
+pub const CHART: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/helm/vllm-slo-exporter");
 const ADMIN_TOKEN: &str = "admin-token";
 
 pub struct Cluster {
@@ -23,7 +24,7 @@ pub struct Cluster {
 impl Cluster {
     pub fn start() -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let listeners = [(); 3].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
+        let listeners = [(); 3].map(|()| free_port());
         let [port, client, peer] = listeners.map(|each| each.local_addr().unwrap().port());
         let etcd_url = format!("http://127.0.0.1:{client}");
         let mut etcd = tools::command("trixie/usr/bin/etcd");
@@ -63,7 +64,7 @@ impl Cluster {
             "--disable-admission-plugins=ServiceAccount",
             "--service-cluster-ip-range=10.96.0.0/24",
             "--service-account-issuer=test",
-            "--service-account-key-file=server.key",
+            "--service-account-key-file=server.crt",
             "--service-account-signing-key-file=server.key",
         ]);
         let mut server = Service::start(&mut command, self.folder.path());
@@ -103,17 +104,13 @@ impl Cluster {
         tools::try_run(self.client("kubectl").args(arguments.split(' ')).arg("-f").arg(file.path()))
     }
 
-    /// Creates pods that are bound to a node, so that deleting one leaves it terminating.
-    pub fn create_pods(&self, namespace: &str, names: &[&str], labels: &Value, port: u16) {
-        let pod = |name| {
-            json!({"apiVersion": "v1", "kind": "Pod",
-                "metadata": {"name": name, "namespace": namespace, "labels": labels},
-                "spec": {"nodeName": "gpu", "containers": [{"name": "vllm", "image": "vllm",
-                    "ports": [{"name": "http", "containerPort": port}]}]}})
-        };
-        let items: Vec<Value> = names.iter().map(pod).collect();
-        let list = json!({"apiVersion": "v1", "kind": "List", "items": items});
-        self.submit("create --validate=false", &list.to_string()).unwrap();
+    /// Creates a pod that is bound to a node, so that deleting it leaves it terminating.
+    pub fn create_pod(&self, namespace: &str, name: &str, labels: &Value, port: u16) {
+        let pod = json!({"apiVersion": "v1", "kind": "Pod",
+            "metadata": {"name": name, "namespace": namespace, "labels": labels},
+            "spec": {"nodeName": "gpu", "containers": [{"name": "vllm", "image": "vllm",
+                "ports": [{"name": "http", "containerPort": port}]}]}});
+        self.submit("create --validate=false", &pod.to_string()).unwrap();
     }
 
     /// Reports a pod's phase and its loopback address, as its kubelet would. It is never Ready.
@@ -141,4 +138,11 @@ impl Cluster {
         fs::write(&path, config.to_string()).unwrap();
         path
     }
+}
+
+/// One below those that the kernel hands out, so that nothing takes it during a restart.
+fn free_port() -> TcpListener {
+    (0..100)
+        .find_map(|_| TcpListener::bind(("127.0.0.1", fastrand::u16(20_000..32_000))).ok())
+        .unwrap()
 }
