@@ -121,6 +121,11 @@ impl Simulator {
         self.hung[rank] = true;
     }
 
+    /// Whether any engine is frozen.
+    pub fn is_hung(&self) -> bool {
+        self.hung.contains(&true)
+    }
+
     /// Aborts what is in flight and reports the sleep state. No requests arrive.
     pub fn sleep(&mut self) {
         self.cut_all_short(Ending::Finished(FinishReason::Abort));

@@ -3,6 +3,7 @@
 mod chart;
 mod commands;
 mod config;
+mod demo;
 mod discovery;
 mod fleet;
 mod kubernetes;

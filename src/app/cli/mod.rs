@@ -1,6 +1,7 @@
 //! The command line. Each subcommand has a file here, with its `Args` and its `run`.
 
 mod check;
+mod demo;
 mod probe;
 mod record;
 mod replay;
@@ -38,6 +39,8 @@ pub struct Cli {
 
 #[derive(Debug, Subcommand)]
 enum Command {
+    /// Run the exporter on simulated vLLM servers, to see what it shows
+    Demo,
     /// Validate the configuration, and say what each server offers and lacks
     Check(check::Args),
     /// Save each target's pages, for replay and for bug reports
@@ -51,6 +54,7 @@ enum Command {
 fn run(command: Option<Command>, flags: &Flags) -> Result<(), Error> {
     match command {
         None => daemon::run(flags),
+        Some(Command::Demo) => demo::run(flags),
         Some(Command::Check(args)) => check::run(&args, flags),
         Some(Command::Record(args)) => record::run(&args, flags),
         Some(Command::Replay(args)) => replay::run(&args, flags),
