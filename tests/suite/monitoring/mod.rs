@@ -2,6 +2,7 @@
 
 mod burn;
 mod dashboard;
+mod demo;
 mod files;
 mod stack;
 mod static_tools;
