@@ -9,6 +9,7 @@ mod fleet;
 mod kubernetes;
 mod metrics;
 mod monitoring;
+mod package;
 mod page;
 mod probe;
 mod sim;
