@@ -13,4 +13,6 @@ mod package;
 mod page;
 mod probe;
 mod sim;
+mod store;
 pub mod support;
+mod web;

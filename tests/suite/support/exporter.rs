@@ -23,14 +23,14 @@ pub struct Launch {
     folder: Arc<TempDir>,
     args: Vec<String>,
     env: Vec<(String, String)>,
-    ulimit: Option<String>,
+    wrapper: Vec<String>,
 }
 
 impl Launch {
     /// With these arguments and a free port, in an empty working directory. The store is `data`.
     pub fn with_args(args: &[&str]) -> Self {
         let folder = Arc::new(tempfile::tempdir().unwrap());
-        Self { folder, args: Vec::new(), env: Vec::new(), ulimit: None }.args(args)
+        Self { folder, args: Vec::new(), env: Vec::new(), wrapper: Vec::new() }.args(args)
     }
 
     pub fn with_config(config: &str) -> Self {
@@ -48,8 +48,13 @@ impl Launch {
     }
 
     /// Under a limit as the shell's `ulimit` takes it, such as `-n 64`.
-    pub fn ulimit(mut self, limit: &str) -> Self {
-        self.ulimit = Some(limit.to_owned());
+    pub fn ulimit(self, limit: &str) -> Self {
+        self.through(&["sh", "-c", &format!("ulimit {limit} && exec \"$0\" \"$@\"")])
+    }
+
+    /// By way of a command that takes the exporter's command line, and becomes the exporter.
+    pub fn through(mut self, wrapper: &[&str]) -> Self {
+        self.wrapper.extend(wrapper.iter().map(ToString::to_string));
         self
     }
 
@@ -89,11 +94,9 @@ impl Launch {
     }
 
     fn spawn(&self) -> Exporter {
-        let mut command = Command::new(BINARY);
-        if let Some(limit) = &self.ulimit {
-            command = Command::new("sh");
-            command.args(["-c", &format!("ulimit {limit} && exec \"$0\" \"$@\""), BINARY]);
-        }
+        let mut words = self.wrapper.iter().map(String::as_str).chain([BINARY]);
+        let mut command = Command::new(words.next().unwrap());
+        command.args(words);
         command.args(&self.args).current_dir(self.folder.path());
         if !self.args.iter().any(|arg| arg.starts_with("--web.listen-address")) {
             command.arg("--web.listen-address=127.0.0.1:0");
