@@ -4,6 +4,7 @@ mod chart;
 mod commands;
 mod config;
 mod demo;
+mod daemon;
 mod discovery;
 mod fleet;
 mod kubernetes;
