@@ -21,6 +21,8 @@ use super::{ConfigError, text};
 use tree::{SyntaxError, Tree, Value};
 
 const MERGE_KEY: &str = "<<";
+/// Text that is copied from a web page often has these.
+const NO_BREAK_SPACE: char = '\u{a0}';
 
 pub struct Document {
     origin: String,
@@ -38,8 +40,7 @@ impl Document {
         match tree::parse(text) {
             Ok(root) => Ok(Self { origin: origin.to_owned(), text: text.to_owned(), root }),
             Err(SyntaxError { line, message }) => {
-                let culprit = line.and_then(|line| text.lines().nth(line.checked_sub(1)?));
-                let hint = culprit.map_or("", syntax_hint);
+                let hint = line.map_or(String::new(), |line| syntax_hint(text, line));
                 Err(ConfigError(format!("{}: not valid YAML: {message}{hint}", at(origin, line))))
             }
         }
@@ -50,12 +51,16 @@ impl Document {
     }
 }
 
-fn syntax_hint(line: &str) -> &'static str {
-    if line.trim_start_matches([' ', '-']).starts_with('\t') {
-        "; this line is indented with a tab, and YAML takes only spaces"
-    } else {
-        ""
+/// Names a cause that cannot be seen in an editor.
+fn syntax_hint(text: &str, line: usize) -> String {
+    let culprit = text.lines().nth(line.saturating_sub(1)).unwrap_or_default();
+    if culprit.trim_start_matches([' ', '-']).starts_with('\t') {
+        return "; this line is indented with a tab, and YAML takes only spaces".to_owned();
     }
+    let odd = text.lines().take(line).position(|line| line.contains(NO_BREAK_SPACE));
+    odd.map_or(String::new(), |index| {
+        format!("; line {} holds a no-break space, which YAML does not take for a space", index + 1)
+    })
 }
 
 fn at(origin: &str, line: Option<usize>) -> String {

@@ -108,18 +108,20 @@ fn withstand(interval: &str, faults: &[Fault]) -> Exporter {
     };
     let _servers: Vec<Server> = faults.iter().map(start).collect();
     assert!(exporter.reload(&config(&targets)));
-    for (name, reason, _) in faults {
+    let rounds = std::cell::Cell::new(0);
+    exporter.wait_for("each fault's reason", |metrics| {
         vllm.finish(9, 1);
-        wait_for_failure(&exporter, name, reason);
-        exporter.wait_for_log(name);
-    }
-    let rounds = faults.len() as u32;
+        rounds.set(rounds.get() + 1);
+        faults.iter().all(|(name, reason, _)| {
+            let labels = [("target", *name), ("reason", *reason)];
+            metrics.sum("target_scrape_failures_total", &labels) > Some(0.0)
+        })
+    });
+    let rounds = rounds.get();
     let metrics = wait_for_counts(&exporter, "llama", 9 * rounds, rounds);
     assert_eq!(failures_but_timeouts(&metrics, "good"), 0.0);
-    for (name, reason, _) in faults {
-        let failures =
-            metrics.sum("target_scrape_failures_total", &[("target", name), ("reason", reason)]);
-        assert!(failures > Some(0.0), "{name}");
+    for (name, ..) in faults {
+        exporter.wait_for_log(name);
     }
     exporter
 }

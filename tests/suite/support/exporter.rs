@@ -218,22 +218,26 @@ impl Drop for Exporter {
 /// A page of metrics, as read by a parser that is not ours. Names may leave out `vllm_slo_`.
 pub struct Metrics {
     pub text: String,
-    samples: Vec<prometheus_parse::Sample>,
 }
 
 impl Metrics {
     pub fn parse(text: &str) -> Self {
-        // Without the comments, a histogram's lines stay plain samples.
-        let lines =
-            text.lines().filter(|line| !line.starts_with('#')).map(|line| Ok(line.to_owned()));
-        Self { text: text.to_owned(), samples: Scrape::parse(lines).unwrap().samples }
+        Self { text: text.to_owned() }
     }
 
     /// The values of the series that have this name and at least these labels.
     pub fn values(&self, name: &str, labels: &[(&str, &str)]) -> Vec<f64> {
-        let selected = self.samples.iter().filter(|sample| {
-            (sample.metric == name || sample.metric.strip_prefix("vllm_slo_") == Some(name))
-                && labels.iter().all(|(label, value)| sample.labels.get(label) == Some(value))
+        // That parser is slow, so it gets only this name's lines. With no `# TYPE` among them, a
+        // histogram's lines stay plain samples.
+        let is_named =
+            |line: &str| line.strip_prefix(name).is_some_and(|rest| rest.starts_with(['{', ' ']));
+        let lines = self
+            .text
+            .lines()
+            .filter(|line| is_named(line) || line.strip_prefix("vllm_slo_").is_some_and(is_named));
+        let samples = Scrape::parse(lines.map(|line| Ok(line.to_owned()))).unwrap().samples;
+        let selected = samples.iter().filter(|sample| {
+            labels.iter().all(|(label, value)| sample.labels.get(label) == Some(value))
         });
         let value = |sample: &prometheus_parse::Sample| match sample.value {
             Value::Untyped(value) => value,
