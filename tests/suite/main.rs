@@ -8,6 +8,7 @@ mod daemon;
 mod discovery;
 mod fleet;
 mod kubernetes;
+mod fuzzing;
 mod layers;
 mod metrics;
 mod monitoring;
