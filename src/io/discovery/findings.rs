@@ -17,15 +17,17 @@ const MAX_ERROR_BYTES: usize = 600;
 /// The outcome of reading one part.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Reading {
-    /// `None` keeps the part's last targets.
-    pub endpoints: Option<Vec<Endpoint>>,
+    /// `None` keeps the part's last targets. They are shared, since most outlast many readings.
+    pub endpoints: Option<Vec<Arc<Endpoint>>>,
     pub error: Option<String>,
 }
 
 impl From<Result<Vec<Endpoint>, String>> for Reading {
     fn from(result: Result<Vec<Endpoint>, String>) -> Self {
         match result {
-            Ok(endpoints) => Self { endpoints: Some(endpoints), error: None },
+            Ok(endpoints) => {
+                Self { endpoints: Some(endpoints.into_iter().map(Arc::new).collect()), error: None }
+            }
             Err(error) => Self { endpoints: None, error: Some(error) },
         }
     }
@@ -34,7 +36,7 @@ impl From<Result<Vec<Endpoint>, String>> for Reading {
 #[derive(Clone, Default)]
 struct Findings {
     /// The last good targets by part, which may date from before a reload.
-    endpoints: BTreeMap<String, Vec<Endpoint>>,
+    endpoints: BTreeMap<String, Vec<Arc<Endpoint>>>,
     /// The entry's parts now.
     parts: BTreeMap<String, Part>,
     answered: bool,
@@ -118,7 +120,8 @@ impl Reporter {
     /// Adds the entry's targets to `endpoints`.
     pub fn read_into(&self, endpoints: &mut Vec<Endpoint>) -> Source {
         let findings = self.lock();
-        endpoints.extend(findings.endpoints.values().flatten().cloned().map(|mut endpoint| {
+        endpoints.extend(findings.endpoints.values().flatten().map(|endpoint| {
+            let mut endpoint = Endpoint::clone(endpoint);
             endpoint.target.source = Some(self.name.clone());
             endpoint
         }));

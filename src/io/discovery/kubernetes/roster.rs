@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::net::SocketAddr;
+use std::sync::Arc;
 
 use super::pod::Pod;
 use crate::config::{DiscoveryEntry, Endpoint, KubernetesDiscovery, PodPort};
@@ -13,7 +14,7 @@ pub struct Roster<'a> {
     entry: &'a DiscoveryEntry,
     settings: &'a KubernetesDiscovery,
     /// By name; `None` for a pod that lacks the named port.
-    pods: BTreeMap<String, Option<Endpoint>>,
+    pods: BTreeMap<String, Option<Arc<Endpoint>>>,
 }
 
 impl<'a> Roster<'a> {
@@ -30,7 +31,7 @@ impl<'a> Roster<'a> {
         if pod.is_finished() || pod.is_being_deleted() && pod.address().is_none() {
             return self.remove(pod);
         }
-        let endpoint = self.endpoint(pod);
+        let endpoint = self.endpoint(pod).map(Arc::new);
         self.pods.insert(pod.full_name(), endpoint.clone()) != Some(endpoint)
     }
 
@@ -39,7 +40,7 @@ impl<'a> Roster<'a> {
     }
 
     pub fn reading(&self) -> Reading {
-        let mut endpoints: Vec<Endpoint> = self.pods.values().flatten().cloned().collect();
+        let mut endpoints: Vec<_> = self.pods.values().flatten().cloned().collect();
         // Where a new pod has the address of one that is going, the new one must win.
         endpoints.sort_by_key(|endpoint| endpoint.target.phase == Phase::Terminating);
         // Workers without the port are normal beside a leader. All of them without is a mistake.
@@ -99,7 +100,8 @@ mod tests {
     }
 
     fn targets(roster: &Roster<'_>) -> Vec<String> {
-        let targets = roster.reading().endpoints.unwrap().into_iter().map(|each| each.target);
+        let targets =
+            roster.reading().endpoints.unwrap().into_iter().map(|each| each.target.clone());
         targets.map(|each| format!("{} {:?} {}", each.name, each.phase, each.id)).collect()
     }
 
