@@ -3,12 +3,12 @@
 mod chart;
 mod commands;
 mod config;
-mod demo;
 mod daemon;
+mod demo;
 mod discovery;
 mod fleet;
-mod kubernetes;
 mod fuzzing;
+mod kubernetes;
 mod layers;
 mod metrics;
 mod monitoring;
