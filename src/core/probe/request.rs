@@ -44,7 +44,7 @@ impl ChatRequest {
         let fields: BTreeMap<String, &RawValue> =
             serde_json::from_str(text).map_err(|error| match error.is_data() {
                 true => "must hold one JSON object: the body of a Chat Completions request".into(),
-                false => format!("is not valid JSON: {error}"),
+                false => format!("is not valid JSON (no comments or code fences): {error}"),
             })?;
         let request =
             Self(fields.into_iter().map(|(key, value)| (key, value.get().to_owned())).collect());
