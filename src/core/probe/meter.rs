@@ -12,7 +12,7 @@ use super::{Measurement, ProbeFailure, ProbeReason, PromptTier};
 
 const MIB: usize = 1 << 20;
 const MAX_STREAM_BYTES: usize = 32 * MIB;
-const MAX_EVENT_BYTES: NonZeroUsize = NonZeroUsize::new(2 * MIB).unwrap();
+const MAX_EVENT_BYTES: NonZeroUsize = NonZeroUsize::new(MIB).unwrap();
 const MAX_CHOICES: usize = 128;
 /// An answer that arrives within this many seconds came in one piece, which hides its pace.
 const ONE_PIECE: f64 = 0.001;

@@ -6,7 +6,7 @@ use super::reply::{read_up_to, refusal};
 use super::transport::Transport;
 use crate::core::probe::{ProbeFailure, ProbeReason};
 
-const MAX_LIST_BYTES: usize = 4 << 20;
+const MAX_LIST_BYTES: usize = 1 << 20;
 
 #[derive(Clone)]
 pub struct Model {
