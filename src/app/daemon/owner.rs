@@ -38,7 +38,7 @@ pub struct Owner {
 
     discovery: Discovery,
     scraper: Scraper,
-    probes: StandingProbes<ProbeResult>,
+    probes: StandingProbes,
     inbox: Inbox,
     /// A reload that waits for discovery's listing, so that new settings never meet old labels.
     reloading: Option<(Config, oneshot::Sender<()>)>,

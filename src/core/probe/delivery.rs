@@ -46,7 +46,7 @@ pub fn evidence(
         )
     } else {
         let (client, server) = texts(persistent(samples, |each| longest_gap(each, server))?);
-        format!("waits up to {client} between chunks, where the server's gaps reach {server}")
+        format!("waits up to {client} between chunks, where the server's timings explain {server}")
     };
     Some(format!("Probe {name} {finding}: look at the parser or gateway."))
 }
@@ -104,10 +104,17 @@ fn time_buffered(sample: &Measurement, server: &Figures) -> Option<f64> {
 
 fn longest_gap(sample: &Measurement, server: &Figures) -> Option<Wait> {
     let client = sample.max_chunk_gap_seconds?;
-    // Tokens that bunch up behind a buffer still keep the server's pace over the whole answer.
-    let pace = sample.seconds_per_token.zip(server.decode_seconds_per_token.token);
-    let held = pace.is_some_and(|(ours, theirs)| ours < 1.25 * theirs);
-    Some(Wait { client, server: tail(&server.itl_seconds)?, held })
+    let slow = tail(&server.itl_seconds)?;
+    // A parser or buffer releases all that the engine made meanwhile at once.
+    let per_chunk = sample.completion_tokens.and_then(|all| all.checked_div(sample.output_chunks));
+    let released = sample.max_tokens_per_chunk.or(per_chunk).unwrap_or(0).max(sample.largest_burst);
+    let pace = server.decode_seconds_per_token.token.or(server.itl_seconds.mean)?;
+    if FACTOR * released as f64 * pace > client {
+        return Some(Wait { client, server: slow, held: true });
+    }
+    // Otherwise the engine may have paused to prefill another prompt, too rarely to show in its p99.
+    let pause = tail(&server.ttft_seconds).unwrap_or(0.0);
+    Some(Wait { client, server: slow.max(pause), held: false })
 }
 
 /// What the server's slow samples take.
@@ -170,10 +177,19 @@ mod tests {
     #[test]
     fn a_buffer_is_delivery_whether_it_flushes_now_and_then_or_once() {
         let (bursts, whole) = (request(0.06, 0.06, 0.5, 0.02), request(1.32, 1.32, 0.0, 0.0));
+        let bursts = Measurement { largest_burst: 25, ..bursts };
         let mut server = server(0.06, 0.02);
         server.ttft_seconds.p99 = Some(Quantile { lower: 5.0, estimate: 6.0, upper: None });
         assert!(judge(1, &[&bursts; 3], &server).unwrap().contains("500 ms between chunks"));
         assert!(judge(1, &[&whole; 3], &server).unwrap().contains("1.32 s for its first output"));
+    }
+
+    #[test]
+    fn an_engine_that_pauses_to_prefill_other_prompts_is_not_delivery() {
+        let paused = Measurement { largest_burst: 1, ..request(0.25, 0.25, 0.8, 0.023) };
+        assert_eq!(judge(30, &[&paused; 5], &server(0.5, 0.02)), None);
+        let parsed = Measurement { max_tokens_per_chunk: Some(40), ..paused };
+        assert!(judge(30, &[&parsed; 5], &server(0.5, 0.02)).is_some());
     }
 
     #[test]

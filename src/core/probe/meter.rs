@@ -14,7 +14,7 @@ const MIB: usize = 1 << 20;
 const MAX_STREAM_BYTES: usize = 32 * MIB;
 const MAX_EVENT_BYTES: NonZeroUsize = NonZeroUsize::new(MIB).unwrap();
 const MAX_CHOICES: usize = 128;
-/// An answer that arrives within this many seconds came in one piece, which hides its pace.
+/// What arrives within this many seconds came in one piece, which hides its pace.
 const ONE_PIECE: f64 = 0.001;
 
 /// An event is timed by the read that completes it. Times count from the sending of the request.
@@ -215,7 +215,9 @@ impl StreamMeter {
         let end = elapsed.as_secs_f64();
         let outputs = self.answers.values().filter_map(|answer| answer.last_output);
         let gaps = &self.measurement.gaps;
+        let bursts = gaps.split(|&gap| gap >= ONE_PIECE).map(|run| run.len() as u64 + 1);
         Measurement {
+            largest_burst: bursts.max().unwrap_or(0),
             mean_chunk_gap_seconds: (!gaps.is_empty())
                 .then(|| gaps.iter().sum::<f64>() / gaps.len() as f64),
             max_chunk_gap_seconds: gaps.iter().copied().reduce(f64::max),

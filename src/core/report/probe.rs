@@ -114,6 +114,9 @@ pub struct Measurement {
     /// From the last output to that end.
     #[serde(skip)]
     pub closing_silence_seconds: Option<f64>,
+    /// The most chunks of output that arrived as one burst.
+    #[serde(skip)]
+    pub largest_burst: u64,
     /// Seconds between the chunks that carried output.
     #[serde(skip)]
     pub gaps: Vec<f64>,

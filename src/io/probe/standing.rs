@@ -14,8 +14,8 @@ use crate::core::settings::Settings;
 use crate::core::time::latency_text;
 
 /// Sends each result to `results`, until it is dropped.
-pub struct StandingProbes<T> {
-    results: mpsc::Sender<T>,
+pub struct StandingProbes {
+    results: mpsc::Sender<ProbeResult>,
     settings: watch::Sender<Settings>,
     running: Vec<Running>,
 }
@@ -31,8 +31,8 @@ impl Drop for Running {
     }
 }
 
-impl<T: From<ProbeResult> + Send + 'static> StandingProbes<T> {
-    pub fn new(results: mpsc::Sender<T>) -> Self {
+impl StandingProbes {
+    pub fn new(results: mpsc::Sender<ProbeResult>) -> Self {
         Self { results, settings: watch::Sender::default(), running: Vec::new() }
     }
 
@@ -49,10 +49,10 @@ impl<T: From<ProbeResult> + Send + 'static> StandingProbes<T> {
     }
 }
 
-async fn run<T: From<ProbeResult>>(
+async fn run(
     config: ProbeConfig,
     settings: watch::Receiver<Settings>,
-    results: mpsc::Sender<T>,
+    results: mpsc::Sender<ProbeResult>,
 ) {
     let probe = &config.identity.name;
     let prober = Prober::new(Plan {
@@ -85,7 +85,7 @@ async fn run<T: From<ProbeResult>>(
         }
 
         let result = ProbeResult { probe: probe.clone(), model, measurement };
-        if results.send(result.into()).await.is_err() {
+        if results.send(result).await.is_err() {
             return;
         }
         sleep_until(next).await;

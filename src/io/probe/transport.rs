@@ -1,8 +1,9 @@
 //! The HTTP client of one probe request.
 
-use reqwest::header::{ACCEPT_ENCODING, AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderValue};
+use reqwest::dns::{Addrs, Name, Resolve, Resolving};
+use reqwest::header::{ACCEPT_ENCODING, AUTHORIZATION, CONTENT_TYPE, HOST, HeaderMap, HeaderValue};
 use reqwest::{Client, RequestBuilder, Response, redirect};
-use url::Url;
+use url::{Host, Position, Url};
 
 use super::reply::root_cause;
 use super::routes::Routes;
@@ -18,6 +19,8 @@ const USER_AGENT: &str = concat!(env!("CARGO_PKG_NAME"), "/", env!("CARGO_PKG_VE
 pub struct Transport {
     client: Client,
     routes: Routes,
+    /// For messages: the host and port as they were given.
+    server: String,
     secrets: Vec<String>,
 }
 
@@ -36,8 +39,15 @@ impl Transport {
             }
             headers.insert(AUTHORIZATION, header);
         }
+        let (server, mut builder) = (host_and_port(url), Client::builder());
+        let renamed = under_server_name(url, access);
+        if renamed.is_some() {
+            let authority = &url[Position::BeforeHost..Position::AfterPort];
+            headers.extend(HeaderValue::from_str(authority).ok().map(|host| (HOST, host)));
+            builder = builder.dns_resolver(Dial(server.clone()));
+        }
         // Each request has a connection of its own, so that all are timed alike.
-        let builder = Client::builder()
+        let builder = builder
             .user_agent(USER_AGENT)
             .default_headers(headers)
             .pool_max_idle_per_host(0)
@@ -53,7 +63,7 @@ impl Transport {
         let client = builder
             .build()
             .map_err(|error| ProbeFailure::new(ProbeReason::Connect, root_cause(&error)))?;
-        Ok(Self { client, routes: Routes::of(url), secrets })
+        Ok(Self { client, routes: Routes::of(renamed.as_ref().unwrap_or(url)), server, secrets })
     }
 
     /// What a server might echo, and must not be shown.
@@ -72,10 +82,28 @@ impl Transport {
 
     async fn send(&self, request: RequestBuilder) -> Result<Response, ProbeFailure> {
         request.send().await.map_err(|error| {
-            let server = host_and_port(&self.routes.chat);
+            let server = &self.server;
             let detail = format!("no reply from {server}: {}", root_cause(&error.without_url()));
             ProbeFailure::new(ProbeReason::Connect, detail)
         })
+    }
+}
+
+/// `url` with the TLS `server_name` for its host, since reqwest greets a server by the URL's host.
+fn under_server_name(url: &Url, access: &Access) -> Option<Url> {
+    let name = access.tls.server_name.as_deref().filter(|_| url.scheme() == "https")?;
+    let mut renamed = url.clone();
+    renamed.set_host(Some(name)).ok()?;
+    matches!(renamed.host(), Some(Host::Domain(_))).then_some(renamed)
+}
+
+/// Resolves any name to this `host:port`.
+struct Dial(String);
+
+impl Resolve for Dial {
+    fn resolve(&self, _: Name) -> Resolving {
+        let server = self.0.clone();
+        Box::pin(async move { Ok(Box::new(tokio::net::lookup_host(server).await?) as Addrs) })
     }
 }
 

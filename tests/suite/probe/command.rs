@@ -7,28 +7,31 @@ use std::sync::Barrier;
 use regex::Regex;
 use serde_json::{Value, json};
 
-use super::mock::{self, Mock};
+use super::mock;
 use super::{KEY, TOOLS_FILE, probe};
 
 #[test]
 fn a_url_alone_gives_one_line_and_a_note_on_cached_tokens() {
-    let server = Mock::with_model(4_096, mock::answer);
+    let server = mock::with_model(4_096, mock::answer);
     let form = r"^PP: \d+\.\d t/s • TG: (\d+\.\d t/s|n/a) • Last TTFT: \d+ms \((\d+) tokens\)\n$";
     for path in ["", "/", "/v1", "/v1/chat/completions"] {
         let run = probe(&format!("{}{path}", server.url()), &[]);
         let line = Regex::new(form).unwrap().captures(&run.stdout).expect(&run.stderr);
-        let sent = server.chats().pop().unwrap();
+        let sent = mock::chats(&server).pop().unwrap();
         assert_eq!((run.code, &line[2]), (0, &*mock::prompt_words(&sent).to_string()));
         assert!(run.stderr.contains("--enable-prompt-tokens-details"), "{run:?}");
-        assert_eq!((&sent.body["model"], &sent.body["max_tokens"]), (&json!("llama"), &json!(64)));
-        assert!(sent.head.contains(&format!("authorization: Bearer {KEY}\r\n")));
+        assert_eq!(
+            (&mock::body(&sent)["model"], &mock::body(&sent)["max_tokens"]),
+            (&json!("llama"), &json!(64))
+        );
+        assert_eq!(sent.header("authorization"), Some(&*format!("Bearer {KEY}")));
     }
-    assert_eq!(server.chats().len(), 4);
+    assert_eq!(mock::chats(&server).len(), 4);
 }
 
 #[test]
 fn a_request_file_is_passed_through_however_it_was_saved() {
-    let server = Mock::with_model(4_096, mock::answer);
+    let server = mock::with_model(4_096, mock::answer);
     let folder = tempfile::tempdir().unwrap();
     let (file, key) = (folder.path().join("request.json"), folder.path().join("key"));
     fs::write(&key, "\u{feff}sk-from-a-file\r\n").unwrap();
@@ -47,29 +50,30 @@ fn a_request_file_is_passed_through_however_it_was_saved() {
         assert_eq!(run.code, 0, "{run:?}");
         body["stream"] = json!(true);
         body["stream_options"] = json!({"include_usage": true, "continuous_usage_stats": true});
-        let sent = server.chats().pop().unwrap();
-        assert_eq!(sent.body, body);
-        assert!(sent.head.contains("authorization: Bearer sk-from-a-file\r\n"));
+        let sent = mock::chats(&server).pop().unwrap();
+        assert_eq!(mock::body(&sent), body);
+        assert_eq!(sent.header("authorization"), Some("Bearer sk-from-a-file"));
     }
 }
 
 #[test]
 fn built_in_prompts_fill_their_tiers_and_never_start_alike() {
-    let server = Mock::with_model(32_768, mock::answer);
+    let server = mock::with_model(32_768, mock::answer);
     let run =
         probe(&server.url(), &["--prompt-tiers=short,medium,long", "--count=2", "--format=json"]);
     let tiers: Vec<_> = run.lines().iter().map(|line| line["prompt_tier"].clone()).collect();
     assert_eq!(tiers, ["short", "short", "medium", "medium", "long", "long"]);
-    let chats = server.chats();
-    let starts: BTreeSet<_> = chats.iter().map(|chat| &mock::prompt(chat)[..16]).collect();
+    let chats = mock::chats(&server);
+    let starts: BTreeSet<_> =
+        chats.iter().map(|chat| mock::prompt(chat)[..16].to_owned()).collect();
     assert_eq!(starts.len(), 6);
 }
 
 #[test]
 fn a_built_in_prompt_shrinks_to_fit_the_context() {
-    let server = Mock::with_model(4_096, mock::answer);
+    let server = mock::with_model(4_096, mock::answer);
     let run = probe(&server.url(), &["--prompt-tiers=long", "--max-tokens=1000", "--model=llama"]);
-    assert!((2_000..3_096).contains(&mock::prompt_words(&server.chats()[0])));
+    assert!((2_000..3_096).contains(&mock::prompt_words(&mock::chats(&server)[0])));
     assert!(
         run.stderr.contains("a long prompt does not fit the model's context of 4096"),
         "{run:?}"
@@ -81,14 +85,14 @@ fn a_server_that_refuses_usage_is_asked_for_less_from_then_on() {
     for (refused, requests, tokens) in
         [("continuous_usage_stats", 3, json!(3)), ("stream_options", 4, Value::Null)]
     {
-        let server = Mock::with_model(4_096, move |request, socket| {
-            match request.body.to_string().contains(refused) {
+        let server = mock::with_model(4_096, move |request, socket| {
+            match mock::body(request).to_string().contains(refused) {
                 true => mock::refuse(socket, 400, "Extra inputs are not permitted"),
                 false => mock::answer(request, socket),
             }
         });
         let run = probe(&server.url(), &["--count=2", "--format=json"]);
-        assert_eq!((run.code, server.chats().len()), (0, requests), "{run:?}");
+        assert_eq!((run.code, mock::chats(&server).len()), (0, requests), "{run:?}");
         assert_eq!(run.lines()[1]["completion_tokens"], tokens);
         assert_eq!(run.lines()[1].get("max_tokens_per_chunk"), Some(&Value::Null));
     }
@@ -96,9 +100,8 @@ fn a_server_that_refuses_usage_is_asked_for_less_from_then_on() {
 
 #[test]
 fn a_named_model_needs_no_list_and_a_stream_needs_no_label() {
-    let server = Mock::start(|request, socket| {
-        use std::io::Write;
-        if request.head.starts_with("GET") {
+    let server = mock::serve(|request, socket| {
+        if request.method == "GET" {
             return mock::refuse(socket, 403, "not for this key");
         }
         write!(socket, "HTTP/1.1 200 OK\r\n\r\n{}", mock::text_event(Some("stop")))
@@ -112,7 +115,7 @@ fn a_named_model_needs_no_list_and_a_stream_needs_no_label() {
 fn concurrent_requests_end_with_a_column_for_each_file() {
     // No answer begins until three requests are in flight.
     let together = Barrier::new(3);
-    let server = Mock::with_model(4_096, move |request, socket| {
+    let server = mock::with_model(4_096, move |request, socket| {
         together.wait();
         mock::answer(request, socket)
     });

@@ -1,106 +1,82 @@
 //! Loopback servers that answer a probe as a test scripts it.
 
-use std::io::{self, BufRead, BufReader, Read, Write};
-use std::net::{SocketAddr, TcpListener, TcpStream};
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
+use std::io::{self, Read, Write};
+use std::net::{SocketAddr, TcpStream};
+use std::sync::Arc;
 use std::thread;
 use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use crate::support::server::{Reply, Request, Server};
+
 pub const STREAM_HEAD: &str = "HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\n\r\n";
 
-#[derive(Clone, Debug)]
-pub struct Request {
-    pub head: String,
-    pub body: Value,
+/// Writes a whole reply, after which the connection closes.
+pub trait Script: Fn(&Request, &mut dyn Write) -> io::Result<()> + Send + Sync + 'static {}
+impl<T: Fn(&Request, &mut dyn Write) -> io::Result<()> + Send + Sync + 'static> Script for T {}
+
+pub fn serve(script: impl Script) -> Server {
+    let script = Arc::new(script);
+    Server::start(move |request| {
+        let (script, request) = (Arc::clone(&script), request.clone());
+        Reply::raw(move |socket| script(&request, socket))
+    })
 }
 
-pub struct Mock {
-    address: SocketAddr,
-    stopped: Arc<AtomicBool>,
-    chats: Arc<Mutex<Vec<Request>>>,
+/// Lists one model, `llama`, with this context, and hands chat requests to `script`.
+pub fn with_model(context: u64, script: impl Script) -> Server {
+    serve(move |request, socket| match &*request.path {
+        "/v1/models" => {
+            reply(socket, 200, &json!({"data": [{"id": "llama", "max_model_len": context}]}))
+        }
+        "/v1/chat/completions" => script(request, socket),
+        _ => reply(socket, 404, &json!({"detail": "Not Found"})),
+    })
 }
 
-impl Mock {
-    /// Hands every request to `answer`, and closes the connection when that returns.
-    pub fn start(
-        answer: impl Fn(&Request, &mut TcpStream) -> io::Result<()> + Send + Sync + 'static,
-    ) -> Self {
-        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let address = listener.local_addr().unwrap();
-        let mock = Self { address, stopped: Arc::default(), chats: Arc::default() };
-        let (stopped, chats, answer) = (mock.stopped.clone(), mock.chats.clone(), Arc::new(answer));
-        thread::spawn(move || {
-            let connections = listener.incoming().flatten();
-            for mut socket in connections.take_while(|_| !stopped.load(Ordering::SeqCst)) {
-                let (chats, answer) = (chats.clone(), answer.clone());
-                thread::spawn(move || {
-                    socket.set_nodelay(true)?;
-                    let request = read_request(&socket)?;
-                    if request.head.starts_with("POST") {
-                        chats.lock().unwrap().push(request.clone());
-                    }
-                    answer(&request, &mut socket)
-                });
+/// Passes requests on to `server`, and what comes back only every `period`.
+pub fn buffering_proxy(server: SocketAddr, period: Duration) -> Server {
+    serve(move |Request { method, path, body, .. }, socket| {
+        let mut upstream = TcpStream::connect(server)?;
+        let framing = format!("connection: close\r\ncontent-length: {}", body.len());
+        write!(upstream, "{method} {path} HTTP/1.1\r\n{framing}\r\n\r\n")?;
+        upstream.write_all(body)?;
+        let mut held = vec![0; 1 << 20];
+        loop {
+            thread::sleep(period);
+            match upstream.read(&mut held)? {
+                0 => return Ok(()),
+                count => socket.write_all(&held[..count])?,
             }
-        });
-        mock
-    }
-
-    /// Lists one model, `llama`, with this context, and hands chat requests to `answer`.
-    pub fn with_model(
-        context: u64,
-        answer: impl Fn(&Request, &mut TcpStream) -> io::Result<()> + Send + Sync + 'static,
-    ) -> Self {
-        Self::start(move |request, socket| match request.head.split(" HTTP").next() {
-            Some("GET /v1/models") => {
-                reply(socket, 200, &json!({"data": [{"id": "llama", "max_model_len": context}]}))
-            }
-            Some("POST /v1/chat/completions") => answer(request, socket),
-            _ => reply(socket, 404, &json!({"detail": "Not Found"})),
-        })
-    }
-
-    pub fn url(&self) -> String {
-        format!("http://{}", self.address)
-    }
-
-    /// The chat requests so far.
-    pub fn chats(&self) -> Vec<Request> {
-        self.chats.lock().unwrap().clone()
-    }
+        }
+    })
 }
 
-impl Drop for Mock {
-    fn drop(&mut self) {
-        self.stopped.store(true, Ordering::SeqCst);
-        let _ = TcpStream::connect(self.address);
-    }
+/// The chat requests so far.
+pub fn chats(server: &Server) -> Vec<Request> {
+    server.requests().into_iter().filter(|request| request.method == "POST").collect()
 }
 
-fn read_request(socket: &TcpStream) -> io::Result<Request> {
-    let mut reader = BufReader::new(socket);
-    let mut head = String::new();
-    while reader.read_line(&mut head)? > 2 {}
-    let length = head.lines().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
-    let mut body = vec![0; length.unwrap_or(0)];
-    reader.read_exact(&mut body)?;
-    Ok(Request { head, body: serde_json::from_slice(&body).unwrap_or_default() })
+pub fn body(request: &Request) -> Value {
+    serde_json::from_slice(&request.body).unwrap()
 }
 
-pub fn reply(socket: &mut TcpStream, status: u16, body: &Value) -> io::Result<()> {
+pub fn reply(socket: &mut dyn Write, status: u16, body: &Value) -> io::Result<()> {
     write!(socket, "HTTP/1.1 {status} -\r\ncontent-type: application/json\r\n\r\n{body}")
 }
 
-pub fn refuse(socket: &mut TcpStream, status: u16, message: &str) -> io::Result<()> {
+pub fn refuse(socket: &mut dyn Write, status: u16, message: &str) -> io::Result<()> {
     reply(socket, status, &json!({"error": {"message": message, "code": status}}))
 }
 
-/// Says nothing until the client hangs up.
-pub fn hang(socket: &mut TcpStream) -> io::Result<()> {
-    socket.read(&mut [0]).map(drop)
+/// Begins a stream, and repeats `event` until the client hangs up.
+pub fn endless(socket: &mut dyn Write, event: &str, pause: Duration) -> io::Result<()> {
+    write!(socket, "{STREAM_HEAD}")?;
+    loop {
+        socket.write_all(event.as_bytes())?;
+        thread::sleep(pause);
+    }
 }
 
 pub fn text_event(finish_reason: Option<&str>) -> String {
@@ -109,21 +85,21 @@ pub fn text_event(finish_reason: Option<&str>) -> String {
 }
 
 /// Three tokens, and usage if it is asked for. Each word of the prompt is a token.
-pub fn answer(request: &Request, socket: &mut TcpStream) -> io::Result<()> {
+pub fn answer(request: &Request, socket: &mut dyn Write) -> io::Result<()> {
     write!(socket, "{STREAM_HEAD}")?;
     for finish_reason in [None, None, Some("length")] {
         thread::sleep(Duration::from_millis(10));
         socket.write_all(text_event(finish_reason).as_bytes())?;
     }
-    if request.body["stream_options"]["include_usage"] == true {
+    if body(request)["stream_options"]["include_usage"] == true {
         let usage = json!({"prompt_tokens": prompt_words(request), "completion_tokens": 3});
         write!(socket, "data: {}\n\n", json!({"choices": [], "usage": usage}))?;
     }
     write!(socket, "data: [DONE]\n\n")
 }
 
-pub fn prompt(request: &Request) -> &str {
-    request.body["messages"][0]["content"].as_str().unwrap()
+pub fn prompt(request: &Request) -> String {
+    body(request)["messages"][0]["content"].as_str().unwrap().to_owned()
 }
 
 pub fn prompt_words(request: &Request) -> usize {

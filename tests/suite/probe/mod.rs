@@ -4,11 +4,14 @@ mod command;
 mod failures;
 mod mock;
 mod recorded;
+mod standing;
 mod streams;
 
 use std::process::Command;
 
 use serde_json::Value;
+
+use crate::support::exporter::BINARY;
 
 const TOOLS_FILE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/tools.json");
 /// Every run has this key in its environment.
@@ -29,12 +32,12 @@ impl Run {
 
 /// Runs the `probe` command, where neither a proxy nor the system's certificates can be used.
 fn probe(url: &str, flags: &[&str]) -> Run {
-    let output = Command::new(env!("CARGO_BIN_EXE_vllm-slo-exporter"))
+    let output = Command::new(BINARY)
         .args(["probe", url])
         .args(flags)
         .env_clear()
         .envs([("VLLM_API_KEY", KEY), ("SSL_CERT_FILE", "/dev/null")])
-        .env("http_proxy", mock::Mock::start(|_, _| Ok(())).url())
+        .env("http_proxy", mock::serve(|_, _| Ok(())).url())
         .output()
         .unwrap();
     let [stdout, stderr] =

@@ -52,7 +52,7 @@ fn usage_on_the_last_choice_alone_is_not_running_usage() {
 fn an_answer_in_one_piece_has_no_decode_speed() {
     let usage = "data: {\"choices\":[],\"usage\":{\"completion_tokens\":2}}\n\n";
     let seen = measure(&[&[TEXT, TEXT, STOP, usage].concat()]);
-    assert_eq!((seen.ok, seen.decode_tokens_per_second), (true, None));
+    assert_eq!((seen.ok, seen.decode_tokens_per_second, seen.largest_burst), (true, None, 2));
 }
 
 #[test]
