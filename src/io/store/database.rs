@@ -8,7 +8,7 @@ use rusqlite::{Connection, OpenFlags, OptionalExtension};
 use super::backlog::Batch;
 use super::error::Fault;
 use super::folder::Folder;
-use super::format::{Format, Head, SCHEMA, checksum};
+use super::format::{Format, Head, SCHEMA, checksum, pack};
 
 /// Each write visits a page once, so a larger cache would only cost memory. Exclusive locking
 /// keeps the log's index off the disk, so that no shared memory is needed.
@@ -94,9 +94,10 @@ fn change_records(connection: &Connection, batch: &Batch, mut total: u32) -> Res
         let old: Option<u32> = find.query_one([key], |row| row.get(0)).optional()?;
         total = total.wrapping_sub(old.unwrap_or(0));
         if let Some(value) = value {
-            let new = checksum(key, value);
+            let packed = pack(value);
+            let new = checksum(key, &packed);
             total = total.wrapping_add(new);
-            upsert.execute((key, new, value))?;
+            upsert.execute((key, new, packed))?;
         } else {
             delete.execute([key])?;
         }

@@ -67,6 +67,15 @@ impl Head {
     }
 }
 
+/// LZ4 leaves a third of a record, at a fraction of deflate's cost.
+pub(super) fn pack(value: &[u8]) -> Vec<u8> {
+    lz4_flex::compress_prepend_size(value)
+}
+
+pub(super) fn unpack(packed: &[u8]) -> Result<Vec<u8>, Fault> {
+    lz4_flex::decompress_size_prepended(packed).map_err(|error| Fault::Corrupt(error.to_string()))
+}
+
 /// CRC-32. SQLite checks its own structure, but not what the rows hold.
 pub(super) fn checksum(key: &str, value: &[u8]) -> u32 {
     let mut crc = flate2::Crc::new();

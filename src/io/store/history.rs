@@ -8,7 +8,7 @@ use url::Url;
 
 use super::error::{Fault, OpenError};
 use super::folder::Folder;
-use super::format::{Format, Head, checksum};
+use super::format::{Format, Head, checksum, unpack};
 use crate::core::record::Record;
 
 pub(super) struct History {
@@ -55,7 +55,7 @@ pub(super) fn read(folder: &Folder, format: Format) -> Result<Option<History>, F
             return corrupt("a record fails its checksum");
         }
         total = total.wrapping_add(stored);
-        records.push(Record { key, value });
+        records.push(Record { key, value: unpack(&value)? });
     }
     if total != head.total {
         return corrupt("its records are not those of the last write");

@@ -18,6 +18,12 @@ pub fn delete(key: &str) -> Change {
     Change { key: key.to_owned(), value: None }
 }
 
+/// Text that does not compress.
+fn noise(seed: usize, length: usize) -> String {
+    let mut random = fastrand::Rng::with_seed(seed as u64);
+    (0..length).map(|_| random.alphanumeric()).collect()
+}
+
 /// Opens the store; what is restored reads `key=value key=value`.
 fn open_as(format: Format, path: &Path) -> Result<Opened<String>, OpenError> {
     Store::open_as(format, path, 30 * DAY, |_, records| {
@@ -166,7 +172,7 @@ fn each_kind_of_damage_is_set_aside_whole() {
 #[test]
 fn a_flipped_bit_never_gives_other_records() {
     let folder = tempdir().unwrap();
-    save(folder.path(), (0..200).map(|key| put(&format!("key {key}"), &"v".repeat(key))).collect());
+    save(folder.path(), (0..200).map(|key| put(&format!("key {key}"), &noise(key, key))).collect());
     let sound = files(folder.path())["history.db"].clone();
     let read = || history::read(&Folder::new(folder.path()), Format::CURRENT);
     let records = read().unwrap().unwrap().records;
@@ -234,10 +240,7 @@ fn the_files_shrink_when_records_go() {
     let store = open(folder.path()).store;
     let keys = || (0..100).map(|key| key.to_string());
     for round in 0..20 {
-        save_and_wait(
-            &store,
-            keys().map(|key| put(&key, &(round % 10).to_string().repeat(2_000))).collect(),
-        );
+        save_and_wait(&store, keys().map(|key| put(&key, &noise(round, 2_000))).collect());
         assert!(size() < 6 * 200_000, "{} bytes in round {round}", size());
     }
     store.save(wall_clock(), |_| keys().map(|key| delete(&key)).collect());
