@@ -19,6 +19,9 @@ _vllm__slo__exporter() {
             vllm__slo__exporter,check)
                 cmd="vllm__slo__exporter__subcmd__check"
                 ;;
+            vllm__slo__exporter,demo)
+                cmd="vllm__slo__exporter__subcmd__demo"
+                ;;
             vllm__slo__exporter,help)
                 cmd="vllm__slo__exporter__subcmd__help"
                 ;;
@@ -33,6 +36,9 @@ _vllm__slo__exporter() {
                 ;;
             vllm__slo__exporter__subcmd__help,check)
                 cmd="vllm__slo__exporter__subcmd__help__subcmd__check"
+                ;;
+            vllm__slo__exporter__subcmd__help,demo)
+                cmd="vllm__slo__exporter__subcmd__help__subcmd__demo"
                 ;;
             vllm__slo__exporter__subcmd__help,help)
                 cmd="vllm__slo__exporter__subcmd__help__subcmd__help"
@@ -53,7 +59,7 @@ _vllm__slo__exporter() {
 
     case "${cmd}" in
         vllm__slo__exporter)
-            opts="-h -V --config.file --target --web.listen-address --web.config.file --web.enable-lifecycle --storage.path --log.level --log.format --help --version check record replay probe help"
+            opts="-h -V --config.file --target --web.listen-address --web.config.file --web.enable-lifecycle --storage.path --log.level --log.format --help --version demo check record replay probe help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -136,8 +142,50 @@ _vllm__slo__exporter() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        vllm__subcmd__slo__subcmd__exporter__subcmd__demo)
+            opts="-h -V --config.file --target --web.listen-address --web.config.file --web.enable-lifecycle --storage.path --log.level --log.format --help --version"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --config.file)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --target)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --web.listen-address)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --web.config.file)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --storage.path)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --log.level)
+                    COMPREPLY=($(compgen -W "debug info warn error" -- "${cur}"))
+                    return 0
+                    ;;
+                --log.format)
+                    COMPREPLY=($(compgen -W "text json" -- "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         vllm__subcmd__slo__subcmd__exporter__subcmd__help)
-            opts="check record replay probe help"
+            opts="demo check record replay probe help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -151,6 +199,20 @@ _vllm__slo__exporter() {
             return 0
             ;;
         vllm__subcmd__slo__subcmd__exporter__subcmd__help__subcmd__check)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        vllm__subcmd__slo__subcmd__exporter__subcmd__help__subcmd__demo)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )

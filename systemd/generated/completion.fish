@@ -38,11 +38,26 @@ json\t''"
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_needs_command" -l web.enable-lifecycle -d 'Allow reloading by POST /-/reload'
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_needs_command" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_needs_command" -s V -l version -d 'Print version'
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_needs_command" -f -a "demo" -d 'Run the exporter on simulated vLLM servers, to see what it shows'
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_needs_command" -f -a "check" -d 'Validate the configuration, and say what each server offers and lacks'
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_needs_command" -f -a "record" -d 'Save each target\'s pages, for replay and for bug reports'
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_needs_command" -f -a "replay" -d 'Run recordings through the exporter\'s arithmetic, and print the state at their end'
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_needs_command" -f -a "probe" -d 'Send streamed chat requests, and measure what a client sees'
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_needs_command" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand demo" -l config.file -d 'The configuration file, in YAML' -r -F
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand demo" -l target -d 'A vLLM server to watch, such as http://gpu-1:8000; repeat it for more' -r
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand demo" -l web.listen-address -d 'Where to serve; `:port` means all interfaces; repeat it for more' -r
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand demo" -l web.config.file -d 'TLS and passwords for what is served, in the format of Prometheus exporters' -r -F
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand demo" -l storage.path -d 'The folder for the SLOs\' history [default: $STATE_DIRECTORY, else data]' -r -F
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand demo" -l log.level -d 'The least severe messages to log' -r -f -a "debug\t''
+info\t''
+warn\t''
+error\t''"
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand demo" -l log.format -d 'The form of the log, which goes to stderr' -r -f -a "text\t''
+json\t''"
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand demo" -l web.enable-lifecycle -d 'Allow reloading by POST /-/reload'
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand demo" -s h -l help -d 'Print help'
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand demo" -s V -l version -d 'Print version'
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand check" -l config.file -d 'The configuration file, in YAML' -r -F
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand check" -l target -d 'A vLLM server to watch, such as http://gpu-1:8000; repeat it for more' -r
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand check" -l web.listen-address -d 'Where to serve; `:port` means all interfaces; repeat it for more' -r
@@ -117,8 +132,9 @@ complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand prob
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand probe" -l web.enable-lifecycle -d 'Allow reloading by POST /-/reload'
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand probe" -s h -l help -d 'Print help'
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand probe" -s V -l version -d 'Print version'
-complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand help; and not __fish_seen_subcommand_from check record replay probe help" -f -a "check" -d 'Validate the configuration, and say what each server offers and lacks'
-complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand help; and not __fish_seen_subcommand_from check record replay probe help" -f -a "record" -d 'Save each target\'s pages, for replay and for bug reports'
-complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand help; and not __fish_seen_subcommand_from check record replay probe help" -f -a "replay" -d 'Run recordings through the exporter\'s arithmetic, and print the state at their end'
-complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand help; and not __fish_seen_subcommand_from check record replay probe help" -f -a "probe" -d 'Send streamed chat requests, and measure what a client sees'
-complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand help; and not __fish_seen_subcommand_from check record replay probe help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand help; and not __fish_seen_subcommand_from demo check record replay probe help" -f -a "demo" -d 'Run the exporter on simulated vLLM servers, to see what it shows'
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand help; and not __fish_seen_subcommand_from demo check record replay probe help" -f -a "check" -d 'Validate the configuration, and say what each server offers and lacks'
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand help; and not __fish_seen_subcommand_from demo check record replay probe help" -f -a "record" -d 'Save each target\'s pages, for replay and for bug reports'
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand help; and not __fish_seen_subcommand_from demo check record replay probe help" -f -a "replay" -d 'Run recordings through the exporter\'s arithmetic, and print the state at their end'
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand help; and not __fish_seen_subcommand_from demo check record replay probe help" -f -a "probe" -d 'Send streamed chat requests, and measure what a client sees'
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand help; and not __fish_seen_subcommand_from demo check record replay probe help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'

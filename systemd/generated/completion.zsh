@@ -36,7 +36,23 @@ _vllm-slo-exporter() {
         (( CURRENT += 1 ))
         curcontext="${curcontext%:*:*}:vllm-slo-exporter-command-$line[1]:"
         case $line[1] in
-            (check)
+            (demo)
+_arguments "${_arguments_options[@]}" : \
+'--config.file=[The configuration file, in YAML]:FILE:_files' \
+'*--target=[A vLLM server to watch, such as http\://gpu-1\:8000; repeat it for more]:URL:_default' \
+'*--web.listen-address=[Where to serve; \`\:port\` means all interfaces; repeat it for more]:ADDRESS:_default' \
+'--web.config.file=[TLS and passwords for what is served, in the format of Prometheus exporters]:FILE:_files' \
+'--storage.path=[The folder for the SLOs'\'' history \[default\: \$STATE_DIRECTORY, else data\]]:DIR:_files' \
+'--log.level=[The least severe messages to log]:LEVEL:(debug info warn error)' \
+'--log.format=[The form of the log, which goes to stderr]:FORMAT:(text json)' \
+'--web.enable-lifecycle[Allow reloading by POST /-/reload]' \
+'-h[Print help]' \
+'--help[Print help]' \
+'-V[Print version]' \
+'--version[Print version]' \
+&& ret=0
+;;
+(check)
 _arguments "${_arguments_options[@]}" : \
 '--config.file=[The configuration file, in YAML]:FILE:_files' \
 '*--target=[A vLLM server to watch, such as http\://gpu-1\:8000; repeat it for more]:URL:_default' \
@@ -132,7 +148,11 @@ _arguments "${_arguments_options[@]}" : \
         (( CURRENT += 1 ))
         curcontext="${curcontext%:*:*}:vllm-slo-exporter-help-command-$line[1]:"
         case $line[1] in
-            (check)
+            (demo)
+_arguments "${_arguments_options[@]}" : \
+&& ret=0
+;;
+(check)
 _arguments "${_arguments_options[@]}" : \
 && ret=0
 ;;
@@ -164,6 +184,7 @@ esac
 (( $+functions[_vllm-slo-exporter_commands] )) ||
 _vllm-slo-exporter_commands() {
     local commands; commands=(
+'demo:Run the exporter on simulated vLLM servers, to see what it shows' \
 'check:Validate the configuration, and say what each server offers and lacks' \
 'record:Save each target'\''s pages, for replay and for bug reports' \
 'replay:Run recordings through the exporter'\''s arithmetic, and print the state at their end' \
@@ -177,9 +198,15 @@ _vllm-slo-exporter__subcmd__check_commands() {
     local commands; commands=()
     _describe -t commands 'vllm-slo-exporter check commands' commands "$@"
 }
+(( $+functions[_vllm-slo-exporter__subcmd__demo_commands] )) ||
+_vllm-slo-exporter__subcmd__demo_commands() {
+    local commands; commands=()
+    _describe -t commands 'vllm-slo-exporter demo commands' commands "$@"
+}
 (( $+functions[_vllm-slo-exporter__subcmd__help_commands] )) ||
 _vllm-slo-exporter__subcmd__help_commands() {
     local commands; commands=(
+'demo:Run the exporter on simulated vLLM servers, to see what it shows' \
 'check:Validate the configuration, and say what each server offers and lacks' \
 'record:Save each target'\''s pages, for replay and for bug reports' \
 'replay:Run recordings through the exporter'\''s arithmetic, and print the state at their end' \
@@ -192,6 +219,11 @@ _vllm-slo-exporter__subcmd__help_commands() {
 _vllm-slo-exporter__subcmd__help__subcmd__check_commands() {
     local commands; commands=()
     _describe -t commands 'vllm-slo-exporter help check commands' commands "$@"
+}
+(( $+functions[_vllm-slo-exporter__subcmd__help__subcmd__demo_commands] )) ||
+_vllm-slo-exporter__subcmd__help__subcmd__demo_commands() {
+    local commands; commands=()
+    _describe -t commands 'vllm-slo-exporter help demo commands' commands "$@"
 }
 (( $+functions[_vllm-slo-exporter__subcmd__help__subcmd__help_commands] )) ||
 _vllm-slo-exporter__subcmd__help__subcmd__help_commands() {
