@@ -88,7 +88,7 @@ async fn record(args: &Args, config: Config, is_stopping: &AtomicBool) -> Result
     };
     let bar = progress::bar(args.duration.map(|time| time.as_millis() as u64), template);
     let mut ticks = interval(Duration::from_millis(50));
-    let mut tally = Tally::default();
+    let (mut tally, mut heartbeat) = (Tally::default(), progress::Heartbeat::new());
     while !is_stopping.load(Ordering::Relaxed)
         && args.duration.is_none_or(|time| began.elapsed() < time)
     {
@@ -106,6 +106,7 @@ async fn record(args: &Args, config: Config, is_stopping: &AtomicBool) -> Result
             _ = ticks.tick() => {
                 bar.set_position(began.elapsed().as_millis() as u64);
                 bar.set_message(tally.describe());
+                heartbeat.beat(&bar, || tally.describe());
             }
         }
     }

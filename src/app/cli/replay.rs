@@ -63,7 +63,8 @@ fn play(recording: &Recording, config: Config) -> (Report, usize) {
     let mut now = recording.start();
     let mut fleet = Fleet::new(settings, now);
     fleet.apply(now, Input::Targets { targets: targets.clone(), sources: Vec::new() });
-    let bar = progress::bar(Some(recording.file_count() as u64), "{bar:30} {pos} of {len} files");
+    let (files, mut heartbeat) = (recording.file_count(), progress::Heartbeat::new());
+    let bar = progress::bar(Some(files as u64), "{bar:30} {pos} of {len} files");
     let mut unusable = 0;
     for step in Playback::new(recording, config.scrape.max_body_bytes) {
         let Step { time, target, path, outcome, complaint } = step;
@@ -81,6 +82,7 @@ fn play(recording: &Recording, config: Config) -> (Report, usize) {
             tracing::debug!(at = now.millis(), "{}", notice.message);
         }
         bar.inc(1);
+        heartbeat.beat(&bar, || format!("{} of {files} files", bar.position()));
     }
     fleet.settle(now);
     (fleet.report(now), unusable)

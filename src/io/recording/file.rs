@@ -52,17 +52,25 @@ pub fn read_page(path: &Path, max_bytes: u64) -> Result<Vec<u8>, Failure> {
         let detail = format!("it is larger than scrape.max_body_size, {max_bytes} bytes");
         return Err(Failure::new(Reason::BodyTooLarge, detail));
     }
-    Ok(page)
+    Ok(without_byte_order_mark(page))
+}
+
+/// PowerShell saves text as UTF-16, and some editors mark UTF-8.
+fn without_byte_order_mark(bytes: Vec<u8>) -> Vec<u8> {
+    match encoding_rs::Encoding::for_bom(&bytes) {
+        Some((encoding, _)) => encoding.decode(&bytes).0.into_owned().into_bytes(),
+        None => bytes,
+    }
 }
 
 /// An `.error` file says that the scrape failed, whatever it holds and even if it cannot be read.
 pub(super) fn read_failure(path: &Path) -> Failure {
-    let bytes = read_start(path, 4_096).unwrap_or_default();
+    let bytes = without_byte_order_mark(read_start(path, 4_096).unwrap_or_default());
     parse_failure(&String::from_utf8_lossy(&bytes))
 }
 
 fn parse_failure(text: &str) -> Failure {
-    let text = text.trim_start_matches('\u{feff}').trim();
+    let text = text.trim();
     let (reason, detail) = text.split_once(':').unwrap_or((text, ""));
     let (reason, detail) = match reason.trim().parse() {
         Ok(reason) => (reason, detail.trim()),
@@ -128,7 +136,7 @@ mod tests {
     #[test]
     fn any_text_is_a_failure() {
         let read = |text| parse_failure(text).to_string();
-        assert_eq!(read("\u{feff}timeout: after 4s: no reply\r\n"), "timeout: after 4s: no reply");
+        assert_eq!(read("timeout: after 4s: no reply\r\n"), "timeout: after 4s: no reply");
         assert_eq!(read("curl: (7) refused"), "unknown: curl: (7) refused");
         assert_eq!(read("dns"), "dns: the recording says no more");
         assert_eq!(read(""), "unknown: the recording says no more");

@@ -81,6 +81,18 @@ fn each_page_says_what_it_offers_and_lacks() {
 }
 
 #[test]
+fn a_page_saved_on_windows_reads_like_the_original() {
+    let (desk, page) = (Desk::new(), last_page("v035_a_mixed"));
+    let marked = format!("\u{feff}{}", page.replace('\n', "\r\n"));
+    let utf_16 = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let [original, copies @ ..] = [page.into_bytes(), marked.into_bytes(), utf_16].map(|bytes| {
+        desk.write("page.prom", bytes);
+        desk.run("check page.prom").transcript()
+    });
+    assert_eq!(copies, [original.clone(), original]);
+}
+
+#[test]
 fn the_usual_mistakes_are_named() {
     let whole = last_page("v035_a_mixed");
     let no_stats: String =
