@@ -9,6 +9,10 @@ fn datasource() -> Value {
     json!({"type": "prometheus", "uid": "${datasource}"})
 }
 
+fn fixed_colour(colour: &str) -> (&'static str, Value) {
+    ("color", json!({"mode": "fixed", "fixedColor": colour}))
+}
+
 pub struct Panel(Value);
 
 impl Panel {
@@ -91,13 +95,32 @@ impl Panel {
     }
 
     /// Sets properties of the last query's series.
-    fn style(mut self, properties: &[(&str, Value)]) -> Self {
+    fn style(self, properties: &[(&str, Value)]) -> Self {
         let query = self.0["targets"].as_array().unwrap().last().unwrap()["refId"].clone();
+        self.style_where(json!({"id": "byFrameRefID", "options": query}), properties)
+    }
+
+    fn style_where(mut self, matcher: Value, properties: &[(&str, Value)]) -> Self {
         let properties: Vec<_> =
             properties.iter().map(|(id, value)| json!({"id": id, "value": value})).collect();
-        let matcher = json!({"id": "byFrameRefID", "options": query});
         let overrides = self.0["fieldConfig"]["overrides"].as_array_mut().unwrap();
         overrides.push(json!({"matcher": matcher, "properties": properties}));
+        self
+    }
+
+    /// Gives each named series its colour.
+    pub fn series_colours(self, colours: &[(&str, &str)]) -> Self {
+        colours.iter().fold(self, |panel, (name, colour)| {
+            panel.style_where(json!({"id": "byName", "options": name}), &[fixed_colour(colour)])
+        })
+    }
+
+    /// For a chart of many lines: its legend lists the highest first.
+    pub fn ranked(mut self) -> Self {
+        self.0["options"]["legend"] = json!({
+            "showLegend": true, "displayMode": "table", "placement": "bottom",
+            "calcs": ["lastNotNull"], "sortBy": "Last *", "sortDesc": true,
+        });
         self
     }
 
@@ -107,7 +130,7 @@ impl Panel {
     }
 
     pub fn coloured(self, colour: &str) -> Self {
-        self.style(&[("color", json!({"mode": "fixed", "fixedColor": colour}))])
+        self.style(&[fixed_colour(colour)])
     }
 
     /// One estimate as a line, in a band from its lower bound to its upper.

@@ -30,7 +30,7 @@ fn the_dashboard_is_current() {
         any_of_label("pool", "Pool", &of_exporters("targets", "")),
         any_of_label("slo", "SLO", &of_pools("info", "")),
         one_of_label("window", "Window", &of_exporters("covered_seconds", ""), "5m"),
-        one_of("percentile", "Percentile", &["p50", "p90", "p95", "p99"], "p95"),
+        one_of("percentile", "Percentile", &["p50", "p90", "p95", "p99", "mean"], "p95"),
         one_of("burn_window", "Burn window", &burn_windows, "1h"),
     ];
     let dashboard = json!({

@@ -1,7 +1,7 @@
 //! The upper half of the dashboard: what each pool's users get.
 
 use super::grafana::{Grid, Panel};
-use super::query::{MEAN, PERCENTILE, WINDOW, highest, lowest, of_pools, of_slos, raised};
+use super::query::{PERCENTILE, WINDOW, highest, lowest, of_pools, of_slos, raised};
 
 const POOL: &str = "{{cluster}} {{pool}}";
 const SLO: &str = "{{cluster}} {{pool}}: {{slo}}";
@@ -26,7 +26,8 @@ pub fn budgets(grid: &mut Grid) {
                 "suffix:x",
                 "How fast each SLO spends its budget. At 1x the budget lasts exactly the period.",
             )
-            .query(SLO, &format!("max by (cluster, pool, slo) ({})", burn("burn_rate", ""))),
+            .query(SLO, &format!("max by (cluster, pool, slo) ({})", burn("burn_rate", "")))
+            .ranked(),
             Panel::chart(
                 "Fastest burn over $burn_window, with its bounds",
                 "suffix:x",
@@ -58,7 +59,7 @@ pub fn budgets(grid: &mut Grid) {
     let page = of_slos("alert_active", r#"severity="page""#);
     let verdicts = format!(
         "2 * (max by (cluster, pool, severity) ({page}) == 1) or on (cluster, pool) ({})",
-        raised(&of_slos("alert_active", ""), "severity", "no alert")
+        raised(&of_slos("alert_active", ""), "severity", "no burn alert")
     );
     grid.line(5, [
         Panel::tiles(
@@ -74,7 +75,7 @@ pub fn budgets(grid: &mut Grid) {
             &format!("sort_desc({})", raised(&of_pools("diagnosis", ""), "cause", "no rise in latency")),
         ),
         Panel::tiles(
-            "Verdict",
+            "SLO verdict",
             "name",
             "The loudest verdict that any exporter reaches on the pool's SLOs. Undecided means that \
              the estimate would page but the lower bound does not prove it.",
@@ -99,21 +100,18 @@ fn percentile(title: &str, unit: &str, family: &str, description: &str) -> Panel
 }
 
 pub fn latency(grid: &mut Grid) {
-    let with_mean = |title, family, description: &str| {
-        percentile(title, "s", family, &format!("{description} Dashed lines are means."))
-            .query("{{cluster}} {{pool}} mean", &highest(family, MEAN))
-            .dashed()
-    };
     grid.heading("Latency: $percentile over $window");
     grid.line(9, [
-        with_mean(
+        percentile(
             "First-token latency",
+            "s",
             "ttft_seconds",
             "From a request's arrival to its first token. If only this rises, look at queue and \
              prefill time.",
         ),
-        with_mean(
+        percentile(
             "Inter-output latency",
+            "s",
             "itl_seconds",
             "The gap between output events, each of which may hold several tokens. If this \
              rises, decoding is slower: look at running requests and the KV cache.",
@@ -136,7 +134,7 @@ pub fn decode(grid: &mut Grid) {
         .dashed(),
         Panel::chart(
             "Decode speed of one stream",
-            "suffix: tok/s",
+            "suffix:tok/s",
             "The reciprocals of time per token: solid by request, dashed by token. Higher is better.",
         )
         .query("{{cluster}} {{pool}} by request", &lowest("decode_tokens_per_second", &weighted("request")))
@@ -178,45 +176,40 @@ pub fn supporting_views(grid: &mut Grid) {
         ),
     ]);
     grid.line(7, [
-        Panel::chart(
-            "Waiting and running requests",
-            "short",
-            "Solid: waiting to be scheduled. Dashed: being served. Lasting waits mean that the pool is full.",
-        )
-        .query("{{cluster}} {{pool}} waiting", &highest("requests_waiting", ""))
-        .query("{{cluster}} {{pool}} running", &highest("requests_running", ""))
-        .dashed(),
-        percentile(
-            "Output length",
-            "suffix: tok",
-            "output_tokens",
-            "Tokens in each answer. Longer answers raise end-to-end latency on a server that is as fast as ever.",
-        ),
-        percentile("End-to-end latency", "s", "e2e_seconds", "From a request's arrival to its last token."),
+        per_pool("Waiting requests", "short", "requests_waiting", "", "Not yet scheduled. Lasting waits mean that the pool is full."),
+        per_pool("Running requests", "short", "requests_running", "", "Being served. The more that share a batch, the slower each decodes."),
+        percentile("Output length", "suffix:tok", "output_tokens", "Tokens in each answer. Longer answers raise end-to-end latency on a server that is as \
+             fast as ever."),
     ]);
     grid.line(7, [
-        per_pool(
-            "KV cache",
-            "percentunit",
-            "kv_cache_usage_ratio",
-            "",
-            "Cache in use on the pool's fullest engine. Near 100%, requests wait or are preempted.",
-        )
-        .set("max", 1.into()),
-        per_pool(
-            "Requests finished",
-            "reqps",
-            "requests_per_second",
-            WINDOW,
-            "The whole pool's traffic. A rise here before latency rises points to load.",
-        ),
-        per_pool(
-            "Output throughput",
-            "suffix: tok/s",
-            "output_tokens_per_second",
-            WINDOW,
-            "Tokens that the whole pool generates. Flat while requests wait: it is at capacity. \
-             Zero while requests run: it is stalled.",
-        ),
+        percentile("End-to-end latency", "s", "e2e_seconds", "From a request's arrival to its last token."),
+        per_pool("KV cache", "percentunit", "kv_cache_usage_ratio", "", "Cache in use on the pool's fullest engine. Near 100%, requests wait or are preempted.").set("max", 1.into()),
+        per_pool("Output throughput", "suffix:tok/s", "output_tokens_per_second", WINDOW, "Tokens that the whole pool generates. Flat while requests wait: it is at capacity. \
+             Zero while requests run: it is stalled."),
     ]);
+    grid.line(
+        7,
+        [
+            per_pool(
+                "Requests finished",
+                "reqps",
+                "requests_per_second",
+                WINDOW,
+                "The whole pool's traffic. A rise here before latency rises points to load.",
+            ),
+            slowest_with_bounds("Slowest first token, with its bounds", "ttft"),
+            slowest_with_bounds("Slowest output gap, with its bounds", "itl"),
+        ],
+    );
+}
+
+fn slowest_with_bounds(title: &str, latency: &str) -> Panel {
+    let bound = |side: &str| {
+        let matchers = format!("{PERCENTILE}, bound=\"{side}\"");
+        format!("max({})", of_pools(&format!("{latency}_bound_seconds"), &matchers))
+    };
+    let estimate = format!("max({})", of_pools(&format!("{latency}_seconds"), PERCENTILE));
+    let description = "A percentile is estimated from vLLM's buckets, and the truth lies within the \
+         band. This is the slowest of the chosen pools. A mean is exact, and has no band.";
+    Panel::chart(title, "s", description).band(&estimate, &bound("lower"), &bound("upper"))
 }

@@ -6,7 +6,6 @@
 pub const EXPORTERS: &str = r#"job=~"$job", instance=~"$instance""#;
 pub const WINDOW: &str = r#"window=~"$window""#;
 pub const PERCENTILE: &str = r#"window=~"$window", stat=~"$percentile""#;
-pub const MEAN: &str = r#"window=~"$window", stat="mean""#;
 
 /// A family of the chosen exporters.
 pub fn of_exporters(family: &str, matchers: &str) -> String {

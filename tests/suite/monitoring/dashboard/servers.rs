@@ -46,7 +46,7 @@ pub fn replicas(grid: &mut Grid) {
     };
     let states = of_pools("target_state", "");
     let trouble = format!(
-        "label_replace({} == 1, \"state\", \"stalled\", \"target\", \".*\") or {}",
+        "label_replace({} == 1, \"state\", \"suspected stall\", \"target\", \".*\") or {}",
         of_pools("target_stalled", ""),
         of_pools("target_state", r#"state="down""#)
     );
@@ -74,6 +74,14 @@ pub fn replicas(grid: &mut Grid) {
                 "How many servers are in each state, over all the chosen pools.",
             )
             .set("decimals", json!(0))
+            .series_colours(&[
+                ("up", "green"),
+                ("stalled", "orange"),
+                ("down", "red"),
+                ("starting", "blue"),
+                ("sleeping", "purple"),
+                ("draining", "gray"),
+            ])
             .query(
                 "{{state}}",
                 &format!("count by (state) (max by (cluster, target, state) ({states}))"),
