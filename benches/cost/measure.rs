@@ -26,6 +26,7 @@ pub struct Cost {
     pub failed: u64,
     pub cpu_seconds: f64,
     pub peak_resident_bytes: u64,
+    /// The warm-up included, since writes are rare.
     pub disk_bytes_written: u64,
     pub stored_bytes: u64,
     pub own_scrapes: Vec<OwnScrape>,
@@ -54,6 +55,7 @@ pub async fn run(case: Case) -> Result<Cost> {
 async fn run_in(case: Case, folder: &Path) -> Result<Cost> {
     let mut fleet = Fleet::start(case.layout)?;
     let mut watcher = Watcher::start(case.watcher, &fleet, folder).await?;
+    let at_start = watcher.process.usage()?;
     wait(&watcher, case.warm_up).await?;
 
     fleet.take_served()?;
@@ -71,7 +73,7 @@ async fn run_in(case: Case, folder: &Path) -> Result<Cost> {
         failed: watcher.audit(case.layout).await?,
         cpu_seconds: after.cpu_seconds - before.cpu_seconds,
         peak_resident_bytes: after.peak_resident_bytes,
-        disk_bytes_written: after.disk_bytes_written - before.disk_bytes_written,
+        disk_bytes_written: after.disk_bytes_written - at_start.disk_bytes_written,
         stored_bytes: size_of_folder(&folder.join(Watcher::DATA))?,
         own_scrapes,
     })
