@@ -37,7 +37,7 @@ struct Options {
     #[arg(long, default_value = "20s", value_parser = parse_duration)]
     warm_up: Duration,
     /// The exporter's warm-up in the main row, which should outlast its longest figure window
-    #[arg(long, default_value = "5m", value_parser = parse_duration)]
+    #[arg(long, default_value = "5m20s", value_parser = parse_duration)]
     fill: Duration,
     /// The programs to compare
     #[arg(long, value_delimiter = ',', default_value = "exporter,vmagent,prometheus")]

@@ -16,6 +16,8 @@ use crate::watchers::{Kind, Watcher};
 
 /// How often the exporter is scraped itself.
 const OWN_SCRAPE_INTERVAL: Duration = Duration::from_secs(15);
+/// The writes that follow the first sight of every target are over by then.
+const SETTLING: Duration = Duration::from_secs(20);
 
 pub struct Cost {
     pub case: Case,
@@ -26,8 +28,8 @@ pub struct Cost {
     pub failed: u64,
     pub cpu_seconds: f64,
     pub peak_resident_bytes: u64,
-    /// The warm-up included, since writes are rare.
-    pub disk_bytes_written: u64,
+    /// Taken over the rest of a long warm-up too, since writes are rare.
+    pub disk_bytes_per_second: f64,
     pub stored_bytes: u64,
     pub own_scrapes: Vec<OwnScrape>,
 }
@@ -55,8 +57,10 @@ pub async fn run(case: Case) -> Result<Cost> {
 async fn run_in(case: Case, folder: &Path) -> Result<Cost> {
     let mut fleet = Fleet::start(case.layout)?;
     let mut watcher = Watcher::start(case.watcher, &fleet, folder).await?;
-    let at_start = watcher.process.usage()?;
-    wait(&watcher, case.warm_up).await?;
+    let settling = case.warm_up.min(SETTLING);
+    wait(&watcher, settling).await?;
+    let settled = watcher.process.usage()?;
+    wait(&watcher, case.warm_up - settling).await?;
 
     fleet.take_served()?;
     let before = watcher.process.usage()?;
@@ -73,7 +77,8 @@ async fn run_in(case: Case, folder: &Path) -> Result<Cost> {
         failed: watcher.audit(case.layout).await?,
         cpu_seconds: after.cpu_seconds - before.cpu_seconds,
         peak_resident_bytes: after.peak_resident_bytes,
-        disk_bytes_written: after.disk_bytes_written - at_start.disk_bytes_written,
+        disk_bytes_per_second: (after.disk_bytes_written - settled.disk_bytes_written) as f64
+            / (case.warm_up - settling + case.duration).as_secs_f64(),
         stored_bytes: size_of_folder(&folder.join(Watcher::DATA))?,
         own_scrapes,
     })

@@ -67,7 +67,6 @@ fn print_output(cost: &Cost) {
     let mut scrapes = cost.own_scrapes.clone();
     scrapes.sort_by_key(|scrape| scrape.took);
     let Some(median) = scrapes.get(scrapes.len() / 2) else { return };
-    let running = cost.case.warm_up + cost.case.duration;
     println!(
         "| {} | {} | {:.0} KiB | {:.0} KiB | {} ms | {:.1} MiB | {:.0} MiB |",
         cost.case.row,
@@ -76,7 +75,7 @@ fn print_output(cost: &Cost) {
         median.gzip_bytes as f64 / KIB,
         median.took.as_millis(),
         cost.stored_bytes as f64 / MIB,
-        cost.disk_bytes_written as f64 / MIB * 86_400.0 / running.as_secs_f64(),
+        cost.disk_bytes_per_second * 86_400.0 / MIB,
     );
 }
 
