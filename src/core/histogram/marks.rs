@@ -4,10 +4,14 @@ use serde::{Deserialize, Serialize};
 
 /// Counts stop here, where `f32` is still exact. The rest keep their bucket's bounds.
 const MAX_COUNT: f32 = (1 << f32::MANTISSA_DIGITS) as f32;
-/// Thinning first joins values that differ only in this many low bits, or by under 1%.
-const FINEST_THINNING: u32 = 16;
+/// The most marks while observing. A pool holds hundreds of such lists.
+const OBSERVED_MARKS: usize = 8;
+/// The most after merging.
+const MERGED_MARKS: usize = 96;
+/// In steps of `f32`: under 1%.
+const NEGLIGIBLE_GAP: u32 = 1 << 16;
 
-/// Sets of samples that are each at least some value, ascending. Upper limits are kept negated.
+/// Sets of samples that are each at least some value. Upper limits are kept negated.
 /// Forgetting or lowering a mark is always safe.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Marks(Vec<Mark>);
@@ -19,15 +23,23 @@ struct Mark {
 }
 
 impl Marks {
-    /// Notes that `count` more samples are at least `value`, keeping at most `capacity` marks.
-    pub fn add(&mut self, value: f64, count: f64, capacity: usize) {
+    /// Notes that `count` more samples are at least `value`.
+    pub fn add(&mut self, value: f64, count: f64) {
         let nearest = value as f32;
         let at_least = if f64::from(nearest) > value { nearest.next_down() } else { nearest };
-        if self.0.len() >= capacity {
-            self.thin(capacity * 3 / 4);
+        if self.0.len() >= OBSERVED_MARKS {
+            self.thin(OBSERVED_MARKS - 2);
         }
         let place = self.0.partition_point(|mark| mark.at_least < at_least);
         self.0.insert(place, Mark { at_least, count: (count as f32).min(MAX_COUNT) });
+    }
+
+    pub fn merge(&mut self, other: &Self) {
+        self.0.extend_from_slice(&other.0);
+        if self.0.len() > MERGED_MARKS {
+            self.0.sort_unstable_by(|a, b| a.at_least.total_cmp(&b.at_least));
+            self.thin(MERGED_MARKS / 2);
+        }
     }
 
     /// Each value with its count.
@@ -35,17 +47,18 @@ impl Marks {
         self.0.iter().map(|mark| (mark.at_least.into(), mark.count.into()))
     }
 
-    /// Joins ever more distant neighbours, at the lower of their values.
+    /// Joins the nearest neighbours, each pair at the lower of its values.
     fn thin(&mut self, keep: usize) {
-        for low_bits in FINEST_THINNING..u32::BITS {
-            let mut surplus = self.0.len().saturating_sub(keep);
-            if surplus == 0 {
-                return;
-            }
+        // Floats of one sign are ordered like their bits, so this is a ratio.
+        let gap = |a: &Mark, b: &Mark| a.at_least.to_bits().abs_diff(b.at_least.to_bits());
+        while self.0.len() > keep {
+            let nearest = self.0.array_windows().map(|[a, b]| gap(a, b)).min().unwrap_or(0);
+            let reach = nearest.saturating_mul(2).max(NEGLIGIBLE_GAP);
+            let mut surplus = self.0.len() - keep;
             self.0.dedup_by(|higher, lower| {
-                let differing = higher.at_least.to_bits() ^ lower.at_least.to_bits();
-                let join = surplus > 0 && differing >> low_bits == 0;
+                let join = surplus > 0 && gap(lower, higher) <= reach;
                 if join {
+                    lower.at_least = lower.at_least.min(higher.at_least);
                     lower.count = (lower.count + higher.count).min(MAX_COUNT);
                     surplus -= 1;
                 }

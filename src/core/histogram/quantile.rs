@@ -1,7 +1,8 @@
 //! Reads quantiles and their bounds from a sketch's bins.
 
 use super::cells;
-use super::sketch::Bin;
+use super::layout::Span;
+use super::sketch::{Bin, Group};
 use crate::core::report::Quantile;
 
 /// `q` times a count may round to just above the whole number that it stands for.
@@ -26,6 +27,24 @@ enum Side {
     Ceiling,
 }
 
+impl Side {
+    /// Calls `visit(value, count)` so that each sample of the group is at its limit on this side.
+    fn visit(self, span: Span, group: &Group, mut visit: impl FnMut(f64, f64)) {
+        let limits = group.limits.as_deref();
+        let (end, marks, sign) = match self {
+            Self::Floor => (span.low, limits.map(|l| &l.floors), 1.0),
+            Self::Ceiling => (span.high, limits.map(|l| &l.negated_ceilings), -1.0),
+        };
+        let mut unmarked = group.count;
+        for (value, count) in marks.iter().flat_map(|marks| marks.iter()) {
+            let count = count.min(unmarked);
+            unmarked -= count;
+            visit((sign * value).max(span.low).min(span.high), count);
+        }
+        visit(end, unmarked);
+    }
+}
+
 /// Every sample moved as far to one side as it can be.
 struct Envelope {
     /// Ascending.
@@ -44,22 +63,12 @@ impl Envelope {
     fn new(bins: &[Bin], side: Side) -> Self {
         let mut steps = Vec::new();
         for bin in bins {
-            let limits = bin.limits.as_deref();
-            let (end, marks, sign) = match side {
-                Side::Floor => (bin.span.low, limits.map(|l| &l.floors), 1.0),
-                Side::Ceiling => (bin.span.high, limits.map(|l| &l.negated_ceilings), -1.0),
-            };
-            let mut unmarked = bin.certain;
-            for (value, count) in marks.iter().flat_map(|marks| marks.iter()) {
-                let value = (sign * value).max(bin.span.low).min(bin.span.high);
-                let certain = count.min(unmarked);
-                unmarked -= certain;
-                steps.push(Step { value, certain, doubtful: 0.0 });
-            }
-            steps.push(Step { value: end, certain: unmarked, doubtful: bin.doubtful });
+            let step = |value, certain, doubtful| Step { value, certain, doubtful };
+            side.visit(bin.span, &bin.certain, |value, count| steps.push(step(value, count, 0.0)));
+            side.visit(bin.span, &bin.doubtful, |value, count| steps.push(step(value, 0.0, count)));
         }
         steps.retain(|step| step.certain + step.doubtful > 0.0);
-        steps.sort_by(|a, b| a.value.total_cmp(&b.value));
+        steps.sort_unstable_by(|a, b| a.value.total_cmp(&b.value));
         let certain = steps.iter().map(|step| step.certain).sum();
         let doubtful = steps.iter().map(|step| step.doubtful).sum();
         Self { steps, certain, doubtful }

@@ -9,10 +9,6 @@ use super::quantile;
 use super::samples::Bucket;
 use crate::core::report::Quantile;
 
-/// Marks kept on each side of a bin while observing. Many such sketches are held at once.
-const OBSERVED_MARKS: usize = 16;
-/// The same after merging, which is for reading.
-const MERGED_MARKS: usize = 64;
 /// Only targets with ever new layouts get this far. Further buckets share one bin without bounds.
 const MAX_BINS: usize = 512;
 const ANYWHERE: Span = Span { low: 0.0, high: f64::INFINITY };
@@ -28,49 +24,46 @@ pub struct Sketch {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Bin {
     pub span: Span,
-    /// Samples that belong to the sketch.
-    pub certain: f64,
-    /// Samples of which any number may belong to it.
-    pub doubtful: f64,
     /// The estimate: samples in each cell.
     pub cells: Box<[f32]>,
+    /// Samples that belong to the sketch.
+    pub certain: Group,
+    /// Samples of which any number may belong to it.
+    pub doubtful: Group,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Group {
+    pub count: f64,
     pub limits: Option<Box<Limits>>,
 }
 
-/// What sums have proved about a bin's certain samples.
+/// What sums have proved about some of a group's samples.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Limits {
     pub floors: Marks,
     pub negated_ceilings: Marks,
 }
 
-impl Sketch {
-    /// Adds another sketch, each of its samples counting as `weight`.
-    pub fn merge(&mut self, other: &Self, weight: f64) {
-        if weight.is_nan() || weight <= 0.0 {
-            return;
-        }
-        for from in &other.bins {
-            let bin = self.add_estimate(from.span, &from.cells, weight);
-            bin.certain += weight * from.certain;
-            bin.doubtful += weight * from.doubtful;
-            let Some(from) = &from.limits else { continue };
-            let limits = bin.limits.get_or_insert_default();
-            for (value, count) in from.floors.iter() {
-                limits.floors.add(value, weight * count, MERGED_MARKS);
-            }
-            for (value, count) in from.negated_ceilings.iter() {
-                limits.negated_ceilings.add(value, weight * count, MERGED_MARKS);
-            }
+impl Group {
+    fn merge(&mut self, other: &Self) {
+        self.count += other.count;
+        if let Some(theirs) = &other.limits {
+            let ours = self.limits.get_or_insert_default();
+            ours.floors.merge(&theirs.floors);
+            ours.negated_ceilings.merge(&theirs.negated_ceilings);
         }
     }
+}
 
-    /// Adds samples of which an unknown part belongs here. The estimate takes `weight` of them,
-    /// and the bounds hold for any part.
-    pub fn merge_uncertain(&mut self, other: &Self, weight: f64) {
+impl Sketch {
+    /// Adds another sketch. A `weight` under 1 says that only about that part of its samples
+    /// belongs here: the estimate takes that part, and the bounds hold whichever samples those are.
+    pub fn merge(&mut self, other: &Self, weight: f64) {
         for from in &other.bins {
             let bin = self.add_estimate(from.span, &from.cells, weight.max(0.0));
-            bin.doubtful += from.certain + from.doubtful;
+            if weight < 1.0 { &mut bin.doubtful } else { &mut bin.certain }.merge(&from.certain);
+            bin.doubtful.merge(&from.doubtful);
         }
     }
 
@@ -81,13 +74,12 @@ impl Sketch {
 
     /// Adds one bucket of a delta. `shares` says which part of it is thought to be in each cell.
     pub(super) fn add(&mut self, bucket: Bucket, shares: &[f32], slack: &Slack) {
-        let bin = self.add_estimate(bucket.span, shares, bucket.count);
-        bin.certain += bucket.count;
-        slack.floors(bucket, |value, count| {
-            bin.limits.get_or_insert_default().floors.add(value, count, OBSERVED_MARKS);
-        });
-        slack.ceilings(bucket, |value, count| {
-            bin.limits.get_or_insert_default().negated_ceilings.add(-value, count, OBSERVED_MARKS);
+        let Group { count, limits } =
+            &mut self.add_estimate(bucket.span, shares, bucket.count).certain;
+        *count += bucket.count;
+        slack.floors(bucket, |value, n| limits.get_or_insert_default().floors.add(value, n));
+        slack.ceilings(bucket, |value, n| {
+            limits.get_or_insert_default().negated_ceilings.add(-value, n);
         });
     }
 
@@ -100,7 +92,8 @@ impl Sketch {
             }
             let cells = vec![0.0; cells.len()].into();
             self.bins.reserve_exact(1);
-            self.bins.insert(place, Bin { span, certain: 0.0, doubtful: 0.0, cells, limits: None });
+            let (certain, doubtful) = Default::default();
+            self.bins.insert(place, Bin { span, cells, certain, doubtful });
         }
         let bin = &mut self.bins[place];
         for (held, added) in bin.cells.iter_mut().zip(cells) {

@@ -73,9 +73,8 @@ impl Measurements {
 
     fn distribution(&self, family: Family, window: Span, totals: &Totals) -> Distribution {
         let mut merged = Sketch::default();
-        self.sketches.visit(window, |sketches, share| match &sketches.0[family as usize] {
-            sketch if share.is_guess => merged.merge_uncertain(sketch, share.weight),
-            sketch => merged.merge(sketch, share.weight),
+        self.sketches.visit(window, |sketches, share| {
+            merged.merge(&sketches.0[family as usize], share.weight);
         });
         let [p50, p90, p95, p99] = merged.quantiles([0.5, 0.9, 0.95, 0.99]);
         let (count, mean) = (totals[family].count, totals[family].value());
