@@ -1,5 +1,6 @@
 //! Every test that uses the program from outside, in one binary so that it links once.
 
+mod accuracy;
 mod chart;
 mod commands;
 mod config;

@@ -13,6 +13,8 @@ mod marks;
 mod quantile;
 mod samples;
 mod sketch;
+#[cfg(test)]
+mod tests;
 
 pub use cumulative::Histogram;
 pub use estimate::Estimator;

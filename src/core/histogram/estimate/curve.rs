@@ -10,7 +10,8 @@ use super::model::Known;
 const STRAYS: f64 = 0.15;
 /// A slope at a bound is at most this many times either neighbour's, which keeps the curve rising.
 const MAX_STEEPENING: f64 = 3.0;
-/// The least slope in a bucket that has no end on the paper.
+/// The least slope in a bucket that has no end on the paper. The bucket's share of all
+/// samples is added, since a neighbour that holds only its outliers says little of it.
 const MIN_ENDLESS_SLOPE: f64 = 0.3;
 
 /// The curve at each cell of one bucket.
@@ -65,11 +66,16 @@ fn segments(buckets: &[Known]) -> Vec<Segment<'_>> {
     // The outermost scores are only imagined, so the curve does not flatten toward them.
     for _ in 0..2 {
         if let [end, others @ ..] = segments.as_mut_slice() {
-            let inner = others.first().filter(|s| s.width().is_finite()).map(|s| s.chord);
+            let inner = others
+                .first()
+                .filter(|s| s.bucket.is_some() && s.width().is_finite())
+                .map(|s| s.chord);
             end.chord = if end.width().is_finite() {
                 end.chord.max(inner.unwrap_or(0.0))
             } else {
-                inner.unwrap_or(1.0).max(MIN_ENDLESS_SLOPE)
+                inner
+                    .unwrap_or(0.0)
+                    .max(MIN_ENDLESS_SLOPE + end.bucket.map_or(0.0, |b| b.count / total))
             };
         }
         segments.reverse();

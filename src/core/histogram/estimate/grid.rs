@@ -64,6 +64,12 @@ impl Grid {
         self.values.last().copied().map_or(LARGEST, f64::from)
     }
 
+    /// Of the cell that holds a value.
+    pub fn width_at(&self, value: f64) -> f64 {
+        let cell = self.edges.array_windows().find(|[_, to]| f64::from(*to) >= value);
+        cell.map_or(0.0, |[from, to]| f64::from(to - from))
+    }
+
     /// Turns weights into shares that add up to 1.
     pub fn normalize(&self, weights: &mut [f32]) -> Moments {
         let (weights, _) = weights.as_chunks_mut::<LANES>();

@@ -39,6 +39,13 @@ pub struct Known {
     pub shape: Shape,
 }
 
+impl Known {
+    /// Whether it reaches 0 or infinity.
+    pub fn is_endless(&self) -> bool {
+        self.logs.iter().any(|log| log.is_infinite())
+    }
+}
+
 impl Model {
     pub fn new(layout: Layout) -> Self {
         let (known, history) = Default::default();

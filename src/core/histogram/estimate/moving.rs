@@ -173,7 +173,7 @@ impl<'a> Humps<'a> {
     fn still_spread(&self) -> f64 {
         let squares =
             self.humps.iter().zip(&self.offsets).map(|(h, o)| h.count * (o * o - h.doubt));
-        (squares.sum::<f64>() / (self.humps.len() - 1) as f64).sqrt().max(5e-4)
+        (squares.sum::<f64>().max(0.0) / (self.humps.len() - 1) as f64).sqrt().clamp(5e-4, WIDEST)
     }
 
     /// The variance of the steps that this spread leaves unexplained.

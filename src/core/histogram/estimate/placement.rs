@@ -15,8 +15,8 @@ const NEAR_ENOUGH: f64 = 1.5;
 const SURPRISING: f64 = 4.0;
 /// The discount is never sharper than this share of a value, or it would fall between cells.
 const SHARPEST_DISCOUNT: f64 = 0.012;
-/// A hump with a standard deviation under this share of its mean is too narrow for cells.
-const NARROWER_THAN_CELLS: f64 = 0.03;
+/// Cells blur a hump whose standard deviation is under this many of them.
+const TOO_NARROW: f64 = 0.8;
 const IMPOSSIBLE: f32 = -1e30;
 
 /// The latest delta, placed. Its buffers serve the next one too.
@@ -32,8 +32,17 @@ pub struct Placement {
 pub struct Part {
     cells: Range<usize>,
     moments: Moments,
-    /// Replaces the cells, for a hump that is narrower than they are.
-    narrow: Option<Moments>,
+    /// Set if the samples are a hump well inside the bucket.
+    hump: Option<InnerHump>,
+}
+
+/// Unlike cells, this can be as narrow as the traffic is.
+#[derive(Clone, Copy, Debug)]
+struct InnerHump {
+    /// The standard deviation of such samples in general.
+    width: f64,
+    /// Of these samples, given their sum.
+    placed: Moments,
 }
 
 impl Placement {
@@ -78,10 +87,11 @@ impl Placement {
                 .filter(|(_, hump)| hump.holds(known))
                 .map_or(known.shape.variance, |(spread, _)| (spread * mean).powi(2));
             let inside = (mean - bucket.span.low).min(bucket.span.high - mean);
-            if learnt.sqrt() < (NARROWER_THAN_CELLS * mean).min(0.5 * inside) {
+            if 4.0 * learnt < inside * inside {
                 let part_of_sum = variance / total.variance;
                 let variance = learnt * (1.0 - part_of_sum).max(1e-6);
-                part.narrow = Some(Moments { mean: mean + left * part_of_sum, variance });
+                let placed = Moments { mean: mean + left * part_of_sum, variance };
+                part.hump = Some(InnerHump { width: learnt.sqrt(), placed });
             }
         }
         surprised == Some(true)
@@ -94,8 +104,13 @@ impl Placement {
 
     /// Which part of a bucket's samples is over a threshold.
     pub fn share_over(&self, part: &Part, known: &Known, threshold: f64) -> f64 {
-        match part.narrow {
-            Some(hump) => math::normal_below((hump.mean - threshold) / hump.variance.sqrt()),
+        match part
+            .hump
+            .filter(|hump| hump.width < TOO_NARROW * known.grid.width_at(hump.placed.mean))
+        {
+            Some(InnerHump { placed, .. }) => {
+                math::normal_below((placed.mean - threshold) / placed.variance.sqrt())
+            }
             None => known.grid.share_over(self.shares(part), threshold),
         }
     }
@@ -121,7 +136,7 @@ impl Placement {
                 self.weights.extend_from_slice(&shape.weights);
             }
             let cells = start..self.weights.len();
-            self.parts.push(Part { cells, moments: Moments::default(), narrow: None });
+            self.parts.push(Part { cells, moments: Moments::default(), hump: None });
         }
         self.shares.resize(self.weights.len(), 0.0);
     }

@@ -79,8 +79,12 @@ impl Belief {
 
     /// Visits each delta's terms, the part of its sum that is unexplained, and that's variance.
     fn each_sum(&self, deltas: &[Delta], mut visit: impl FnMut(&[(usize, f64)], f64, f64)) {
-        let usual =
-            deltas.iter().map(|d| d.sum).sum::<f64>() / deltas.iter().map(|d| d.count).sum::<f64>();
+        let mut all = Moments::default();
+        deltas
+            .iter()
+            .flat_map(|d| &d.counts)
+            .for_each(|&(place, n)| all.add(n, self.buckets[place]));
+        let usual = all.mean / deltas.iter().map(|delta| delta.count).sum::<f64>();
         let mut terms = Vec::new();
         for delta in deltas {
             let mut expected = Moments::default();

@@ -30,6 +30,8 @@ const SLOPE_STIFFNESS: f64 = 25.0;
 const DOUBT_STIFFNESS: f64 = 3.0;
 /// A bucket's variance is at most this many times what the curve gives it.
 const MAX_WIDENING: f64 = 1.5;
+/// Where the curve cannot say, a standard deviation is at most this many means.
+const MAX_VARIATION: f64 = 2.0;
 const CORRECTIONS: usize = 4;
 /// So many buckets are narrow enough for the curve alone, and the regression's cost is cubic.
 const MAX_REGRESSED: usize = 32;
@@ -130,8 +132,7 @@ impl Fitting<'_> {
         let mut weights: Vec<_> = self.traces.iter().map(|trace| trace.scores.clone()).collect();
         let mut buckets = vec![Moments::default(); self.known.len()];
         let sum: f64 = self.deltas.iter().map(|delta| delta.sum).sum();
-        // Three buckets pin the plain curve down without the mean.
-        let pinned = self.deltas.is_empty() || (power == 1.0 && self.known.len() > 2);
+        let pinned = self.deltas.is_empty() || (power == 1.0 && self.counts_pin_the_curve());
         let mut shares = Vec::new();
         let centre = math::solve(2.0, |centre| {
             let (mut total, mut rise) = (Moments::default(), 0.0);
@@ -156,6 +157,13 @@ impl Fitting<'_> {
         });
         let cost = if power == 1.0 { 0.0 } else { self.count_miss(power.into(), centre.into()) };
         Sharpened { weights, buckets, cost: COUNT_MISS_COST * cost }
+    }
+
+    /// Whether the counts place the plain curve well enough without the mean.
+    fn counts_pin_the_curve(&self) -> bool {
+        let count = |bucket: &Known| bucket.count;
+        let endless: f64 = self.known.iter().filter(|b| b.is_endless()).map(count).sum();
+        self.known.len() > 2 && endless < 0.5 * self.known.iter().map(count).sum::<f64>()
     }
 
     /// How far a copy moves the scores of the bucket bounds. The cap spares separate humps.
@@ -194,15 +202,16 @@ impl Fitting<'_> {
                     PEAK_STIFFNESS + SLOPE_STIFFNESS * (1.0 - self.peakedness(place)).powi(2);
                 let Moments { mean, variance } = &mut belief.buckets[place];
                 let pull = (guess.buckets[place].variance / *variance).ln();
-                *variance *= (seen + stiffness * (1.0 + pull.max(0.0)))
-                    / (predicted + stiffness * (1.0 - pull.min(0.0)));
-                let [low, high] = self.known[place].logs;
-                let most = if low.is_finite() && high.is_finite() {
-                    MAX_WIDENING * plain.buckets[place].variance
+                let told = predicted * ((seen + 0.1) / (predicted + 0.1)).ln();
+                *variance *= ((told + stiffness * pull) / (predicted + stiffness)).exp();
+                let (bucket, mean) = (&self.known[place], *mean + fit.shifts[place]);
+                let most = if bucket.is_endless() {
+                    (mean * (bucket.logs[1].exp() - mean) / 3.0).min((MAX_VARIATION * mean).powi(2))
                 } else {
-                    *mean * (high.exp() - *mean) / 3.0
+                    MAX_WIDENING * plain.buckets[place].variance
                 };
-                *variance = variance.min(most).max((5e-4 * *mean).powi(2));
+                let least = (5e-4 * mean.max(bucket.grid.least())).powi(2);
+                *variance = variance.min(most.max(0.01 * *variance)).max(least);
                 let error = fit.shifts[place].powi(2) + fit.covariance(place, place);
                 belief.doubts[place] =
                     (DOUBT_STIFFNESS * guess.doubts[place] + error) / (DOUBT_STIFFNESS + 1.0);

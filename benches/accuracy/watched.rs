@@ -1,0 +1,108 @@
+//! One imaginary server's pages, fed to the exporter's real core.
+
+use std::fmt::Write;
+use std::time::Duration;
+
+use vllm_slo_exporter::core::failure::Failure;
+use vllm_slo_exporter::core::fleet::{Fleet, Input};
+use vllm_slo_exporter::core::report::PoolReport;
+use vllm_slo_exporter::core::settings::{Indicator, Settings, Slo};
+use vllm_slo_exporter::core::target::{Phase, Target};
+use vllm_slo_exporter::core::time::Time;
+use vllm_slo_exporter::core::vllm::PageReader;
+
+pub const INTERVAL: Duration = Duration::from_secs(5);
+const START: Time = Time::from_millis(1_800_000_000_000);
+const TARGET: &str = "server";
+
+/// A histogram, as a server keeps it. It is served as TTFT whatever its bounds.
+#[derive(Clone)]
+pub struct Server {
+    pub bounds: &'static [f64],
+    pub counts: Vec<u64>,
+    pub sum: f64,
+    pub started: Time,
+}
+
+impl Server {
+    pub fn new(bounds: &'static [f64]) -> Self {
+        Self { bounds, counts: vec![0; bounds.len() + 1], sum: 0.0, started: START }
+    }
+
+    pub fn observe(&mut self, values: &[f64]) {
+        for &value in values {
+            self.counts[self.bounds.partition_point(|&bound| bound < value)] += 1;
+            self.sum += value;
+        }
+    }
+
+    pub fn page(&self) -> String {
+        const NAME: &str = "vllm:time_to_first_token_seconds";
+        let mut page = String::with_capacity(2048);
+        writeln!(page, "process_start_time_seconds {}", self.started.seconds()).unwrap();
+        writeln!(page, "vllm:num_requests_running{{model_name=\"m\"}} 0").unwrap();
+        let mut total = 0;
+        for (bound, count) in self.bounds.iter().zip(&self.counts) {
+            total += count;
+            writeln!(page, "{NAME}_bucket{{le=\"{bound}\",model_name=\"m\"}} {total}").unwrap();
+        }
+        total += self.counts[self.bounds.len()];
+        writeln!(page, "{NAME}_bucket{{le=\"+Inf\",model_name=\"m\"}} {total}").unwrap();
+        writeln!(page, "{NAME}_count{{model_name=\"m\"}} {total}").unwrap();
+        writeln!(page, "{NAME}_sum{{model_name=\"m\"}} {}", self.sum).unwrap();
+        page
+    }
+}
+
+/// The core, with one target.
+pub struct Watcher {
+    fleet: Fleet,
+    pub now: Time,
+}
+
+impl Watcher {
+    /// Has a 99% TTFT objective for each threshold.
+    pub fn new(thresholds: &[f64], windows: &[Duration]) -> Self {
+        let slos = thresholds.iter().enumerate().map(|(index, &threshold)| {
+            Slo::new(&format!("slo{index:02}"), Indicator::Ttft, Some(threshold), 0.99)
+        });
+        let settings = Settings {
+            scrape_interval: INTERVAL,
+            windows: windows.to_vec(),
+            slos: slos.collect(),
+            default_slos: false,
+            ..Settings::default()
+        };
+        let mut fleet = Fleet::new(settings, START);
+        let target = Target {
+            id: TARGET.into(),
+            name: TARGET.into(),
+            labels: Default::default(),
+            source: None,
+            phase: Phase::Running,
+        };
+        fleet.apply(START, Input::Targets { targets: vec![target], sources: Vec::new() });
+        Self { fleet, now: START }
+    }
+
+    /// Reads a page, or fails to, after some time.
+    pub fn scrape(&mut self, after: Duration, page: Result<&str, Failure>) {
+        self.now = self.now + after;
+        let outcome = page.and_then(|page| {
+            let mut reader = PageReader::new();
+            reader.feed(page.as_bytes())?;
+            reader.finish()
+        });
+        self.fleet.apply(self.now, Input::Scrape { target: TARGET.into(), outcome, took: None });
+        self.fleet.apply(self.now, Input::Tick { wall: self.now });
+    }
+
+    /// Books the last delta, which otherwise waits for a next page.
+    pub fn settle(&mut self) {
+        self.fleet.settle(self.now);
+    }
+
+    pub fn pool(&self) -> PoolReport {
+        self.fleet.report(self.now).pools.remove(0)
+    }
+}
