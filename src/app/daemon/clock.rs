@@ -40,6 +40,11 @@ impl Clock {
     pub fn was_interrupted(&self, began: Instant) -> bool {
         self.last_pause_ended.is_some_and(|ended| began < ended)
     }
+
+    /// The same for work that took this long.
+    pub fn was_paused_within(&self, seconds: f64) -> bool {
+        self.last_pause_ended.is_some_and(|ended| (self.last_wake - ended).as_secs_f64() < seconds)
+    }
 }
 
 #[cfg(test)]
@@ -56,5 +61,7 @@ mod tests {
         assert_eq!(clock.wake(at(301)), Some(Duration::from_secs(300)));
         assert_eq!(clock.now(), Time::from_millis(306_000));
         assert!(clock.was_interrupted(at(1)) && !clock.was_interrupted(at(302)));
+        clock.wake(at(303));
+        assert!(clock.was_paused_within(2.5) && !clock.was_paused_within(1.5));
     }
 }

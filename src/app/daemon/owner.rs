@@ -153,6 +153,8 @@ impl Owner {
                 }
                 self.apply(Input::Scrape { target, outcome, took: Some(took) });
             }
+            Event::Probed(result)
+                if self.clock.was_paused_within(result.measurement.duration_seconds) => {}
             Event::Probed(result) => self.apply(Input::Probe(result)),
             Event::Listed(listing) => self.watch(listing),
             Event::Loaded(loaded) => self.begin_reload(*loaded),
