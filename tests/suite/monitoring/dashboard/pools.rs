@@ -72,7 +72,7 @@ pub fn budgets(grid: &mut Grid) {
         .colours("transparent", &[(1.0, "orange")])
         .query(
             "{{cluster}} {{pool}}: {{cause}}",
-            &format!("sort_desc({})", raised(&of_pools("diagnosis", ""), "cause", "no rise in latency")),
+            &format!("sort_desc({})", raised(&of_pools("diagnosis", ""), "cause", "no cause found")),
         ),
         Panel::tiles(
             "SLO verdict",
@@ -197,8 +197,8 @@ pub fn supporting_views(grid: &mut Grid) {
                 WINDOW,
                 "The whole pool's traffic. A rise here before latency rises points to load.",
             ),
-            slowest_with_bounds("Slowest first token, with its bounds", "ttft"),
-            slowest_with_bounds("Slowest output gap, with its bounds", "itl"),
+            slowest_with_bounds("First token in the slowest pool, with bounds", "ttft"),
+            slowest_with_bounds("Output gap in the slowest pool, with bounds", "itl"),
         ],
     );
 }
@@ -206,10 +206,17 @@ pub fn supporting_views(grid: &mut Grid) {
 fn slowest_with_bounds(title: &str, latency: &str) -> Panel {
     let bound = |side: &str| {
         let matchers = format!("{PERCENTILE}, bound=\"{side}\"");
-        format!("max({})", of_pools(&format!("{latency}_bound_seconds"), &matchers))
+        of_pools(&format!("{latency}_bound_seconds"), &matchers)
     };
-    let estimate = format!("max({})", of_pools(&format!("{latency}_seconds"), PERCENTILE));
+    let estimate = of_pools(&format!("{latency}_seconds"), PERCENTILE);
+    let (lower, upper) = (bound("lower"), bound("upper"));
+    // If one pool's upper bound is unknown, so is the slowest's.
+    let upper = format!("max({upper}) and count({upper}) == count({estimate})");
     let description = "A percentile is estimated from vLLM's buckets, and the truth lies within the \
          band. This is the slowest of the chosen pools. A mean is exact, and has no band.";
-    Panel::chart(title, "s", description).band(&estimate, &bound("lower"), &bound("upper"))
+    Panel::chart(title, "s", description).band(
+        &format!("max({estimate})"),
+        &format!("max({lower})"),
+        &upper,
+    )
 }
