@@ -1,7 +1,11 @@
-//! One request and its reply. hyper's connection, and with it every buffer, lasts only that long.
+//! One request and its reply.
+//!
+//! hyper's connection holds some 50 kB of buffers, so it is made only when the reply begins, and
+//! lasts only until it ends. A target that is slow to answer then costs no more than an idle one.
 
 use std::error::Error;
 use std::future::poll_fn;
+use std::io;
 use std::pin::{Pin, pin};
 use std::task::{Context, Poll};
 
@@ -11,6 +15,7 @@ use http_body_util::{BodyExt, Empty};
 use hyper::body::Incoming;
 use hyper::client::conn::http1::{Builder, Connection, SendRequest};
 use hyper_util::rt::TokioIo;
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, ReadBuf};
 
 use super::connect::{Stream, tls_failure};
 use crate::core::failure::{Failure, Reason};
@@ -21,21 +26,31 @@ const READ_BYTES: usize = 32 << 10;
 pub struct Exchange<'a> {
     sender: SendRequest<Empty<Bytes>>,
     /// Gone once it has closed, which is how its request and body learn of that.
-    connection: Option<Connection<TokioIo<&'a mut Stream>, Empty<Bytes>>>,
+    connection: Option<Connection<TokioIo<Answering<'a>>, Empty<Bytes>>>,
 }
 
 impl<'a> Exchange<'a> {
+    /// Sends `request`, which is the whole text of a GET, and reads the head of its reply.
     pub async fn start(
         stream: &'a mut Stream,
-        request: Request<Empty<Bytes>>,
+        request: &[u8],
     ) -> Result<(Self, Response<Incoming>), Failure> {
+        let first_byte = ask(stream, request).await.map_err(|error| broken(&error))?;
+        // Boxed, so that a scrape stays small while it waits above.
+        Box::pin(Self::read_head(Answering { stream, first_byte: Some(first_byte), asked: false }))
+            .await
+    }
+
+    async fn read_head(stream: Answering<'a>) -> Result<(Self, Response<Incoming>), Failure> {
         let mut builder = Builder::new();
-        builder.read_buf_exact_size(Some(READ_BYTES)).title_case_headers(true);
+        builder.read_buf_exact_size(Some(READ_BYTES));
         let (mut sender, connection) =
-            builder.handshake(TokioIo::new(stream)).await.map_err(no_reply)?;
-        let reply = sender.send_request(request);
+            builder.handshake(TokioIo::new(stream)).await.map_err(bad_head)?;
+        let reply = sender.send_request(Request::default());
         let mut exchange = Self { sender, connection: Some(connection) };
-        let response = exchange.drive(reply).await.map_err(no_reply)?;
+        // One turn for hyper to make its request, so that the next one reads without a wait.
+        exchange.drive(std::future::ready(())).await;
+        let response = exchange.drive(reply).await.map_err(bad_head)?;
         Ok((exchange, response))
     }
 
@@ -75,17 +90,77 @@ impl<'a> Exchange<'a> {
     }
 }
 
-fn no_reply(error: hyper::Error) -> Failure {
-    if let Some(failure) = error.source().and_then(|cause| tls_failure(cause.downcast_ref()?)) {
-        return failure;
+async fn ask(stream: &mut Stream, request: &[u8]) -> io::Result<u8> {
+    stream.write_all(request).await?;
+    stream.flush().await?;
+    stream.read_u8().await
+}
+
+/// A stream whose reply has begun, made to look as hyper expects it: silent until it is asked.
+/// What hyper writes is dropped, since the real request has been sent.
+struct Answering<'a> {
+    stream: &'a mut Stream,
+    first_byte: Option<u8>,
+    asked: bool,
+}
+
+impl AsyncRead for Answering<'_> {
+    fn poll_read(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+        buffer: &mut ReadBuf<'_>,
+    ) -> Poll<io::Result<()>> {
+        if !self.asked {
+            context.waker().wake_by_ref();
+            return Poll::Pending;
+        }
+        match self.first_byte.take_if(|_| buffer.remaining() > 0) {
+            Some(byte) => {
+                buffer.put_slice(&[byte]);
+                Poll::Ready(Ok(()))
+            }
+            None => Pin::new(&mut *self.stream).poll_read(context, buffer),
+        }
     }
+}
+
+impl AsyncWrite for Answering<'_> {
+    fn poll_write(
+        mut self: Pin<&mut Self>,
+        _: &mut Context<'_>,
+        bytes: &[u8],
+    ) -> Poll<io::Result<usize>> {
+        self.asked = true;
+        Poll::Ready(Ok(bytes.len()))
+    }
+
+    fn poll_flush(self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<io::Result<()>> {
+        Poll::Ready(Ok(()))
+    }
+
+    fn poll_shutdown(self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<io::Result<()>> {
+        Poll::Ready(Ok(()))
+    }
+}
+
+fn broken(error: &io::Error) -> Failure {
+    tls_failure(error).unwrap_or_else(|| {
+        let detail = match error.kind() {
+            io::ErrorKind::UnexpectedEof => "the server hung up without a reply".to_owned(),
+            _ => format!("the connection broke before a reply: {error}"),
+        };
+        Failure::new(Reason::Connect, format!("{detail}; check the port and the scheme"))
+    })
+}
+
+fn bad_head(error: hyper::Error) -> Failure {
     if error.is_parse() {
         let detail =
             format!("the reply is not valid HTTP ({error}); check the port and the scheme");
         return Failure::new(Reason::NotMetrics, detail);
     }
-    let cause = root_cause(&error);
-    Failure::new(Reason::Connect, format!("no reply ({cause}); check the port and the scheme"))
+    let detail = format!("the connection broke within the reply's headers: {}", root_cause(&error));
+    Failure::new(Reason::Truncated, detail)
 }
 
 fn root_cause<'e>(error: &'e (dyn Error + 'static)) -> &'e (dyn Error + 'static) {

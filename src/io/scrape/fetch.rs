@@ -4,10 +4,8 @@ use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
-use bytes::Bytes;
-use http::header::{ACCEPT, ACCEPT_ENCODING, AUTHORIZATION, HOST, LOCATION, USER_AGENT};
-use http::{HeaderValue, Request, Response, StatusCode};
-use http_body_util::Empty;
+use http::header::LOCATION;
+use http::{HeaderValue, Response, StatusCode};
 use hyper::body::Incoming;
 use tokio::sync::OwnedSemaphorePermit;
 use tokio::time::{Instant, timeout, timeout_at};
@@ -27,7 +25,13 @@ use crate::core::time::duration_label;
 const MAX_REDIRECTS: usize = 5;
 /// A deadline that we notice this late passed while we were not running.
 const OVERSLEPT: Duration = Duration::from_millis(50);
-const AGENT: &str = concat!(env!("CARGO_PKG_NAME"), "/", env!("CARGO_PKG_VERSION"));
+/// Compressing would cost the server's event loop more than the bytes cost the network.
+const FIXED_HEADERS: &str = concat!(
+    "\r\nAccept: text/plain;version=0.0.4",
+    "\r\nAccept-Encoding: identity",
+    "\r\nUser-Agent: vllm-slo-exporter/",
+    env!("CARGO_PKG_VERSION"),
+);
 
 /// Fetches a page once, on a new connection, and hands its pieces to `sink` as they arrive.
 pub async fn fetch(
@@ -134,6 +138,7 @@ impl Fetcher {
         sink: &mut Sink<'_>,
     ) -> Result<Option<Url>, Failure> {
         let is_own_origin = self.url.as_ref().is_ok_and(|own| own.scheme() == url.scheme());
+        let request = request(url, authorization);
         let mut kept = self.idle.take().filter(|_| is_own_origin);
         loop {
             let is_reused = kept.is_some();
@@ -143,12 +148,15 @@ impl Fetcher {
                 None => Box::pin(self.connect(url)).await?,
             };
             self.stage = Stage::Reply;
-            let (mut exchange, response) =
-                match Exchange::start(&mut stream, request(url, authorization)?).await {
-                    // vLLM closes a connection that has been idle for five seconds.
-                    Err(_) if is_reused => continue,
-                    started => started?,
-                };
+            let (mut exchange, response) = match Exchange::start(&mut stream, &request).await {
+                // vLLM closes a connection that has been idle for five seconds.
+                Err(_) if is_reused => continue,
+                // Some proxies say so before they close one.
+                Ok((_, reply)) if is_reused && reply.status() == StatusCode::REQUEST_TIMEOUT => {
+                    continue;
+                }
+                started => started?,
+            };
             self.stage = Stage::Page;
             let moved = destination(url, &response, authorization.is_some())?;
             if moved.is_none() {
@@ -184,20 +192,16 @@ impl Fetcher {
     }
 }
 
-fn request(
-    url: &Url,
-    authorization: Option<&HeaderValue>,
-) -> Result<Request<Empty<Bytes>>, Failure> {
-    let mut request = Request::get(&url[Position::BeforePath..Position::AfterQuery])
-        .header(HOST, &url[Position::BeforeHost..Position::AfterPort])
-        .header(USER_AGENT, HeaderValue::from_static(AGENT))
-        .header(ACCEPT, HeaderValue::from_static("text/plain;version=0.0.4"))
-        // Compressing would cost the server's event loop more than the bytes cost the network.
-        .header(ACCEPT_ENCODING, HeaderValue::from_static("identity"));
-    if let Some(authorization) = authorization {
-        request = request.header(AUTHORIZATION, authorization);
+/// Nothing here can hold a line break: a URL is percent-encoded, and a header's value is checked.
+fn request(url: &Url, authorization: Option<&HeaderValue>) -> Vec<u8> {
+    let path = &url[Position::BeforePath..Position::AfterQuery];
+    let host = &url[Position::BeforeHost..Position::AfterPort];
+    let mut text = ["GET ", path, " HTTP/1.1\r\nHost: ", host, FIXED_HEADERS].concat().into_bytes();
+    if let Some(value) = authorization {
+        text.extend([b"\r\nAuthorization: ", value.as_bytes()].concat());
     }
-    request.body(Empty::new()).map_err(bad_url)
+    text.extend(b"\r\n\r\n");
+    text
 }
 
 /// Where a redirect leads, or nothing for a page. Any other reply is a failure.

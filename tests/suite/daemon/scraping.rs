@@ -46,7 +46,7 @@ fn silent_targets_delay_neither_the_others_nor_metrics() {
 #[test]
 fn an_idle_close_is_never_a_failed_scrape() {
     let page = || Vllm::new("llama").page();
-    // One closes as soon as it is idle, the other just as the next request arrives.
+    // One closes as soon as it is idle, one just as the next request arrives, one with a 408.
     let early = Server::start(move |_| {
         Reply::raw(move |client| {
             write!(client, "HTTP/1.1 200 OK\r\nContent-Length: {}\r\n\r\n{}", page().len(), page())
@@ -56,14 +56,24 @@ fn an_idle_close_is_never_a_failed_scrape() {
         0 => Reply::page(page()),
         _ => Reply::raw(|_| Ok(())),
     });
-    let exporter =
-        Exporter::start(&quick_config(&[named("early", &early), named("racing", &racing)]));
+    let polite = Server::start(move |request| match request.earlier_on_connection {
+        0 => Reply::page(page()),
+        _ => Reply::status(408),
+    });
+    let exporter = Exporter::start(&quick_config(&[
+        named("early", &early),
+        named("racing", &racing),
+        named("polite", &polite),
+    ]));
     early.wait_for_more_requests(8);
     crate::support::wait::until("the race", || {
         racing.requests().into_iter().filter(|each| each.earlier_on_connection > 0).nth(4)
     });
-    let metrics = exporter.wait_for_value("target_up", &[], 2.0);
-    assert_eq!(["early", "racing"].map(|name| failures_but_timeouts(&metrics, name)), [0.0; 2]);
+    let metrics = exporter.wait_for_value("target_up", &[], 3.0);
+    assert_eq!(
+        ["early", "racing", "polite"].map(|name| failures_but_timeouts(&metrics, name)),
+        [0.0; 3]
+    );
 }
 
 #[test]
