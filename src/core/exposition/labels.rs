@@ -24,8 +24,14 @@ const IS_NAME_BYTE: [bool; 256] = {
 /// Splits off the name that `text` starts with, which may be empty.
 #[inline]
 pub(super) fn split_name(text: &[u8]) -> (&[u8], &[u8]) {
-    let length = text.iter().position(|&byte| !IS_NAME_BYTE[usize::from(byte)]);
-    text.split_at(length.unwrap_or(text.len()))
+    let is_name = |byte: &u8| IS_NAME_BYTE[usize::from(*byte)];
+    // Names are long, and eight bytes at a time take one branch.
+    let (words, _) = text.as_chunks::<8>();
+    let whole = 8 * words
+        .iter()
+        .take_while(|word| word.iter().fold(true, |all, b| all & is_name(b)))
+        .count();
+    text.split_at(whole + text[whole..].iter().take_while(|byte| is_name(byte)).count())
 }
 
 /// Splits `text`, which follows an opening quote, around the closing one.

@@ -2,11 +2,20 @@
 
 use super::Sample;
 use super::labels::{Expected, LabelPairs, split_name};
+use super::value::Value;
+
+/// What earlier lines looked like, since a page repeats itself.
+#[derive(Debug, Default)]
+pub(super) struct Recent {
+    run: BucketRun,
+    /// The last labels without `le`, and their closing brace.
+    labels: Vec<u8>,
+}
 
 /// The last bucket line, around its `le` value. Most lines of a page are buckets that differ from
 /// the one before only there, so two comparisons replace parsing their labels.
 #[derive(Debug, Default)]
-pub(super) struct BucketRun {
+struct BucketRun {
     /// From the line's start to `le="`. Empty when the last sample was no bucket.
     head: Vec<u8>,
     /// From the closing quote to the closing brace.
@@ -29,7 +38,7 @@ impl BucketRun {
             name: &line[..self.name_length],
             label_text: &line[self.labels_start..line.len() - rest.len() - 1],
             le: Some(le),
-            value: value(rest).ok()?,
+            value: Value::parse(rest).ok()?,
             same_histogram: true,
         })
     }
@@ -37,15 +46,28 @@ impl BucketRun {
 
 /// Parses a trimmed line that is not empty and no comment.
 #[inline]
-pub(super) fn parse<'a>(line: &'a [u8], run: &mut BucketRun) -> Result<Sample<'a>, Expected> {
+pub(super) fn parse<'a>(line: &'a [u8], recent: &mut Recent) -> Result<Sample<'a>, Expected> {
+    let Recent { run, labels } = recent;
     if let Some(sample) = run.continued(line) {
         return Ok(sample);
     }
     run.head.clear();
     let (bare_name, mut rest) = split_name(line);
-    let mut sample =
-        Sample { name: bare_name, label_text: &[], le: None, value: 0.0, same_histogram: false };
+    let mut sample = Sample {
+        name: bare_name,
+        label_text: &[],
+        le: None,
+        value: Value::Read(0.0),
+        same_histogram: false,
+    };
     if let Some(inside) = rest.trim_ascii_start().strip_prefix(b"{") {
+        if let Some(rest) = inside.strip_prefix(labels.as_slice())
+            && !labels.is_empty()
+            && bare_name.first().is_some_and(|byte| !byte.is_ascii_digit())
+        {
+            let label_text = &inside[..labels.len() - 1];
+            return Ok(Sample { label_text, value: Value::parse(rest)?, ..sample });
+        }
         let mut pairs = LabelPairs::new(inside);
         let mut le_span = None;
         while let Some(((name, text), following)) = pairs.try_next()? {
@@ -68,6 +90,9 @@ pub(super) fn parse<'a>(line: &'a [u8], run: &mut BucketRun) -> Result<Sample<'a
             run.tail.extend_from_slice(&line[le.end..line.len() - rest.len()]);
             run.name_length = bare_name.len();
             run.labels_start = line.len() - inside.len();
+        } else if !bare_name.is_empty() {
+            labels.clear();
+            labels.extend_from_slice(&inside[..inside.len() - rest.len()]);
         }
     } else if !rest.first().is_some_and(u8::is_ascii_whitespace) {
         return Err("a metric name and a value");
@@ -75,45 +100,6 @@ pub(super) fn parse<'a>(line: &'a [u8], run: &mut BucketRun) -> Result<Sample<'a
     if sample.name.is_empty() || bare_name.first().is_some_and(u8::is_ascii_digit) {
         return Err("a metric name");
     }
-    sample.value = value(rest)?;
+    sample.value = Value::parse(rest)?;
     Ok(sample)
-}
-
-/// The value, which a timestamp and an exemplar may follow.
-#[inline]
-fn value(text: &[u8]) -> Result<f64, Expected> {
-    let text = text.trim_ascii_start();
-    if let Some(alone) = number(text) {
-        return Ok(alone);
-    }
-    let before_exemplar = text.split(|&byte| byte == b'#').next().unwrap_or(text);
-    let mut words = before_exemplar.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty());
-    let value = words.next().and_then(number).ok_or("a number")?;
-    match (words.next().map(number), words.next()) {
-        (None | Some(Some(_)), None) => Ok(value),
-        _ => Err("nothing but a timestamp after the value"),
-    }
-}
-
-/// A number as the formats write it: `3`, `0.25`, `1e+06`, `+Inf`, `NaN`.
-#[inline]
-pub fn number(text: &[u8]) -> Option<f64> {
-    short_decimal(text).or_else(|| std::str::from_utf8(text).ok()?.parse().ok())
-}
-
-/// Up to 15 digits and their power of ten are exact as floats, so one division rounds correctly.
-#[inline]
-fn short_decimal(text: &[u8]) -> Option<f64> {
-    if text.len() > 15 || !text.first()?.is_ascii_digit() {
-        return None;
-    }
-    let (mut digits, mut scale) = (0i64, 0i64);
-    for &byte in text {
-        match byte {
-            b'0'..=b'9' => (digits, scale) = (digits * 10 + i64::from(byte - b'0'), scale * 10),
-            b'.' if scale == 0 => scale = 1,
-            _ => return None,
-        }
-    }
-    Some(digits as f64 / scale.max(1) as f64)
 }

@@ -6,12 +6,14 @@ mod labels;
 mod line;
 #[cfg(test)]
 mod tests;
+mod value;
 
 use memchr::{memchr, memchr_iter};
 
 pub use labels::{LabelPairs, unescape};
-use line::BucketRun;
-pub use line::number;
+use line::Recent;
+use value::Value;
+pub use value::number;
 
 pub const MAX_LINE_BYTES: usize = 64 * 1024;
 const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
@@ -23,12 +25,16 @@ pub struct Sample<'a> {
     pub label_text: &'a [u8],
     /// The text of the `le` label.
     pub le: Option<&'a [u8]>,
-    pub value: f64,
+    value: Value<'a>,
     /// Whether the sample before has the same name and labels, apart from `le`.
     pub same_histogram: bool,
 }
 
 impl<'a> Sample<'a> {
+    pub fn value(&self) -> f64 {
+        self.value.get()
+    }
+
     /// Names and still escaped values, in the page's order.
     pub fn labels(&self) -> LabelPairs<'a> {
         LabelPairs::new(self.label_text)
@@ -59,7 +65,7 @@ pub enum Ending {
 pub struct Scanner {
     /// The start of a line that the next piece completes.
     carried: Vec<u8>,
-    run: BucketRun,
+    recent: Recent,
     lines: u64,
     ends_marked: bool,
 }
@@ -140,7 +146,9 @@ impl Scanner {
         if first == b'#' {
             return Ok(None);
         }
-        line::parse(text, &mut self.run).map(Some).map_err(|expected| self.syntax(expected, text))
+        line::parse(text, &mut self.recent)
+            .map(Some)
+            .map_err(|expected| self.syntax(expected, text))
     }
 
     #[cold]

@@ -15,7 +15,7 @@ fn scan(page: &[u8], piece_bytes: usize) -> Result<(Vec<String>, Ending), ScanEr
             .labels()
             .map(|(name, value)| format!(" {}={}", unescape(name), unescape(value)))
             .collect();
-        seen.push(format!("{}{labels} -> {}", unescape(sample.name), sample.value));
+        seen.push(format!("{}{labels} -> {}", unescape(sample.name), sample.value()));
         Ok::<(), ScanError>(())
     };
     let mut scanner = Scanner::default();
@@ -96,8 +96,8 @@ proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
 
     #[test]
-    fn numbers_read_as_the_standard_library_reads_them(text in "[0-9]{1,12}(\\.[0-9]{0,9})?") {
-        prop_assert_eq!(number(text.as_bytes()), text.parse().ok());
+    fn numbers_read_as_the_standard_library_reads_them(text in "[0-9]{1,12}(\\.[0-9]{0,9})?(e[+-]?[0-9]{0,2})?") {
+        prop_assert_eq!(Value::parse(text.as_bytes()).ok().map(Value::get), text.parse().ok());
     }
 
     #[test]

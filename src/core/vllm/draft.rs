@@ -38,10 +38,10 @@ pub(super) struct Scratch {
 }
 
 pub(super) fn count_of(sample: &Sample<'_>) -> Result<u64, Failure> {
-    if (0.0..=MAX_COUNT).contains(&sample.value) {
-        return Ok(sample.value as u64);
+    match sample.value() {
+        count @ 0.0..=MAX_COUNT => Ok(count as u64),
+        other => Err(malformed(sample, format_args!("is {other}, which no count can be"))),
     }
-    Err(malformed(sample, format_args!("is {}, which no count can be", sample.value)))
 }
 
 #[cold]
@@ -101,7 +101,9 @@ impl EngineDraft {
             Field::Count(source) => {
                 set_once(&mut self.histogram(source).count, count_of(sample)?, sample)?;
             }
-            Field::Sum(source) => set_once(&mut self.histogram(source).sum, sample.value, sample)?,
+            Field::Sum(source) => {
+                set_once(&mut self.histogram(source).sum, sample.value(), sample)?
+            }
             Field::Counter(Counter::Finished) => self.take_finishes(sample)?,
             Field::Counter(counter) => match count_of(sample) {
                 Err(_) if counter == Counter::ComputedTokens => {}
@@ -109,9 +111,9 @@ impl EngineDraft {
                     set_once(&mut self.engine.counts.counters[counter as usize], count?, sample)?
                 }
             },
-            Field::Running => raise(&mut self.engine.load.running, sample.value),
-            Field::Waiting => raise(&mut self.engine.load.waiting, sample.value),
-            Field::KvCacheUsage => raise(&mut self.engine.load.kv_cache_usage, sample.value),
+            Field::Running => raise(&mut self.engine.load.running, sample.value()),
+            Field::Waiting => raise(&mut self.engine.load.waiting, sample.value()),
+            Field::KvCacheUsage => raise(&mut self.engine.load.kv_cache_usage, sample.value()),
             Field::SleepState => self.take_sleep_state(sample),
         }
         Ok(())
@@ -132,7 +134,7 @@ impl EngineDraft {
     }
 
     fn take_sleep_state(&mut self, sample: &Sample<'_>) {
-        let is_set = sample.value > 0.0;
+        let is_set = sample.value() > 0.0;
         self.engine.load.sleeping |= match label(sample, b"sleep_state") {
             // A zero in a copy for one API server says nothing.
             Some(b"awake") => !is_set && label(sample, b"pid").is_none(),
@@ -140,13 +142,13 @@ impl EngineDraft {
         };
     }
 
-    pub fn finish(mut self, has_buckets: bool, scratch: &mut Scratch) -> Result<Engine, Failure> {
+    pub fn finish(mut self, scratch: &mut Scratch) -> Result<Engine, Failure> {
         let families = <Family as strum::IntoEnumIterator>::iter();
         for (family, draft) in families.zip(self.histograms) {
             self.engine.counts.histograms[family as usize] =
-                draft.finish(Source::Current(family), has_buckets, scratch)?;
+                draft.finish(Source::Current(family), scratch)?;
         }
-        let old_itl = self.old_itl.finish(Source::OldItl, has_buckets, scratch)?;
+        let old_itl = self.old_itl.finish(Source::OldItl, scratch)?;
         let itl = &mut self.engine.counts.histograms[Family::Itl as usize];
         *itl = itl.take().or(old_itl);
         Ok(self.engine)
@@ -154,11 +156,10 @@ impl EngineDraft {
 }
 
 impl HistogramDraft {
-    /// A page with no buckets at all has passed a filter, and still gives means.
+    /// One with no buckets at all has passed a filter, and still gives a mean.
     fn finish(
         mut self,
         source: Source,
-        page_has_buckets: bool,
         scratch: &mut Scratch,
     ) -> Result<Option<Histogram>, Failure> {
         if self.buckets.is_empty() && self.count.is_none() && self.sum.is_none() {
@@ -167,7 +168,7 @@ impl HistogramDraft {
         let fail = |reason: Reason, problem: &str| {
             Failure::new(reason, format!("the histogram {} {problem}", source.name()))
         };
-        if !page_has_buckets {
+        if self.buckets.is_empty() {
             self.buckets.extend(self.count.map(|count| (f64::INFINITY, count)));
         }
         if !self.buckets.is_sorted_by(|left, right| left.0 < right.0) {

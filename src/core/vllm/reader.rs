@@ -30,6 +30,8 @@ struct PageDraft {
     /// Positions in `engines`, by prefix and canonical label set.
     positions: HashMap<Vec<u8>, usize>,
     key: Vec<u8>,
+    /// The labels last seen without `le`, and their engine, since most lines repeat them.
+    recent: (Vec<u8>, Option<usize>),
     /// What the last sample fed, for the buckets that follow it.
     last: Option<(Field, usize)>,
     buckets: usize,
@@ -114,15 +116,24 @@ impl PageDraft {
     fn route(&mut self, sample: &Sample<'_>) -> Result<Option<(Field, usize)>, Failure> {
         self.clues.any_sample = true;
         let (prefix, name) = names::split_prefix(sample.name);
-        if prefix != Prefix::Bare {
+        if prefix != Prefix::Bare && sample.le.is_none() {
             self.flavor.at_least = self.flavor.at_least.max(names::introduced(name).unwrap_or(0));
         }
         if let Some(field) = names::field(name) {
-            return Ok(self.position(prefix, sample)?.map(|position| (field, position)));
+            let (labels, engine) = &self.recent;
+            let repeated = engine
+                .filter(|&at| labels == sample.label_text && self.engines[at].prefix == prefix);
+            let position =
+                if repeated.is_some() { repeated } else { self.position(prefix, sample)? };
+            if repeated.is_none() && sample.le.is_none() {
+                sample.label_text.clone_into(&mut self.recent.0);
+                self.recent.1 = position;
+            }
+            return Ok(position.map(|position| (field, position)));
         }
         match (prefix, name) {
             (Prefix::Bare, b"process_start_time_seconds") => {
-                self.started = Some(sample.value).filter(|time| time.is_finite() && *time > 0.0);
+                self.started = Some(sample.value()).filter(|time| time.is_finite() && *time > 0.0);
             }
             (Prefix::Bare, b"http_requests_total") => self.take_responses(sample)?,
             (Prefix::Bare, b"http_request_duration_highr_seconds_count") => {
@@ -248,7 +259,7 @@ impl PageDraft {
         let mut scratch = Scratch::default();
         for mut draft in self.engines.into_iter().filter(|draft| draft.prefix == prefix) {
             let worker = std::mem::take(&mut draft.worker);
-            let engine = draft.finish(self.buckets > 0, &mut scratch)?;
+            let engine = draft.finish(&mut scratch)?;
             match processes.iter_mut().find(|process| process.worker == worker) {
                 Some(process) => process.engines.push(engine),
                 None => {
