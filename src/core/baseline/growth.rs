@@ -86,9 +86,8 @@ impl Growth {
         // The old engine counts successes by choice, but first tokens and e2e by request.
         let requests = self.count(Family::E2e).or(self.counter(Counter::Finished));
         let aborted = self.counter(Counter::Aborted).unwrap_or(0.0);
-        let completed = requests.unwrap_or(0.0) - aborted;
-        let unfinished = minus(first_tokens, Some(completed + self.running));
-        totals[Measure::Unfinished] = ratio(unfinished, first_tokens);
+        let unfinished = minus(first_tokens, requests.map(|all| all - aborted + self.running));
+        totals[Measure::Unfinished] = ratio(unfinished.or(Some(0.0)), first_tokens);
         totals[Measure::Aborted] = ratio(Some(aborted), requests);
 
         let seconds = Some(self.seconds);

@@ -168,8 +168,14 @@ impl Baseline {
         self.pages_since_flip = if flipped { Some(0) } else { since };
     }
 
+    /// Notes a scrape that gave no page. A real restart leaves such a hole, and a load balancer none.
+    pub fn miss(&mut self, outcome: &mut Outcome) {
+        self.flush(outcome);
+        self.lineages.iter_mut().for_each(|lineage| lineage.missed_scrape = !self.is_load_balancer);
+    }
+
     /// Books the samples that wait for a next page, since none is coming soon.
-    pub fn flush(&mut self, outcome: &mut Outcome) {
+    fn flush(&mut self, outcome: &mut Outcome) {
         self.lineages.iter_mut().for_each(|lineage| lineage.flush(&mut outcome.deltas));
     }
 

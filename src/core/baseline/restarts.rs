@@ -28,6 +28,9 @@ pub(super) struct Lineage {
     earlier_starts: Vec<f64>,
     /// Pages since the newest of these runs appeared.
     pages: u32,
+    /// Whether a scrape has failed since the last page, and whether one did before the suspect's first.
+    pub missed_scrape: bool,
+    suspect_follows_outage: bool,
 }
 
 /// What a page is to a lineage.
@@ -57,15 +60,28 @@ impl Lineage {
         visit: &Visit,
         deltas: &mut Vec<Delta>,
     ) -> Self {
-        let recent = (visit.now - HOUR).max(visit.watching_since)..=visit.now + CLOCK_SLACK;
+        // A start in our future is a clock that runs ahead, by no more than we have watched.
+        let ahead = CLOCK_SLACK.min(visit.now.since(visit.watching_since));
+        let is_recent = |start: Time| {
+            start > (visit.now - HOUR).max(visit.watching_since) && start <= visit.now + ahead
+        };
         let since = match page.started.map(|started| visit.our_time(started)) {
-            Some(start) => recent.contains(&start).then(|| start.min(visit.now - visit.interval)),
+            Some(start) => is_recent(start).then(|| start.min(visit.now - visit.interval)),
             None => known_absent_at,
         };
         let worker = page.worker.clone();
         let run = since.map(|since| Run::at_zero(page.started, since.max(visit.watching_since)));
         let current = Self::first_page(run, page, visit, deltas);
-        Self { worker, current, suspect: None, earlier: None, earlier_starts: Vec::new(), pages: 0 }
+        Self {
+            worker,
+            current,
+            suspect: None,
+            earlier: None,
+            earlier_starts: Vec::new(),
+            pages: 0,
+            missed_scrape: false,
+            suspect_follows_outage: false,
+        }
     }
 
     /// Counts the page in `run`, or without one takes it as a baseline.
@@ -77,6 +93,11 @@ impl Lineage {
 
     pub fn newest(&self) -> &Run {
         self.suspect.as_ref().map_or(&self.current, |suspect| &suspect.0)
+    }
+
+    fn follows_outage(&self, visit: &Visit) -> bool {
+        self.missed_scrape
+            || When::between_pages(self.newest().last_page, visit.now, visit.interval).is_gap
     }
 
     pub fn classify(&self, page: &Process, ending: Ending, visit: &Visit) -> Step {
@@ -108,9 +129,7 @@ impl Lineage {
         };
         if self.suspect.is_some() {
             // After an outage, a new process may simply have outgrown a short-lived old one.
-            let first_held = self.suspect.as_ref().and_then(|suspect| suspect.1.first());
-            let after_outage = first_held.is_some_and(|delta| delta.when.is_gap);
-            let outgrown = step == Step::Continues && after_outage && !leaps(4);
+            let outgrown = step == Step::Continues && self.suspect_follows_outage && !leaps(4);
             if step_from(&self.current) == Step::Continues && !outgrown {
                 return Step::Returns;
             }
@@ -118,9 +137,8 @@ impl Lineage {
             // Past the hold, only a leap to just above the old counts is their return.
             let distance = earlier.work().saturating_sub(self.current.work());
             let lands_close = page_work(page).saturating_sub(earlier.work()) < distance / 4;
-            let no_gap =
-                !When::between_pages(self.current.last_page, visit.now, visit.interval).is_gap;
-            if lands_close && no_gap && leaps(10) && step_from(earlier) == Step::Continues {
+            let leapt = self.current.work() > 0 && leaps(10) && !self.follows_outage(visit);
+            if lands_close && leapt && step_from(earlier) == Step::Continues {
                 return Step::Returns;
             }
         }
@@ -138,7 +156,8 @@ impl Lineage {
         visit: &Visit,
         deltas: &mut Vec<Delta>,
     ) -> bool {
-        self.pages = self.pages.saturating_add(1);
+        let outage = self.follows_outage(visit);
+        (self.pages, self.missed_scrape) = (self.pages.saturating_add(1), false);
         if self.pages > FLIP_MEMORY {
             self.earlier = None;
         }
@@ -160,9 +179,8 @@ impl Lineage {
             }
             Step::Fell => {
                 // Falling again at once is no restart, but after an outage it is a second one.
-                let outage =
-                    When::between_pages(self.newest().last_page, visit.now, visit.interval);
-                let confirmed = outage.is_gap && self.confirm(deltas);
+                let confirmed = outage && self.confirm(deltas);
+                self.suspect_follows_outage = outage;
                 self.current.flush(deltas);
                 let (mut run, mut held) = (self.current.suspected_successor(&page), Vec::new());
                 run.advance(page, visit, &mut held);

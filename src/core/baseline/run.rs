@@ -6,7 +6,7 @@ use super::failures::Failures;
 use super::series::{Series, holds_the_past};
 use super::{Body, Delta, RETENTION, Visit};
 use crate::core::time::Time;
-use crate::core::vllm::{Counter, Counts, Engine, Process, Responses};
+use crate::core::vllm::{Counter, Counts, Engine, Family, Process, Responses};
 use crate::core::window::When;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -76,16 +76,20 @@ impl Run {
         next
     }
 
-    /// The same where only a falling count tells of the restart. An engine whose counts stand far
-    /// above anything that a new process has reached did not restart, and keeps its baseline.
+    /// The same where only a falling count tells of the restart. An engine whose counts did not
+    /// fall keeps its baseline if the start time is the same, or if they stand far above anything
+    /// that a new process has reached.
     pub fn suspected_successor(&self, page: &Process) -> Self {
         let mut next = self.successor(page, self.last_page);
         let continues = |engine: &Engine| self.find(engine).filter(|old| !old.fell(&engine.counts));
         let fallen = page.engines.iter().filter(|engine| continues(engine).is_none());
-        let fresh = fallen.map(|engine| engine.counts.finished()).max().unwrap_or(0);
+        let requests =
+            |counts: &Counts| counts.finished().max(counts.samples(Family::Ttft).unwrap_or(0));
+        let fresh = fallen.map(|engine| requests(&engine.counts)).max().unwrap_or(0);
+        let same_process = self.started.is_some() && page.started.is_some();
+        let goes_on = |old: &&Series| same_process || requests(&old.counts) / 4 > fresh + 5;
         for engine in &page.engines {
-            if let Some(old) = continues(engine).filter(|old| old.counts.finished() / 4 > fresh + 5)
-            {
+            if let Some(old) = continues(engine).filter(goes_on) {
                 *next.series_for(engine) = old.clone();
                 next.responses = self.responses;
             }
@@ -125,7 +129,10 @@ impl Run {
             (_, None) => self.had_responses,
             (None, Some(_)) => false,
         };
-        let fell = known().any(|(series, engine)| series.fell(&engine.counts));
+        // A server that has only ever failed has no other count that could fall.
+        let only_responses = self.started.is_none() && page.responses.is_some() && self.work() == 0;
+        let fell = (responses_gone && only_responses)
+            || known().any(|(series, engine)| series.fell(&engine.counts));
         Comparison {
             fell,
             lacks: (responses_gone && !fell)

@@ -27,7 +27,8 @@ pub(super) struct Series {
     pub seen: Time,
     pub running: f64,
     queued: Option<f64>,
-    disagreements: u8,
+    /// For how many pages the decode families have been held, and since when.
+    held: Option<(u8, Time)>,
     /// The first page may have been cut short before the histograms, and so is no sure baseline.
     pub provisional: bool,
     waiting: Waiting,
@@ -56,7 +57,7 @@ impl Series {
             seen: since,
             running: 0.0,
             queued: None,
-            disagreements: 0,
+            held: None,
             provisional: false,
             waiting: Waiting::default(),
         }
@@ -67,8 +68,10 @@ impl Series {
     pub fn at_first_sight(engine: Engine, has_start_time: bool, now: Time) -> Self {
         let mut series = Self::at_zero(&engine, now);
         let has_counted = engine.counts.counters.iter().flatten().any(|&count| count > 0);
-        series.provisional =
-            engine.counts.histogram(Family::Ttft).is_none() && (has_start_time || has_counted);
+        let work = [Counter::PromptTokens, Counter::GeneratedTokens, Counter::Finished];
+        let gauges_alone = work.iter().all(|&counter| engine.counts.counter(counter).is_none());
+        series.provisional = engine.counts.histogram(Family::Ttft).is_none()
+            && (has_counted || (has_start_time && gauges_alone));
         let idle =
             engine.load.running == Some(0.0) || engine.counts.samples(Family::Ttft) == Some(0);
         if !idle || !tears::finishes_agree(&engine.counts, &series.counts) {
@@ -109,9 +112,15 @@ impl Series {
         let when = When::between_pages(self.seen, visit.now, visit.interval);
         let page = engine.counts;
         let torn = !tears::agree(&DECODE_FAMILIES, &page, &self.counts);
-        let hold = torn && self.disagreements < MAX_DISAGREEMENTS;
-        self.disagreements = if hold { self.disagreements + 1 } else { 0 };
-        let advances = |family: Family| !(hold && DECODE_FAMILIES.contains(&family));
+        let apart = torn || self.held.is_some();
+        match self.held.take().unwrap_or((0, self.seen)) {
+            (pages, since) if torn && pages < MAX_DISAGREEMENTS => {
+                self.held = Some((pages + 1, since))
+            }
+            (_, since) if apart => self.release_held(&page, since, visit, deltas),
+            _ => {}
+        }
+        let advances = |family: Family| !(apart && DECODE_FAMILIES.contains(&family));
 
         let mut growth = self.growth(&page, advances);
         let running = engine.load.running.unwrap_or(0.0);
@@ -140,6 +149,24 @@ impl Series {
             }
         }
         errors
+    }
+
+    /// Books the decode families over all the time for which they were held, which may be a gap.
+    fn release_held(&mut self, page: &Counts, since: Time, visit: &Visit, deltas: &mut Vec<Delta>) {
+        let when = When::between_pages(since, visit.now, visit.interval);
+        let mut growth = self.growth(page, |family| DECODE_FAMILIES.contains(&family));
+        growth.counters = Default::default();
+        growth.remove_tpot_zeros();
+        self.waiting.mark_corrupt(&mut growth, page, visit.rust_frontend);
+        deltas.push(self.delta(when, Body::Totals(Box::new(growth.totals()))));
+        self.flush(deltas);
+        self.waiting.exchange(growth, when, false);
+        self.flush(deltas);
+        for family in DECODE_FAMILIES {
+            if let Some(now) = page.histogram(family) {
+                self.counts.histograms[family as usize] = Some(now.clone());
+            }
+        }
     }
 
     fn growth(&self, page: &Counts, advances: impl Fn(Family) -> bool) -> Growth {

@@ -144,7 +144,7 @@ impl Member {
         let mut outcome = Outcome::default();
         let result = page.and_then(|page| self.read(page, visit, pools, &mut outcome));
         if let Err(failure) = &result {
-            self.memory.baseline.flush(&mut outcome);
+            self.memory.baseline.miss(&mut outcome);
             self.engines.clear();
             match self.failures.iter_mut().find(|each| each.reason == failure.reason) {
                 Some(known) => known.count += 1,

@@ -75,7 +75,12 @@ impl Probes {
         self.tie(pools, now);
         if let Some(pool) = pools.probed.get(&result.probe).and_then(|id| pools.by_id.get_mut(id)) {
             let when = When::during(Span::trailing(now, SECOND));
-            pool.objectives.book_probe(&pool.name.labels, &result.probe, when, &result.measurement);
+            pool.objectives.book_probe(
+                &pool.name.all_labels(),
+                &result.probe,
+                when,
+                &result.measurement,
+            );
         }
     }
 

@@ -22,7 +22,8 @@ impl Progress {
     pub fn observe(&mut self, engine: &Engine, now: Time) {
         let counts = &engine.counts;
         let counters = [Counter::GeneratedTokens, Counter::PromptTokens].map(|c| counts.counter(c));
-        let events = [Family::Ttft, Family::Itl].map(|family| counts.samples(family));
+        let events =
+            [Family::Ttft, Family::Itl, Family::OutputTokens].map(|family| counts.samples(family));
         let tokens = counters.into_iter().chain(events).flatten().fold(0, u64::wrapping_add);
         if self.tokens.replace(tokens).is_some_and(|before| before != tokens) {
             (self.last_moved, self.stuck_since) = (Some(now), None);

@@ -10,7 +10,7 @@ use crate::core::histogram::Sketch;
 use crate::core::report::{Distribution, Figures, TrendPoint, Weightings};
 use crate::core::time::{HOUR, MINUTE, Time, duration_label};
 use crate::core::vllm::Family;
-use crate::core::window::{Additive, SLOT, Span, Timeline};
+use crate::core::window::{Additive, SLOT, Span, Timeline, When};
 
 /// Totals, and for how many seconds any page has told of them.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -58,10 +58,25 @@ fn abandoned_ratio(totals: &Totals) -> Option<f64> {
     let (unfinished, aborted) = (totals[Measure::Unfinished], totals[Measure::Aborted]);
     let abandoned = unfinished.sum.max(aborted.sum).max(0.0);
     let began = unfinished.count.max(aborted.count - aborted.sum + abandoned);
-    Ratio::new(abandoned, began).value().filter(|_| unfinished.count + aborted.sum > 0.0)
+    let finishes_are_told = totals[Measure::Requests].count > 0.0;
+    Ratio::new(abandoned, began)
+        .value()
+        .filter(|_| finishes_are_told && unfinished.count + aborted.sum > 0.0)
 }
 
 impl Measurements {
+    pub fn book(&mut self, mut when: When, totals: &Totals, covered_until: &mut Option<Time>) {
+        self.activity.at(when).totals.add(totals);
+        let new = when.span.extend(covered_until);
+        if when.is_gap && new < when.span.length() {
+            // Other targets have covered the rest of this gap.
+            when = When { span: Span::trailing(when.span.to, new), is_gap: new > SLOT };
+        }
+        if !new.is_zero() {
+            self.activity.at(when).covered_seconds += new.as_secs_f64();
+        }
+    }
+
     pub fn within(&self, window: Span) -> Activity {
         let mut sum = Activity::default();
         self.activity.visit(window, |activity, share| {

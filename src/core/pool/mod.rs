@@ -14,7 +14,7 @@ use strum::EnumCount;
 
 use super::baseline::{Body, Measure};
 use super::health;
-use super::histogram::Estimator;
+use super::histogram::{Estimator, Trust};
 use super::labels::{Labels, MODEL_NAME};
 use super::report::{Congestion, PoolName};
 use super::settings::{CongestionLimits, Indicator, Settings, Slo};
@@ -110,8 +110,9 @@ impl Pool {
         self.expected = settings.expect.iter().any(is_this);
         self.current = is_this(labels);
         self.probed = !probes.is_empty();
-        self.limits = settings.congestion_limits(labels);
-        self.objectives.select(slos, labels, probes)
+        let labels = self.name.all_labels();
+        self.limits = settings.congestion_limits(&labels);
+        self.objectives.select(slos, &labels, probes)
     }
 
     fn is_wanted(&self) -> bool {
@@ -163,10 +164,7 @@ impl Pool {
         self.changed = true;
         match body {
             Body::Totals(totals) => {
-                let activity = self.measurements.activity.at(when);
-                activity.totals.add_weighted(totals, 1.0);
-                activity.covered_seconds +=
-                    when.span.extend(&mut self.marks.covered_until).as_secs_f64();
+                self.measurements.book(when, totals, &mut self.marks.covered_until);
                 let first_tokens = totals.first_tokens();
                 if first_tokens + totals[Family::Itl].count + totals[Measure::OutputTokens].sum
                     > 0.0
@@ -184,11 +182,24 @@ impl Pool {
             Body::Samples(batch) => {
                 let sketches = self.measurements.sketches.at(when);
                 for (family, samples, trust) in batch {
+                    // Narrowed bounds take time and room, and these families export none.
+                    let is_bounded = !matches!(
+                        family,
+                        Family::Prefill
+                            | Family::Decode
+                            | Family::PromptTokens
+                            | Family::OutputTokens
+                    );
+                    let trust = if is_bounded || *trust == Trust::Unusable {
+                        *trust
+                    } else {
+                        Trust::Plausible
+                    };
                     let (thresholds, index) =
                         (self.objectives.thresholds(*family), *family as usize);
                     let over = self.estimators[index].observe(
                         samples,
-                        *trust,
+                        trust,
                         thresholds,
                         &mut sketches.0[index],
                     );

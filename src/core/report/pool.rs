@@ -6,7 +6,7 @@ use serde::Serialize;
 use strum::{Display, EnumIter, EnumMessage, IntoStaticStr};
 
 use super::{Figures, SloReport, StateCounts};
-use crate::core::labels::Labels;
+use crate::core::labels::{Labels, POOL};
 
 /// What names a pool in every metric.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -15,6 +15,15 @@ pub struct PoolName {
     pub pool: String,
     /// `model_name`, and each other pool label that is not empty.
     pub labels: Labels,
+}
+
+impl PoolName {
+    /// What a `match` selects on: the labels, and `pool`.
+    pub fn all_labels(&self) -> Labels {
+        let mut labels = self.labels.clone();
+        labels.insert(POOL.to_owned(), self.pool.clone());
+        labels
+    }
 }
 
 #[derive(Clone, Debug, Serialize)]

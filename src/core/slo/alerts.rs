@@ -42,7 +42,7 @@ impl Pair {
     /// Whether it would fire on the estimate alone, and whether it fires.
     fn judge(&self, slo: &Slo, history: &History, now: Time) -> (bool, bool) {
         let exceeds = |bad: f64, seen: &Seen, burn: f64| {
-            bad > seen.certain.events * super::budget(slo) * burn * (1.0 + ROUNDING)
+            bad > seen.judged_events() * super::budget(slo) * burn * (1.0 + ROUNDING)
         };
         let factor = self.factor(slo.period);
         let old_enough = history.upkeep.since.is_some_and(|since| now.since(since) >= self.short);
@@ -55,8 +55,10 @@ impl Pair {
         let likely = exceeds(long.certain.bad.estimate * long.coverage, &long, factor)
             && enough(long.certain.bad.estimate)
             && (slo.indicator != Indicator::Itl || enough(long.certain.first_tokens));
+        // Traffic that just meets its objective misses it by chance in some windows.
+        let beyond_chance = 1.0 + 4.0 / (long.judged_events() * super::budget(slo)).sqrt();
         let proven = exceeds(short.certain.bad.lower, &short, 1.0)
-            && exceeds(long.certain.bad.lower, &long, 1.0)
+            && exceeds(long.certain.bad.lower, &long, beyond_chance.min(factor))
             && enough(long.certain.bad.lower);
         (likely, likely && proven)
     }
@@ -142,7 +144,9 @@ mod tests {
     #[test]
     fn an_estimate_without_proof_is_undecided() {
         assert_eq!(after(&slo(Indicator::Ttft), 60, of_100(1.0, 50.0)), UNDECIDED);
-        assert_eq!(after(&slo(Indicator::Ttft), 60, of_100(1.1, 50.0)), PAGE);
+        // The hour allows 60 bad events, so chance reaches a burn of 1 + 4 / 7.75.
+        assert_eq!(after(&slo(Indicator::Ttft), 60, of_100(1.5, 50.0)), UNDECIDED);
+        assert_eq!(after(&slo(Indicator::Ttft), 60, of_100(1.53, 50.0)), PAGE);
     }
 
     #[test]

@@ -94,6 +94,12 @@ pub(super) struct Seen {
 }
 
 impl Seen {
+    /// What an alert divides by. A cut gap's bad events prove nothing, but its good ones still count,
+    /// or a few bad minutes after it would pass for the whole window.
+    pub fn judged_events(&self) -> f64 {
+        self.spread.events - (self.spread.bad.estimate - self.certain.bad.estimate)
+    }
+
     /// At one extreme all of a cut gap's good events are inside the window; at the other, its bad ones.
     pub fn bad_share(&self) -> Option<Bounded> {
         let Self { certain, spread, cut_gaps, .. } = self;

@@ -80,3 +80,18 @@ fn steady_traffic_just_under_the_threshold_does_not_alert() {
         }
     }
 }
+
+#[test]
+fn a_few_bad_minutes_after_a_healthy_gap_are_not_the_whole_hour() {
+    let (mut rig, mut server) = rig(1.0, 30);
+    serve(&mut server, 4 * 3_600, 0.1);
+    rig.wait(4.0 * 3_600.0);
+    rig.page("a", &server.page());
+    for _ in 0..12 {
+        serve(&mut server, 24, 0.1);
+        serve(&mut server, 6, 2.0);
+        rig.next(&server.page());
+    }
+    assert_close(rig.settled().window("ttft", "1h").burn_rate.map(|burn| burn.estimate), 2.0, 1e-9);
+    assert_eq!(rig.slo("ttft").alert_active, Verdict::default());
+}

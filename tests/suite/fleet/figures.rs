@@ -1,7 +1,7 @@
 //! Figures against arithmetic by hand.
 
-use vllm_slo_exporter::core::report::{Bounded, PoolState, Weightings};
-use vllm_slo_exporter::core::settings::{Indicator, Settings};
+use vllm_slo_exporter::core::report::{Bounded, PoolReport, PoolState, Weightings};
+use vllm_slo_exporter::core::settings::{Indicator, Settings, Slo};
 use vllm_slo_exporter::sim::{FinishReason, Finished};
 
 use super::rig::*;
@@ -158,6 +158,33 @@ fn running_requests_are_not_abandoned_but_vanished_ones_are() {
         rig.next(&server.page());
         assert_close(rig.figures().abandoned_request_ratio, expected, 1e-12);
     }
+}
+
+#[test]
+fn an_slo_is_tracked_where_it_matches_and_displaces_only_there_the_default_of_its_name() {
+    let mut errors = Slo::new("errors", Indicator::Errors, None, 0.9);
+    errors.matchers.add("pool", "m/.*").unwrap();
+    errors.exclude.add("role", "pre.*").unwrap();
+    let mut rig =
+        Rig::new(Settings { pool_labels: vec!["role".into()], ..with_slos([errors]) }, &[]);
+    let roles = ["", "decode", "prefill"];
+    rig.list(roles.map(|role| pod(role, &[("model_name", "m"), ("role", role)])).into());
+    let objectives = |pool: &PoolReport| pool.slos.iter().map(|slo| slo.objective_ratio).collect();
+    let objectives: Vec<Vec<f64>> = rig.report().pools.iter().map(objectives).collect();
+    assert_eq!(objectives, [[0.999, 0.999], [0.9, 0.999], [0.999, 0.999]]);
+}
+
+#[test]
+fn without_finishes_on_the_page_nothing_is_said_to_be_abandoned() {
+    let (mut rig, mut server) = (Rig::new(Settings::default(), &["a"]), server());
+    for _ in 0..2 {
+        rig.next(&without(&server.page(), "request_"));
+        serve(&mut server, 5, 0.1);
+    }
+    assert_eq!(
+        (rig.figures().ttft_seconds.count, rig.figures().abandoned_request_ratio),
+        (5.0, None)
+    );
 }
 
 #[test]

@@ -1,9 +1,9 @@
 //! First sight, restarts, departures and load balancers.
 
 use vllm_slo_exporter::core::failure::Reason;
-use vllm_slo_exporter::core::fleet::MAX_MODELS;
+use vllm_slo_exporter::core::fleet::{MAX_MODELS, MAX_POOLS};
 use vllm_slo_exporter::core::report::TargetState;
-use vllm_slo_exporter::core::settings::Settings;
+use vllm_slo_exporter::core::settings::{Indicator, Settings};
 use vllm_slo_exporter::sim::{Metrics, Shape};
 
 use super::rig::*;
@@ -165,4 +165,82 @@ fn a_target_with_ever_new_models_is_refused_and_spares_the_others() {
     rig.page("good", &server().page());
     assert_eq!(reason(&rig), Some(Reason::TooManySeries));
     assert_eq!(rig.report().pools.len(), MAX_MODELS + 1);
+}
+
+#[test]
+fn without_a_start_time_a_failed_scrape_tells_a_restart_from_a_flip() {
+    const FAILS: u32 = u32::MAX;
+    for (pages, requests, restarts) in [
+        (&[1_000, 1_010, FAILS, 20, 40, FAILS, 5, 15, 25, 35, 45][..], 95.0, 2),
+        (&[0, 10, 20, 30, FAILS, 10, 20, 30, 40, 50], 80.0, 1),
+        (&[0, 10, 20, FAILS, 10, 20, FAILS, 10, 20, FAILS, 10, 20], 80.0, 3),
+        (&[0, 100, 100, 0, 0, 0, 0, 0, 110, 110], 210.0, 1),
+    ] {
+        let mut rig = rig();
+        for &count in pages {
+            match count {
+                FAILS => rig.fail("a", Reason::Connect),
+                count => rig.next(&without_start_time(count).page()),
+            }
+        }
+        assert_eq!(
+            (rig.requests(), rig.target().restarts_total),
+            (requests, restarts),
+            "{pages:?}"
+        );
+    }
+}
+
+#[test]
+fn one_engines_fall_does_not_count_its_siblings_past_again() {
+    let page = |counts: [u32; 2]| {
+        let mut server = Metrics::new(Shape { engines: 2, ..Shape::new("m") });
+        for (rank, count) in counts.into_iter().enumerate() {
+            (0..count).for_each(|_| server.engine(rank).first_token(0.1, 10, 0));
+        }
+        server.page()
+    };
+    let mut rig = rig();
+    [[80, 80], [90, 90], [100, 20], [110, 30]]
+        .into_iter()
+        .for_each(|counts| rig.next(&page(counts)));
+    assert_eq!(rig.requests(), 30.0 + 10.0 + 30.0);
+}
+
+#[test]
+fn a_start_time_that_is_not_after_ours_or_is_far_ahead_counts_no_past() {
+    for began in [0.0, 60.0] {
+        let mut rig = rig();
+        rig.page("a", &started_at(START + began, 1_000).page());
+        assert_eq!(rig.requests(), 0.0);
+    }
+}
+
+#[test]
+fn one_targets_gap_leaves_the_pools_rate_right_in_either_order() {
+    for order in [["a", "b"], ["b", "a"]] {
+        let (mut rig, mut server) = (Rig::new(Settings::default(), &order), server());
+        for round in 0..=120 {
+            rig.wait(5.0);
+            let answering = order.into_iter().filter(|&name| name == "a" || round % 120 == 0);
+            answering.for_each(|name| rig.page(name, &server.page()));
+            serve(&mut server, 10, 0.1);
+        }
+        assert_close(rig.pool().figures[0].requests_per_second, 4.0, 1e-9);
+    }
+}
+
+#[test]
+fn a_pool_past_the_limit_is_refused_until_a_dormant_one_makes_room() {
+    let mut rig =
+        Rig::new(Settings { default_slos: false, ..with_slos([slo(Indicator::Ttft, 1.0)]) }, &[]);
+    let labelled =
+        |index: usize| pod(&format!("pod-{index}"), &[("model_name", &index.to_string())]);
+    rig.list((0..MAX_POOLS).map(labelled).chain([target("a")]).collect());
+    rig.page("a", &server().page());
+    assert_eq!(reason(&rig), Some(Reason::TooManyPools));
+    rig.list(vec![target("a")]);
+    rig.wait(90_000.0);
+    rig.page("a", &server().page());
+    assert_eq!((reason(&rig), rig.pool().targets.up), (None, 1));
 }

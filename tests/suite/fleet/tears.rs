@@ -136,3 +136,32 @@ fn the_uptime_that_a_failed_request_adds_stays_out_of_the_means() {
     assert_close(rig.figures().prefill_seconds.mean, 0.1, 1e-6);
     assert_eq!((rig.requests(), rig.target().restarts_total), (3.0, 0));
 }
+
+#[test]
+fn a_torn_page_after_a_gap_does_not_heap_the_gap_on_its_end() {
+    let (mut rig, mut server) = (Rig::new(Settings::default(), &["a"]), server());
+    rig.page("a", &server.page());
+    serve(&mut server, 1_199, 0.1);
+    let before = server.page();
+    serve(&mut server, 1, 0.1);
+    rig.wait(1_195.0);
+    rig.page("a", &torn(&before, &server.page(), "request_decode_time"));
+    rig.next(&server.page());
+    assert_eq!(
+        (rig.settled().window("tpot", "5m").events, rig.window("tpot", "1h").events),
+        (300.0, 1_200.0)
+    );
+}
+
+#[test]
+fn histograms_that_appear_on_first_use_count_from_zero() {
+    let (mut rig, mut server) = (Rig::new(Settings::default(), &["a"]), server());
+    let is_lazy =
+        |line: &&str| ["_bucket", "_sum", "_count"].iter().any(|part| line.contains(part));
+    rig.next(
+        &server.page().split_inclusive('\n').filter(|line| !is_lazy(line)).collect::<String>(),
+    );
+    serve(&mut server, 10, 0.1);
+    rig.next(&server.page());
+    assert_eq!((rig.requests(), rig.window("errors", "30d").events), (10.0, 10.0));
+}
