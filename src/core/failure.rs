@@ -47,7 +47,7 @@ pub enum Reason {
     TooManySeries,
     /// The target would add a pool past the limit.
     TooManyPools,
-    /// The exporter itself ran out of file descriptors or memory. This burns no availability.
+    /// The exporter itself ran out of file descriptors, memory or CPU. This burns no availability.
     OutOfResources,
     /// A recording notes a failure without a known reason.
     Unknown,

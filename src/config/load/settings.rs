@@ -109,6 +109,13 @@ fn congestion_rule(
 }
 
 impl Loader<'_> {
+    fn warn_if_merged(&mut self, node: &Node<'_>, label: &str) {
+        if matches!(label, "node" | "replica" | "prometheus_replica") {
+            let why = "the shipped alert rules take it for a label of the exporter's replicas";
+            self.warn(node, format!("`{label}` does not reach alerts: {why}"));
+        }
+    }
+
     /// Warns of settings that are valid one by one, but together can have no effect.
     pub(super) fn warn_of_idle_settings(&mut self, root: &Fields<'_>, config: &Config) {
         let settings = &config.settings;
@@ -123,6 +130,10 @@ impl Loader<'_> {
             if slo.indicator.is_probe() && config.probes.is_empty() {
                 self.warn(&node, "this SLO gets no events, since `probes` is empty");
             }
+            slo.labels.keys().for_each(|name| self.warn_if_merged(&node, name));
+        }
+        for (name, node) in settings.pool_labels.iter().zip(root.list("group_by")) {
+            self.warn_if_merged(&node, name);
         }
         if config.discovery.is_empty() && !config.targets.is_empty() {
             for (name, node) in settings.pool_labels.iter().zip(root.list("group_by")) {

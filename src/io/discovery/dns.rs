@@ -24,10 +24,15 @@ pub async fn follow(entry: DiscoveryEntry, dns: DnsDiscovery, reporter: Reporter
 }
 
 async fn follow_name(name: &str, entry: &DiscoveryEntry, dns: &DnsDiscovery, reporter: &Reporter) {
+    let mut was_empty = false;
     loop {
         let found = look_up(name, dns).await.and_then(|addresses| {
             addresses.iter().map(|address| endpoint(entry, address)).collect::<Result<Vec<_>, _>>()
         });
+        let is_empty = found.as_ref().is_ok_and(Vec::is_empty);
+        if !std::mem::replace(&mut was_empty, is_empty) && is_empty {
+            tracing::warn!("{name} has no DNS records: it is scaled to zero, or misspelt");
+        }
         let pause = dns.refresh_interval.min(if found.is_ok() { Duration::MAX } else { RETRY });
         reporter.report(name, found.map_err(|error| format!("{name}: {error}")).into());
         tokio::time::sleep(pause).await;

@@ -8,7 +8,7 @@ use http::header::LOCATION;
 use http::{HeaderValue, Response, StatusCode};
 use hyper::body::Incoming;
 use tokio::sync::OwnedSemaphorePermit;
-use tokio::time::{Instant, timeout, timeout_at};
+use tokio::time::{Instant, timeout_at};
 use url::{Host, Position, Url};
 
 use super::body::{self, Sink};
@@ -25,6 +25,8 @@ use crate::core::time::duration_label;
 const MAX_REDIRECTS: usize = 5;
 /// A deadline that we notice this late passed while we were not running.
 const OVERSLEPT: Duration = Duration::from_millis(50);
+/// When the second deadline is noticed this late too, the timeout says nothing about the target.
+const STARVED: Duration = Duration::from_millis(500);
 /// Compressing would cost the server's event loop more than the bytes cost the network.
 const FIXED_HEADERS: &str = concat!(
     "\r\nAccept: text/plain;version=0.0.4",
@@ -110,7 +112,13 @@ impl Fetcher {
             let mut work = pin!(self.follow_redirects(sink));
             match timeout_at(deadline, &mut work).await {
                 // The delay was ours, so the target gets its time again.
-                Err(_) if deadline.elapsed() > OVERSLEPT => timeout(time, work).await,
+                Err(_) if deadline.elapsed() > OVERSLEPT => {
+                    let deadline = Instant::now() + time;
+                    match timeout_at(deadline, work).await {
+                        Err(_) if deadline.elapsed() > STARVED => return Err(starved()),
+                        outcome => outcome,
+                    }
+                }
                 outcome => outcome,
             }
         };
@@ -241,6 +249,10 @@ fn redirect(from: &Url, response: &Response<Incoming>) -> Result<Url, Failure> {
         to.origin().ascii_serialization()
     );
     Err(Failure::new(Reason::Redirect, detail))
+}
+
+fn starved() -> Failure {
+    Failure::new(Reason::OutOfResources, "the exporter has too little CPU to read the page in time")
 }
 
 fn bad_url(error: impl std::fmt::Display) -> Failure {

@@ -198,6 +198,7 @@ fn what_can_have_no_effect_gets_a_warning() {
     for (text, warning) in [
         ("targets: [a:8000, 'http://a:8000/']", "targets[1]: this server is listed twice"),
         ("targets: a:8000\ngroup_by: role", "line 2: group_by: no target has the label `role`"),
+        ("group_by: node", "`node` does not reach alerts"),
         ("scrape: {interval: 2m}", "the 1m window is shorter than the scrape interval"),
         ("slos: {name: a, indicator: probe_success, objective: 0.99}", "`probes` is empty"),
         ("scrape: {authorization: {credentials_file: absent}}", "cannot read absent"),

@@ -63,10 +63,12 @@ fn named_subjects(args: &Args, flags: &Flags, config: &Config) -> Result<Vec<Sub
 
 fn report_on_files(flags: &Flags, config: &Config) -> Result<(), Error> {
     if let Some(path) = &flags.config_file {
+        let has_defaults = config.settings.default_slos;
+        let defaults = if has_defaults { " with the defaults" } else { "" };
         let parts = [
             counted(config.targets.len(), "target"),
             counted(config.discovery.len(), "discovery source"),
-            counted(config.settings.slos.len(), "SLO"),
+            counted(config.settings.all_slos().len(), "SLO") + defaults,
             counted(config.probes.len(), "probe"),
         ];
         say(&format!("{} is valid: {}.", path.display(), parts.join(", ")))?;
