@@ -1,6 +1,7 @@
 //! Reading one full-size page, beside the `prometheus-parse` crate.
 
 use std::hint::black_box;
+use std::sync::Arc;
 
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 use vllm_slo_exporter::core::exposition::{ScanError, Scanner};
@@ -35,12 +36,15 @@ fn read_page(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("page");
     group.throughput(Throughput::Bytes(page.len() as u64));
     group.bench_function("every sample", |bencher| bencher.iter(|| scan(&page)));
-    group.bench_function("snapshot", |bencher| {
-        bencher.iter(|| {
-            let mut reader = PageReader::new();
-            page.as_bytes().chunks(PIECE_BYTES).for_each(|piece| reader.feed(piece).unwrap());
-            reader.finish().unwrap()
-        });
+    let read = |scanner: Scanner| {
+        let mut reader = PageReader::with(scanner);
+        page.as_bytes().chunks(PIECE_BYTES).for_each(|piece| reader.feed(piece).unwrap());
+        (reader.take_outline(), reader.finish().unwrap())
+    };
+    group.bench_function("snapshot", |bencher| bencher.iter(|| read(Scanner::default())));
+    let outline = Arc::new(read(Scanner::learning()).0.unwrap());
+    group.bench_function("snapshot by outline", |bencher| {
+        bencher.iter(|| read(Scanner::following(outline.clone())));
     });
     // That crate skips every name with a colon.
     let without_colons = page.replace("vllm:", "vllm_");

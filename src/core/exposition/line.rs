@@ -12,6 +12,13 @@ pub(super) struct Recent {
     labels: Vec<u8>,
 }
 
+impl Recent {
+    /// Notes a sample that was read without [`parse`].
+    pub fn end_run(&mut self) {
+        self.run.head.clear();
+    }
+}
+
 /// The last bucket line, around its `le` value. Most lines of a page are buckets that differ from
 /// the one before only there, so two comparisons replace parsing their labels.
 #[derive(Debug, Default)]

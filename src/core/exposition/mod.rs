@@ -4,14 +4,19 @@
 
 mod labels;
 mod line;
+mod outline;
 #[cfg(test)]
 mod tests;
 mod value;
+
+use std::sync::Arc;
 
 use memchr::{memchr, memchr_iter};
 
 pub use labels::{LabelPairs, unescape};
 use line::Recent;
+use outline::Guide;
+pub use outline::Outline;
 use value::Value;
 pub use value::number;
 
@@ -26,7 +31,7 @@ pub struct Sample<'a> {
     /// The text of the `le` label.
     pub le: Option<&'a [u8]>,
     value: Value<'a>,
-    /// Whether the sample before has the same name and labels, apart from `le`.
+    /// Set only if the sample before has the same name and labels, apart from `le`.
     pub same_histogram: bool,
 }
 
@@ -66,11 +71,27 @@ pub struct Scanner {
     /// The start of a line that the next piece completes.
     carried: Vec<u8>,
     recent: Recent,
+    guide: Option<Guide>,
+    learnt: Option<Outline>,
     lines: u64,
     ends_marked: bool,
 }
 
 impl Scanner {
+    /// One that is faster where the page is like the outlined one, and reads any page the same.
+    pub fn following(outline: Arc<Outline>) -> Self {
+        Self { guide: Some(Guide::new(outline)), ..Self::default() }
+    }
+
+    /// One that outlines its page, for [`Scanner::take_outline`]. This one allocates.
+    pub fn learning() -> Self {
+        Self { learnt: Some(Outline::default()), ..Self::default() }
+    }
+
+    pub fn take_outline(&mut self) -> Option<Outline> {
+        self.learnt.take().map(Outline::shrink)
+    }
+
     /// Passes each sample that this piece completes to `visit`.
     pub fn feed<E: From<ScanError>>(
         &mut self,
@@ -122,7 +143,7 @@ impl Scanner {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn scan_line<E: From<ScanError>>(
         &mut self,
         line: &[u8],
@@ -131,7 +152,7 @@ impl Scanner {
         self.parse(line)?.map_or(Ok(()), visit)
     }
 
-    #[inline]
+    #[inline(always)]
     fn parse<'a>(&mut self, mut text: &'a [u8]) -> Result<Option<Sample<'a>>, ScanError> {
         self.lines += 1;
         if text.len() > MAX_LINE_BYTES {
@@ -146,9 +167,21 @@ impl Scanner {
         if first == b'#' {
             return Ok(None);
         }
-        line::parse(text, &mut self.recent)
-            .map(Some)
-            .map_err(|expected| self.syntax(expected, text))
+        if let Some(sample) = self.guide.as_mut().and_then(|guide| guide.follow(text)) {
+            self.recent.end_run();
+            return Ok(Some(sample));
+        }
+        self.parse_in_full(text).map(Some)
+    }
+
+    #[inline(never)]
+    fn parse_in_full<'a>(&mut self, text: &'a [u8]) -> Result<Sample<'a>, ScanError> {
+        let sample =
+            line::parse(text, &mut self.recent).map_err(|expected| self.syntax(expected, text))?;
+        if let Some(outline) = &mut self.learnt {
+            outline.push(text, &sample);
+        }
+        Ok(sample)
     }
 
     #[cold]

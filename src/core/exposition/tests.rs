@@ -5,6 +5,20 @@ use super::*;
 
 /// Each sample as `name label=value … -> value`.
 fn scan(page: &[u8], piece_bytes: usize) -> Result<(Vec<String>, Ending), ScanError> {
+    scan_with(Scanner::default(), page, piece_bytes)
+}
+
+fn following(page: &[u8]) -> Scanner {
+    let mut scanner = Scanner::learning();
+    let _ = scanner.feed(page, &mut |_| Ok::<(), ScanError>(()));
+    Scanner::following(scanner.take_outline().unwrap().into())
+}
+
+fn scan_with(
+    mut scanner: Scanner,
+    page: &[u8],
+    piece_bytes: usize,
+) -> Result<(Vec<String>, Ending), ScanError> {
     let mut seen = Vec::new();
     let mut visit = |sample: Sample<'_>| {
         assert_eq!(
@@ -18,7 +32,6 @@ fn scan(page: &[u8], piece_bytes: usize) -> Result<(Vec<String>, Ending), ScanEr
         seen.push(format!("{}{labels} -> {}", unescape(sample.name), sample.value()));
         Ok::<(), ScanError>(())
     };
-    let mut scanner = Scanner::default();
     for piece in page.chunks(piece_bytes) {
         scanner.feed(piece, &mut visit)?;
     }
@@ -101,11 +114,16 @@ proptest! {
     }
 
     #[test]
-    fn a_damaged_page_reads_the_same_in_any_pieces(
+    fn a_damaged_page_reads_the_same_in_any_pieces_and_by_any_outline(
         at in 0..ODD_PAGE.len(), byte in any::<u8>(), piece_bytes in 1usize..40,
     ) {
         let mut page = ODD_PAGE.as_bytes().to_vec();
         page[at] = byte;
-        prop_assert_eq!(scan(&page, piece_bytes), scan(&page, page.len()));
+        let whole = scan(&page, page.len());
+        prop_assert_eq!(&scan(&page, piece_bytes), &whole);
+        prop_assert_eq!(&scan_with(following(ODD_PAGE.as_bytes()), &page, piece_bytes), &whole);
+        prop_assert_eq!(&scan_with(following(&page), &page, piece_bytes), &whole);
+        let sound = ODD_PAGE.as_bytes();
+        prop_assert_eq!(scan_with(following(&page), sound, piece_bytes), scan(sound, 1));
     }
 }

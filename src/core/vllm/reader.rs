@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::draft::{EngineDraft, Scratch, count_of};
 use super::names::{self, Field};
 use super::{Flavor, Prefix, Process, Responses, Snapshot};
-use crate::core::exposition::{Ending, Sample, ScanError, Scanner, unescape};
+use crate::core::exposition::{Ending, Outline, Sample, ScanError, Scanner, unescape};
 use crate::core::failure::{Failure, Reason};
 
 /// Label sets on one page: engines, times models, times Ray workers.
@@ -66,6 +66,15 @@ impl PageReader {
         Self::default()
     }
 
+    pub fn with(scanner: Scanner) -> Self {
+        Self { scanner, ..Self::default() }
+    }
+
+    /// What a [`Scanner::learning`] has outlined so far.
+    pub fn take_outline(&mut self) -> Option<Outline> {
+        self.scanner.take_outline()
+    }
+
     /// Reads a page that is already whole.
     pub fn read(page: &[u8]) -> Result<Snapshot, Failure> {
         let mut reader = Self::new();
@@ -99,7 +108,7 @@ impl PageDraft {
         Failure::new(Reason::NotMetrics, detail)
     }
 
-    #[inline]
+    #[inline(always)]
     fn take(&mut self, sample: &Sample<'_>) -> Result<(), Failure> {
         if !sample.same_histogram {
             self.last = self.route(sample)?;
@@ -113,6 +122,7 @@ impl PageDraft {
         self.engines[position].take(field, sample)
     }
 
+    #[inline(never)]
     fn route(&mut self, sample: &Sample<'_>) -> Result<Option<(Field, usize)>, Failure> {
         self.clues.any_sample = true;
         let (prefix, name) = names::split_prefix(sample.name);

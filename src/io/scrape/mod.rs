@@ -7,6 +7,7 @@ mod connect;
 mod exchange;
 mod fetch;
 mod keys;
+mod outlines;
 mod resolve;
 mod schedule;
 mod sockets;
@@ -23,6 +24,7 @@ use tokio::time::{Instant, sleep_until};
 use self::fetch::Fetcher;
 pub use self::fetch::fetch;
 use self::keys::Keys;
+use self::outlines::Outlines;
 use self::schedule::Schedule;
 use self::sockets::Sockets;
 use crate::config::{Access, Endpoint, ScrapeLimits};
@@ -48,6 +50,7 @@ pub struct Scraper {
 struct Shared {
     results: mpsc::Sender<Scraped>,
     sockets: Sockets,
+    outlines: Outlines,
     /// What every phase is counted from.
     epoch: Instant,
     missed: AtomicU64,
@@ -69,7 +72,13 @@ impl Scraper {
     /// Also raises the process's limit on open files as far as it may go.
     pub fn new(results: mpsc::Sender<Scraped>) -> Self {
         let sockets = Sockets::within_raised_limit();
-        let shared = Shared { results, sockets, epoch: Instant::now(), missed: AtomicU64::new(0) };
+        let shared = Shared {
+            results,
+            sockets,
+            outlines: Outlines::default(),
+            epoch: Instant::now(),
+            missed: AtomicU64::new(0),
+        };
         Self { shared: Arc::new(shared), running: HashMap::new() }
     }
 
@@ -107,11 +116,12 @@ impl Scraper {
 }
 
 async fn follow(mut fetcher: Fetcher, mut schedule: Schedule, shared: Arc<Shared>) {
+    let mut model = None;
     loop {
         sleep_until(schedule.due()).await;
         let mut missed = schedule.catch_up(Instant::now());
         // Boxed, so that the task is small while it sleeps.
-        let timed_out = Box::pin(scrape(&mut fetcher, &shared)).await;
+        let timed_out = Box::pin(scrape(&mut fetcher, &mut model, &shared)).await;
         schedule.advance();
         let overrun = schedule.catch_up(Instant::now());
         // A target that takes its whole timeout pushes its own scrapes back; we are not behind.
@@ -120,17 +130,25 @@ async fn follow(mut fetcher: Fetcher, mut schedule: Schedule, shared: Arc<Shared
     }
 }
 
-/// Scrapes once, hands the result on, and tells whether it timed out.
-async fn scrape(fetcher: &mut Fetcher, shared: &Shared) -> bool {
+/// Scrapes once, hands the result on, and tells whether it timed out. `model` is that of the last page.
+async fn scrape(fetcher: &mut Fetcher, model: &mut Option<Arc<str>>, shared: &Shared) -> bool {
     let allowed = fetcher.reserve_socket(&shared.sockets).await;
     let started = Instant::now();
-    let mut reader = PageReader::new();
+    let scanner = model.as_ref().map(|model| shared.outlines.scanner(model, started));
+    let mut reader = PageReader::with(scanner.unwrap_or_default());
     let fetched = match allowed {
         Ok(()) => fetcher.fetch(&mut |piece| reader.feed(piece)).await,
         Err(failure) => Err(failure),
     };
     fetcher.release_spare_socket(&shared.sockets);
+    let outline = reader.take_outline();
     let outcome = fetched.and_then(|()| reader.finish());
+    if let Ok(snapshot) = &outcome {
+        if let Some((model, outline)) = model.as_ref().zip(outline) {
+            shared.outlines.keep(model, outline);
+        }
+        *model = snapshot.engines().find_map(|engine| engine.model.clone());
+    }
     let timed_out = matches!(outcome, Err(Failure { reason: Reason::Timeout | Reason::Dns, .. }));
     let scraped =
         Scraped { target: fetcher.id().clone(), outcome, started, took: started.elapsed() };

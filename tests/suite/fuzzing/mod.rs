@@ -7,6 +7,10 @@ mod stream;
 use std::fs;
 use std::path::Path;
 
+use vllm_slo_exporter::core::vllm::PageReader;
+
+use crate::support::recordings;
+
 fn check_all(target: &str, check: fn(&[u8])) {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/data/fuzz").join(target);
     let files: Vec<_> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
@@ -30,4 +34,19 @@ fn kept_streams_hold() {
 #[test]
 fn kept_configs_hold() {
     check_all("config", config::check);
+}
+
+#[test]
+fn a_real_page_reads_the_same_by_the_outline_of_any_other() {
+    let names = ["v035_a_mixed", "v035_a_mixed_rust_frontend", "v035_e_data_parallel_2"];
+    let ends = names
+        .map(recordings::pages)
+        .map(|pages| [pages[0].clone(), pages[pages.len() - 1].clone()]);
+    for (_, page) in ends.as_flattened() {
+        let alone = format!("{:?}", PageReader::read(page.as_bytes()).unwrap());
+        for (_, earlier) in ends.as_flattened() {
+            let after = pages::read_after(earlier.as_bytes(), page.as_bytes()).unwrap();
+            assert_eq!(format!("{after:?}"), alone);
+        }
+    }
 }

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
+use vllm_slo_exporter::core::exposition::Scanner;
 use vllm_slo_exporter::core::failure::Failure;
 use vllm_slo_exporter::core::fleet::{Fleet, Input};
 use vllm_slo_exporter::core::record::Record;
@@ -13,8 +14,11 @@ use vllm_slo_exporter::core::time::Time;
 use vllm_slo_exporter::core::vllm::{PageReader, Snapshot};
 use vllm_slo_exporter::render::{metrics, page, text};
 
-fn read_in_pieces(page: &[u8]) -> Result<Snapshot, Failure> {
-    let mut reader = PageReader::new();
+/// As a scrape does: in pieces, and by the outline of an earlier page.
+pub fn read_after(earlier: &[u8], page: &[u8]) -> Result<Snapshot, Failure> {
+    let mut learner = PageReader::with(Scanner::learning());
+    let _ = learner.feed(earlier);
+    let mut reader = PageReader::with(Scanner::following(learner.take_outline().unwrap().into()));
     page.chunks(1 + page.len() % 61).try_for_each(|piece| reader.feed(piece))?;
     reader.finish()
 }
@@ -29,9 +33,11 @@ pub fn check(input: &[u8]) {
     let target =
         Target { id: "a".into(), name: "a".into(), labels, source: None, phase: Phase::Running };
     fleet.apply(now, Input::Targets { targets: vec![target], sources: Vec::new() });
+    let mut earlier = &input[..0];
     for page in input.split(|&byte| byte == 0).take(12) {
         let outcome = PageReader::read(page);
-        assert_eq!(format!("{outcome:?}"), format!("{:?}", read_in_pieces(page)));
+        assert_eq!(format!("{outcome:?}"), format!("{:?}", read_after(earlier, page)));
+        earlier = page;
         now = now + Duration::from_secs(if page.len() % 7 == 0 { 100 } else { 5 });
         fleet.apply(now, Input::Tick { wall: now });
         fleet.apply(now, Input::Scrape { target: "a".into(), outcome, took: None });
