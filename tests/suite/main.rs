@@ -7,6 +7,7 @@ mod config;
 mod daemon;
 mod demo;
 mod discovery;
+mod docs;
 mod fleet;
 mod fuzzing;
 mod kubernetes;

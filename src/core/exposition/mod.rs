@@ -149,7 +149,10 @@ impl Scanner {
         line: &[u8],
         visit: &mut impl FnMut(Sample<'_>) -> Result<(), E>,
     ) -> Result<(), E> {
-        self.parse(line)?.map_or(Ok(()), visit)
+        if let Some(sample) = self.parse(line)? {
+            visit(sample)?;
+        }
+        Ok(())
     }
 
     #[inline(always)]

@@ -182,14 +182,12 @@ impl Pool {
             Body::Samples(batch) => {
                 let sketches = self.measurements.sketches.at(when);
                 for (family, samples, trust) in batch {
-                    // Narrowed bounds take time and room, and these families export none.
-                    let is_bounded = !matches!(
-                        family,
-                        Family::Prefill
-                            | Family::Decode
-                            | Family::PromptTokens
-                            | Family::OutputTokens
-                    );
+                    // Narrowed bounds take time and room, so only those that are exported get them.
+                    let is_bounded = !self.objectives.thresholds(*family).is_empty()
+                        || matches!(
+                            family,
+                            Family::Ttft | Family::Itl | Family::Tpot | Family::E2e
+                        );
                     let trust = if is_bounded || *trust == Trust::Unusable {
                         *trust
                     } else {

@@ -34,6 +34,9 @@ pub(super) fn split_prefix(name: &[u8]) -> (Prefix, &[u8]) {
 
 /// The field that a name without its prefix feeds.
 pub(super) fn field(name: &[u8]) -> Option<Field> {
+    if name.ends_with(b"_created") {
+        return None;
+    }
     let histogram = |suffix: &[u8]| name.strip_suffix(suffix).and_then(source);
     Some(match name {
         b"generation_tokens_total" => Field::Counter(Counter::GeneratedTokens),

@@ -1,3 +1,4 @@
+use std::collections::BTreeSet;
 use std::fs;
 
 use insta::assert_snapshot;
@@ -240,4 +241,34 @@ fn a_closed_output_is_a_quiet_exit() {
             desk.command(&format!("replay gpu --format {format}")).stdout(writer).output().unwrap();
         assert_eq!((output.status.code(), output.stderr), (Some(0), Vec::new()), "{format}");
     }
+}
+
+/// Each field under `value`, by its path.
+fn fields(path: &str, value: &Value, found: &mut BTreeSet<String>) {
+    match value {
+        Value::Array(items) => {
+            items.iter().for_each(|item| fields(&format!("{path}[]"), item, found))
+        }
+        Value::Object(object) => {
+            found.insert(format!(
+                "{path}: {}",
+                object.keys().cloned().collect::<Vec<_>>().join(" ")
+            ));
+            // Every distribution has the same fields.
+            let inner = object
+                .iter()
+                .filter(|(key, each)| each.get("p50").is_none() || *key == "ttft_seconds");
+            inner.for_each(|(key, each)| fields(&format!("{path}.{key}"), each, found));
+        }
+        _ => {}
+    }
+}
+
+/// Programs read these, so a field may be added here but never removed or renamed.
+#[test]
+fn the_reports_fields_are_those_released() {
+    let run = Desk::with(&["v035_a_mixed"]).run("replay v035_a_mixed --format json");
+    let mut found = BTreeSet::new();
+    fields("report", &serde_json::from_str(&run.stdout).unwrap(), &mut found);
+    assert_snapshot!(Vec::from_iter(found).join("\n"));
 }

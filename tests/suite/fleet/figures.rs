@@ -202,3 +202,28 @@ fn a_pool_is_a_model_and_its_group_labels() {
         pools.iter().map(|pool| (&*pool.name.pool, pool.targets.up)).collect();
     assert_eq!(pools, [("m", 1), ("m/decode", 2), ("overruled/decode", 0)]);
 }
+
+#[test]
+fn a_busy_pool_estimates_quantiles_without_placing_every_delta() {
+    let names: Vec<String> = (0..100).map(|index| index.to_string()).collect();
+    let mut rig =
+        Rig::new(Settings::default(), &names.iter().map(String::as_str).collect::<Vec<_>>());
+    let (mut servers, mut prefills) = (vec![server(); names.len()], Vec::new());
+    let mut rng = fastrand::Rng::with_seed(5);
+    for round in 0..8 {
+        for (server, name) in servers.iter_mut().zip(&names) {
+            for _ in 0..if round > 0 { 5 } else { 0 } {
+                // Around 3 s, low in the bucket from 2.5 s to 5 s, where interpolation gives 3.75 s.
+                prefills.push(2.6 + 0.4 * (rng.f64() + rng.f64()));
+                server.serve(&Finished::steady(prefills[prefills.len() - 1], 2, 0.02));
+            }
+            rig.page(name, &server.page());
+        }
+        rig.wait(5.0);
+    }
+    prefills.sort_by(f64::total_cmp);
+    let ours = rig.settled().figures().prefill_seconds;
+    for (ours, percent) in [(ours.p50, 50), (ours.p95, 95)] {
+        assert_close(ours.map(|each| each.estimate), prefills[prefills.len() * percent / 100], 0.1);
+    }
+}

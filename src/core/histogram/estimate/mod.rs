@@ -50,13 +50,19 @@ impl Estimator {
         if samples.count() == 0 {
             return over;
         }
+        let model = model_for(&mut self.models, samples.layout());
+        if thresholds.is_empty() && trust != Trust::Confirmed && model.skim(samples) {
+            for (bucket, (known, _)) in samples.buckets().zip(model.buckets(samples)) {
+                into.add(bucket, &known.shares, &Slack::UNKNOWN);
+            }
+            return over;
+        }
         let slack = Slack::of(samples).filter(|_| trust != Trust::Unusable);
         let proof = slack.filter(|_| trust == Trust::Confirmed).unwrap_or(Slack::UNKNOWN);
         let widths: f64 = samples.buckets().map(|b| b.count * (b.span.high - b.span.low)).sum();
         let guide = slack.filter(|_| samples.sum_error() < MAX_SUM_ERROR * widths);
         let sum = guide.map(|_| samples.sum().max(grid::SMALLEST));
 
-        let model = model_for(&mut self.models, samples.layout());
         model.learn(samples, sum);
         model.surprises += usize::from(self.placement.place(model, samples, sum.zip(guide)));
 

@@ -14,6 +14,8 @@ const FORGOTTEN: f64 = 0.02;
 const DELTAS_PER_FIT: usize = 24;
 /// ...unless the sums of this many were far from what it predicted.
 const SURPRISES_PER_FIT: usize = 2;
+/// After this many deltas in a slot without a surprise, further ones teach little.
+const DELTAS_TO_SKIM: usize = 32;
 
 #[derive(Debug)]
 pub struct Model {
@@ -37,6 +39,8 @@ pub struct Known {
     /// Fading.
     pub count: f64,
     pub shape: Shape,
+    /// The part of the bucket's samples that the shape puts in each cell.
+    pub shares: Vec<f32>,
 }
 
 impl Known {
@@ -61,8 +65,17 @@ impl Model {
                 let logs = [bucket.span.low.ln(), bucket.span.high.max(f64::MIN_POSITIVE).ln()];
                 let (grid, shape) = (Grid::new(bucket.span), Shape::default());
                 self.known.reserve_exact(1);
-                self.known
-                    .insert(place, Known { index: bucket.index, logs, grid, count: 0.0, shape });
+                self.known.insert(
+                    place,
+                    Known {
+                        index: bucket.index,
+                        logs,
+                        grid,
+                        count: 0.0,
+                        shape,
+                        shares: Vec::new(),
+                    },
+                );
             }
             self.known[place].count += bucket.count;
         }
@@ -76,6 +89,22 @@ impl Model {
         if warming || self.known.len() > known_before {
             self.fit();
         }
+    }
+
+    /// Takes in only a delta's counts, if the learnt shapes place it well enough without its sum.
+    pub fn skim(&mut self, samples: &Samples) -> bool {
+        let is_settled = self.deltas >= DELTAS_TO_SKIM && self.surprises < SURPRISES_PER_FIT;
+        if !is_settled || self.buckets(samples).count() < samples.buckets().count() {
+            return false;
+        }
+        let mut known = self.known.iter_mut();
+        for bucket in samples.buckets() {
+            if let Some(known) = known.find(|known| known.index == bucket.index) {
+                known.count += bucket.count;
+            }
+        }
+        self.deltas += 1;
+        true
     }
 
     pub fn refresh(&mut self) {
@@ -98,6 +127,8 @@ impl Model {
         let steady = steady::fit(&self.known, &deltas);
         let fading = FADING.powi(self.deltas.min(2 * history::DELTAS) as i32);
         for (known, shape) in self.known.iter_mut().zip(steady.shapes) {
+            known.shares.clone_from(&shape.weights);
+            known.grid.normalize(&mut known.shares);
             known.shape = shape;
             known.count *= fading;
         }
