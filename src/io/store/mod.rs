@@ -9,6 +9,8 @@ mod database;
 mod error;
 mod folder;
 mod format;
+#[cfg(test)]
+mod format1;
 mod history;
 #[cfg(test)]
 mod tests;
