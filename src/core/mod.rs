@@ -1,6 +1,7 @@
 //! All the arithmetic. Nothing here does I/O or reads a clock: time is an argument.
 
 pub mod baseline;
+pub mod bounded;
 pub mod exposition;
 pub mod failure;
 pub mod fleet;

@@ -118,6 +118,11 @@ impl Slo {
         }
     }
 
+    /// The share of events that may be bad. Rounded, since `1.0 - 0.99` is not quite `0.01`.
+    pub fn budget(&self) -> f64 {
+        ((1.0 - self.objective) * 1e14).round().max(1.0) / 1e14
+    }
+
     pub fn selects(&self, labels: &Labels) -> bool {
         self.matchers.matches(labels) && (self.exclude.is_empty() || !self.exclude.matches(labels))
     }

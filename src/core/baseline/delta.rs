@@ -6,8 +6,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use strum::EnumCount;
 
+use crate::core::bounded::Bounded;
 use crate::core::histogram::{Samples, Trust};
-use crate::core::report::Bounded;
 use crate::core::vllm::Family;
 use crate::core::window::{Additive, When};
 

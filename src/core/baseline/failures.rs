@@ -5,7 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::core::report::Bounded;
+use crate::core::bounded::Bounded;
 
 /// The two counts of one failure can fall on successive pages, so each page remembers what it could
 /// not pair off.

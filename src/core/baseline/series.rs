@@ -124,7 +124,7 @@ impl Series {
 
         let mut growth = self.growth(&page, advances);
         let running = engine.load.running.unwrap_or(0.0);
-        growth.seconds = when.span.length().as_secs_f64();
+        growth.seconds = when.range.length().as_secs_f64();
         growth.running = running - self.running;
         growth.waiting = engine.load.waiting.map(|now| now.midpoint(self.queued.unwrap_or(now)));
         growth.remove_tpot_zeros();

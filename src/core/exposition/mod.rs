@@ -1,10 +1,11 @@
-//! Prometheus text and OpenMetrics bytes to borrowed samples. Knows nothing of vLLM.
+//! Prometheus text and OpenMetrics bytes to borrowed samples. Knows no engine.
 //!
 //! The scanner takes a page in pieces of any size and allocates nothing per line.
 
 mod labels;
 mod line;
 mod outline;
+mod sample;
 #[cfg(test)]
 mod tests;
 mod value;
@@ -17,34 +18,11 @@ pub use labels::{LabelPairs, unescape};
 use line::Recent;
 use outline::Guide;
 pub use outline::Outline;
-use value::Value;
+pub use sample::Sample;
 pub use value::number;
 
 pub const MAX_LINE_BYTES: usize = 64 * 1024;
 const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
-
-#[derive(Clone, Copy, Debug)]
-pub struct Sample<'a> {
-    pub name: &'a [u8],
-    /// What stands between the braces, already checked.
-    pub label_text: &'a [u8],
-    /// The text of the `le` label.
-    pub le: Option<&'a [u8]>,
-    value: Value<'a>,
-    /// Set only if the sample before has the same name and labels, apart from `le`.
-    pub same_histogram: bool,
-}
-
-impl<'a> Sample<'a> {
-    pub fn value(&self) -> f64 {
-        self.value.get()
-    }
-
-    /// Names and still escaped values, in the page's order.
-    pub fn labels(&self) -> LabelPairs<'a> {
-        LabelPairs::new(self.label_text)
-    }
-}
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ScanError {

@@ -1,6 +1,7 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
+use super::value::Value;
 use super::*;
 
 /// Each sample as `name label=value … -> value`.

@@ -10,7 +10,7 @@ use crate::core::probe::{ProbeHistory, ProbeResult};
 use crate::core::report::ProbeReport;
 use crate::core::settings::ProbeIdentity;
 use crate::core::time::{SECOND, Time};
-use crate::core::window::{Span, When};
+use crate::core::window::{TimeRange, When};
 
 #[derive(Default)]
 pub(super) struct Probes(BTreeMap<String, Probe>);
@@ -74,7 +74,7 @@ impl Probes {
         probe.model = result.model.or(probe.model.take());
         self.tie(pools, now);
         if let Some(pool) = pools.probed.get(&result.probe).and_then(|id| pools.by_id.get_mut(id)) {
-            let when = When::during(Span::trailing(now, SECOND));
+            let when = When::during(TimeRange::trailing(now, SECOND));
             pool.objectives.book_probe(
                 &pool.name.all_labels(),
                 &result.probe,

@@ -14,7 +14,7 @@ use crate::core::report::{
 };
 use crate::core::target::Source;
 use crate::core::time::Time;
-use crate::core::window::Span;
+use crate::core::window::TimeRange;
 
 impl Fleet {
     pub fn report(&self, now: Time) -> Report {
@@ -112,7 +112,8 @@ impl Fleet {
                 last_progress_timestamp_seconds: progress.last_moved.map(Time::seconds),
             });
         }
-        let samples = seat.means.fill(&mut replica, Span::trailing(now, settings.longest_window()));
+        let samples =
+            seat.means.fill(&mut replica, TimeRange::trailing(now, settings.longest_window()));
         members.add(&member.target.name, &replica, samples, seat.missing);
         Some(replica)
     }

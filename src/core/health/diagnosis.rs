@@ -8,7 +8,7 @@ use crate::core::baseline::{Measure, Ratio, Totals};
 use crate::core::report::{Cause, Diagnosis};
 use crate::core::time::{MINUTE, Time, latency_text};
 use crate::core::vllm::Family;
-use crate::core::window::Span;
+use crate::core::window::TimeRange;
 
 pub const RECENT: Duration = MINUTE.saturating_mul(5);
 /// How far back the totals must reach.
@@ -62,15 +62,17 @@ struct Comparison {
 }
 
 impl Comparison {
-    fn new(totals: impl Fn(Span) -> Totals, now: Time) -> Option<Self> {
-        let all_recent = totals(Span::trailing(now, RECENT));
+    fn new(totals: impl Fn(TimeRange) -> Totals, now: Time) -> Option<Self> {
+        let all_recent = totals(TimeRange::trailing(now, RECENT));
         let queued = all_recent[Measure::Waiting].sum / RECENT.as_secs_f64();
         let recent_requests = all_recent.first_tokens() + queued;
         if recent_requests < LEAST_RECENT_REQUESTS {
             return None;
         }
         let blocks = |end: Time, length: Duration, count: u32| -> Vec<Totals> {
-            (0..count).map(|index| totals(Span::trailing(end - length * index, length))).collect()
+            (0..count)
+                .map(|index| totals(TimeRange::trailing(end - length * index, length)))
+                .collect()
         };
         let mut before = blocks((now - RECENT).floor(MINUTE), MINUTE, 60);
         before
@@ -125,7 +127,7 @@ fn seconds(rise: Rise) -> String {
 }
 
 /// Of the figures that really rose, blames the one that adds most seconds to a request.
-pub fn diagnose(totals: impl Fn(Span) -> Totals, now: Time) -> Option<Diagnosis> {
+pub fn diagnose(totals: impl Fn(TimeRange) -> Totals, now: Time) -> Option<Diagnosis> {
     let comparison = Comparison::new(totals, now)?;
     let usual_of = |signal: &Signal| usual(&comparison.earlier(signal.read));
     let first_token =

@@ -5,7 +5,7 @@
 //! from the top down.
 
 use super::Samples;
-use super::layout::Span;
+use super::layout::ValueRange;
 use super::samples::Bucket;
 
 /// Covers the rounding of the arithmetic in this file, relative to the sum.
@@ -25,6 +25,13 @@ pub(super) struct Slack {
     has_open_bucket: bool,
 }
 
+impl Samples {
+    /// Whether samples in these buckets can add up to this sum.
+    pub fn sum_fits(&self) -> bool {
+        Slack::of(self).is_some()
+    }
+}
+
 impl Slack {
     /// Proves nothing beyond the buckets.
     pub const UNKNOWN: Self =
@@ -33,10 +40,10 @@ impl Slack {
     /// `None` if the buckets cannot hold the sum.
     pub fn of(samples: &Samples) -> Option<Self> {
         let (mut lows, mut highs, mut has_open_bucket) = (0.0, 0.0, false);
-        for Bucket { span, count, .. } in samples.buckets() {
-            has_open_bucket |= span.is_open();
-            lows += count * span.low;
-            highs += count * if span.is_open() { span.low } else { span.high };
+        for Bucket { range, count, .. } in samples.buckets() {
+            has_open_bucket |= range.is_open();
+            lows += count * range.low;
+            highs += count * if range.is_open() { range.low } else { range.high };
         }
         let sum = samples.sum();
         let error = samples.sum_error() + ROUNDING * sum.abs();
@@ -46,44 +53,44 @@ impl Slack {
     }
 
     /// The fewest and the most samples of the bucket that are over a threshold.
-    pub fn over(&self, Bucket { span, count, .. }: Bucket, threshold: f64) -> (f64, f64) {
-        if threshold >= span.high {
+    pub fn over(&self, Bucket { range, count, .. }: Bucket, threshold: f64) -> (f64, f64) {
+        if threshold >= range.high {
             return (0.0, 0.0);
-        } else if threshold <= span.low && (span.low > 0.0 || threshold < 0.0) {
+        } else if threshold <= range.low && (range.low > 0.0 || threshold < 0.0) {
             return (count, count);
         }
-        let most = (self.above_lows / (threshold - span.low)).floor().min(count);
-        let fewest = if span.is_open() {
+        let most = (self.above_lows / (threshold - range.low)).floor().min(count);
+        let fewest = if range.is_open() {
             // One sample can carry any excess alone.
-            f64::from(self.largest_open(span.low, count) > threshold)
+            f64::from(self.largest_open(range.low, count) > threshold)
         } else if self.has_open_bucket {
             0.0
         } else {
-            count - (self.below_highs / (span.high - threshold)).floor().min(count)
+            count - (self.below_highs / (range.high - threshold)).floor().min(count)
         };
         (fewest.min(most), most)
     }
 
     /// The least and the most that any one sample of a bucket can be, or values beyond its ends.
-    pub fn reach(&self, span: Span) -> [f64; 2] {
-        let least = if self.has_open_bucket { span.low } else { span.high - self.below_highs };
-        [least, span.low + self.above_lows]
+    pub fn reach(&self, range: ValueRange) -> [f64; 2] {
+        let least = if self.has_open_bucket { range.low } else { range.high - self.below_highs };
+        [least, range.low + self.above_lows]
     }
 
     /// Calls `limit(value, n)` for distinct sets of `n` samples that are at most `value`.
-    pub fn ceilings(&self, Bucket { span, count, .. }: Bucket, mut limit: impl FnMut(f64, f64)) {
-        runs(self.above_lows, span.high - span.low, count, |rise, n| limit(span.low + rise, n));
+    pub fn ceilings(&self, Bucket { range, count, .. }: Bucket, mut limit: impl FnMut(f64, f64)) {
+        runs(self.above_lows, range.high - range.low, count, |rise, n| limit(range.low + rise, n));
     }
 
     /// Calls `limit(value, n)` for distinct sets of `n` samples that are at least `value`.
-    pub fn floors(&self, Bucket { span, count, .. }: Bucket, mut limit: impl FnMut(f64, f64)) {
-        if span.is_open() {
+    pub fn floors(&self, Bucket { range, count, .. }: Bucket, mut limit: impl FnMut(f64, f64)) {
+        if range.is_open() {
             if self.below_highs < 0.0 {
-                limit(self.largest_open(span.low, count), 1.0);
+                limit(self.largest_open(range.low, count), 1.0);
             }
         } else if !self.has_open_bucket {
-            runs(self.below_highs, span.high - span.low, count, |drop, n| {
-                limit(span.high - drop, n);
+            runs(self.below_highs, range.high - range.low, count, |drop, n| {
+                limit(range.high - drop, n);
             });
         }
     }

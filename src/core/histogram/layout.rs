@@ -52,9 +52,9 @@ impl Layout {
         self.0.partition_point(|&bound| bound < value)
     }
 
-    pub(super) fn span(&self, index: usize) -> Span {
+    pub(super) fn range(&self, index: usize) -> ValueRange {
         let below = index.checked_sub(1).and_then(|below| self.0.get(below));
-        Span {
+        ValueRange {
             low: below.map_or(0.0, |bound| bound.max(0.0)),
             high: self.0.get(index).map_or(f64::INFINITY, |bound| bound.max(0.0)),
         }
@@ -69,12 +69,12 @@ impl PartialEq for Layout {
 
 /// The values that one bucket holds. Samples are never negative, and `high` may be infinite.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd, Serialize, Deserialize)]
-pub(super) struct Span {
+pub(super) struct ValueRange {
     pub low: f64,
     pub high: f64,
 }
 
-impl Span {
+impl ValueRange {
     pub fn is_open(self) -> bool {
         self.high.is_infinite()
     }

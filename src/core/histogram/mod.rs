@@ -4,6 +4,7 @@
 //! inside their buckets and adds them to a [`Sketch`], which answers for quantiles. Bounds rest on
 //! arithmetic alone, never on what the estimator has learnt. `docs/accuracy.md` explains both.
 
+mod bin;
 mod bounds;
 mod cells;
 mod cumulative;

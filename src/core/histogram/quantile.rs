@@ -1,9 +1,9 @@
 //! Reads quantiles and their bounds from a sketch's bins.
 
+use super::bin::{Bin, Group};
 use super::cells;
-use super::layout::Span;
-use super::sketch::{Bin, Group};
-use crate::core::report::Quantile;
+use super::layout::ValueRange;
+use crate::core::bounded::Quantile;
 
 /// `q` times a count may round to just above the whole number that it stands for.
 const RANK_ROUNDING: f64 = 1e-13;
@@ -29,17 +29,17 @@ enum Side {
 
 impl Side {
     /// Calls `visit(value, count)` so that each sample of the group is at its limit on this side.
-    fn visit(self, span: Span, group: &Group, mut visit: impl FnMut(f64, f64)) {
+    fn visit(self, range: ValueRange, group: &Group, mut visit: impl FnMut(f64, f64)) {
         let limits = group.limits.as_deref();
         let (end, marks, sign) = match self {
-            Self::Floor => (span.low, limits.map(|l| &l.floors), 1.0),
-            Self::Ceiling => (span.high, limits.map(|l| &l.negated_ceilings), -1.0),
+            Self::Floor => (range.low, limits.map(|l| &l.floors), 1.0),
+            Self::Ceiling => (range.high, limits.map(|l| &l.negated_ceilings), -1.0),
         };
         let mut unmarked = group.count;
         for (value, count) in marks.iter().flat_map(|marks| marks.iter()) {
             let count = count.min(unmarked);
             unmarked -= count;
-            visit((sign * value).max(span.low).min(span.high), count);
+            visit((sign * value).max(range.low).min(range.high), count);
         }
         visit(end, unmarked);
     }
@@ -64,8 +64,10 @@ impl Envelope {
         let mut steps = Vec::new();
         for bin in bins {
             let step = |value, certain, doubtful| Step { value, certain, doubtful };
-            side.visit(bin.span, &bin.certain, |value, count| steps.push(step(value, count, 0.0)));
-            side.visit(bin.span, &bin.doubtful, |value, count| steps.push(step(value, 0.0, count)));
+            side.visit(bin.range, &bin.certain, |value, count| steps.push(step(value, count, 0.0)));
+            side.visit(bin.range, &bin.doubtful, |value, count| {
+                steps.push(step(value, 0.0, count))
+            });
         }
         steps.retain(|step| step.certain + step.doubtful > 0.0);
         steps.sort_unstable_by(|a, b| a.value.total_cmp(&b.value));
@@ -125,8 +127,8 @@ fn mass(bin: &Bin) -> f64 {
 fn overlapping(bins: &[Bin]) -> impl Iterator<Item = &[Bin]> {
     let mut reach = 0.0_f64;
     bins.chunk_by(move |before, next| {
-        reach = reach.max(before.span.high);
-        next.span.low < reach
+        reach = reach.max(before.range.high);
+        next.range.low < reach
     })
 }
 
@@ -134,7 +136,7 @@ fn overlapping(bins: &[Bin]) -> impl Iterator<Item = &[Bin]> {
 fn locate(bins: &[Bin], mut wanted: f64) -> Option<f64> {
     let mut density_changes = Vec::new();
     for bin in bins {
-        let edge = |cell: usize| cells::edge(bin.span, cell as f64 / bin.cells.len() as f64);
+        let edge = |cell: usize| cells::edge(bin.range, cell as f64 / bin.cells.len() as f64);
         let mut from = edge(0);
         for (cell, &count) in bin.cells.iter().enumerate() {
             let to = edge(cell + 1);
@@ -146,7 +148,7 @@ fn locate(bins: &[Bin], mut wanted: f64) -> Option<f64> {
         }
     }
     density_changes.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let (mut at, mut density) = (bins.first()?.span.low, 0.0);
+    let (mut at, mut density) = (bins.first()?.range.low, 0.0);
     for (next, change) in density_changes {
         let held = density * (next - at);
         if held > 0.0 && held >= wanted {

@@ -3,8 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Layout;
-use super::bounds::Slack;
-use super::layout::Span;
+use super::layout::ValueRange;
 
 /// How far the sum of some [`Samples`] can be believed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -32,7 +31,7 @@ pub struct Samples {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Bucket {
     pub index: usize,
-    pub span: Span,
+    pub range: ValueRange,
     pub count: f64,
 }
 
@@ -66,11 +65,6 @@ impl Samples {
         });
     }
 
-    /// Whether samples in these buckets can add up to this sum.
-    pub fn sum_fits(&self) -> bool {
-        Slack::of(self).is_some()
-    }
-
     pub(super) fn layout(&self) -> &Layout {
         &self.layout
     }
@@ -82,7 +76,7 @@ impl Samples {
     pub(super) fn buckets(&self) -> impl Iterator<Item = Bucket> + Clone {
         self.counts.iter().map(|&(index, count)| Bucket {
             index,
-            span: self.layout.span(index),
+            range: self.layout.range(index),
             count: count as f64,
         })
     }

@@ -2,16 +2,16 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::bin::{Bin, Group};
 use super::bounds::Slack;
-use super::layout::Span;
-use super::marks::Marks;
+use super::layout::ValueRange;
 use super::quantile;
 use super::samples::Bucket;
-use crate::core::report::Quantile;
+use crate::core::bounded::Quantile;
 
 /// Only targets with ever new layouts get this far. Further buckets share one bin without bounds.
 const MAX_BINS: usize = 512;
-const ANYWHERE: Span = Span { low: 0.0, high: f64::INFINITY };
+const ANYWHERE: ValueRange = ValueRange { low: 0.0, high: f64::INFINITY };
 
 /// A distribution that can be merged with others, whatever their layouts.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -20,48 +20,12 @@ pub struct Sketch {
     bins: Vec<Bin>,
 }
 
-/// The samples of one bucket.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Bin {
-    pub span: Span,
-    /// The estimate: samples in each cell.
-    pub cells: Box<[f32]>,
-    /// Samples that belong to the sketch.
-    pub certain: Group,
-    /// Samples of which any number may belong to it.
-    pub doubtful: Group,
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(super) struct Group {
-    pub count: f64,
-    pub limits: Option<Box<Limits>>,
-}
-
-/// What sums have proved about some of a group's samples.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(super) struct Limits {
-    pub floors: Marks,
-    pub negated_ceilings: Marks,
-}
-
-impl Group {
-    fn merge(&mut self, other: &Self) {
-        self.count += other.count;
-        if let Some(theirs) = &other.limits {
-            let ours = self.limits.get_or_insert_default();
-            ours.floors.merge(&theirs.floors);
-            ours.negated_ceilings.merge(&theirs.negated_ceilings);
-        }
-    }
-}
-
 impl Sketch {
     /// Adds another sketch. A `weight` under 1 says that only about that part of its samples
     /// belongs here: the estimate takes that part, and the bounds hold whichever samples those are.
     pub fn merge(&mut self, other: &Self, weight: f64) {
         for from in &other.bins {
-            let bin = self.add_estimate(from.span, &from.cells, weight.max(0.0));
+            let bin = self.add_estimate(from.range, &from.cells, weight.max(0.0));
             if weight < 1.0 { &mut bin.doubtful } else { &mut bin.certain }.merge(&from.certain);
             bin.doubtful.merge(&from.doubtful);
         }
@@ -75,7 +39,7 @@ impl Sketch {
     /// Adds one bucket of a delta. `shares` says which part of it is thought to be in each cell.
     pub(super) fn add(&mut self, bucket: Bucket, shares: &[f32], slack: &Slack) {
         let Group { count, limits } =
-            &mut self.add_estimate(bucket.span, shares, bucket.count).certain;
+            &mut self.add_estimate(bucket.range, shares, bucket.count).certain;
         *count += bucket.count;
         slack.floors(bucket, |value, n| limits.get_or_insert_default().floors.add(value, n));
         slack.ceilings(bucket, |value, n| {
@@ -83,17 +47,17 @@ impl Sketch {
         });
     }
 
-    fn add_estimate(&mut self, span: Span, cells: &[f32], weight: f64) -> &mut Bin {
-        let key = (span, cells.len());
-        let place = self.bins.partition_point(|bin| (bin.span, bin.cells.len()) < key);
-        if self.bins.get(place).is_none_or(|bin| (bin.span, bin.cells.len()) != key) {
-            if self.bins.len() >= MAX_BINS && span != ANYWHERE {
+    fn add_estimate(&mut self, range: ValueRange, cells: &[f32], weight: f64) -> &mut Bin {
+        let key = (range, cells.len());
+        let place = self.bins.partition_point(|bin| (bin.range, bin.cells.len()) < key);
+        if self.bins.get(place).is_none_or(|bin| (bin.range, bin.cells.len()) != key) {
+            if self.bins.len() >= MAX_BINS && range != ANYWHERE {
                 return self.add_estimate(ANYWHERE, &[], 0.0);
             }
             let cells = vec![0.0; cells.len()].into();
             self.bins.reserve_exact(1);
             let (certain, doubtful) = Default::default();
-            self.bins.insert(place, Bin { span, cells, certain, doubtful });
+            self.bins.insert(place, Bin { range, cells, certain, doubtful });
         }
         let bin = &mut self.bins[place];
         for (held, added) in bin.cells.iter_mut().zip(cells) {

@@ -1,7 +1,7 @@
 use fastrand::Rng;
 
 use super::*;
-use crate::core::report::{Bounded, Quantile};
+use crate::core::bounded::{Bounded, Quantile};
 
 const BOUNDS: [f64; 4] = [0.1, 0.25, 1.0, 2.5];
 

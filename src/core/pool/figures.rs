@@ -10,7 +10,7 @@ use crate::core::histogram::Sketch;
 use crate::core::report::{Distribution, Figures, TrendPoint, Weightings};
 use crate::core::time::{HOUR, MINUTE, Time, duration_label};
 use crate::core::vllm::Family;
-use crate::core::window::{Additive, SLOT, Span, Timeline, When};
+use crate::core::window::{Additive, SLOT, TimeRange, Timeline, When};
 
 /// Totals, and for how many seconds any page has told of them.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -67,17 +67,17 @@ fn abandoned_ratio(totals: &Totals) -> Option<f64> {
 impl Measurements {
     pub fn book(&mut self, mut when: When, totals: &Totals, covered_until: &mut Option<Time>) {
         self.activity.at(when).totals.add(totals);
-        let new = when.span.extend(covered_until);
-        if when.is_gap && new < when.span.length() {
+        let new = when.range.extend(covered_until);
+        if when.is_gap && new < when.range.length() {
             // Other targets have covered the rest of this gap.
-            when = When { span: Span::trailing(when.span.to, new), is_gap: new > SLOT };
+            when = When { range: TimeRange::trailing(when.range.to, new), is_gap: new > SLOT };
         }
         if !new.is_zero() {
             self.activity.at(when).covered_seconds += new.as_secs_f64();
         }
     }
 
-    pub fn within(&self, window: Span) -> Activity {
+    pub fn within(&self, window: TimeRange) -> Activity {
         let mut sum = Activity::default();
         self.activity.visit(window, |activity, share| {
             sum.totals.add_weighted(&activity.totals, share.weight);
@@ -86,7 +86,7 @@ impl Measurements {
         sum
     }
 
-    fn distribution(&self, family: Family, window: Span, totals: &Totals) -> Distribution {
+    fn distribution(&self, family: Family, window: TimeRange, totals: &Totals) -> Distribution {
         let mut merged = Sketch::default();
         self.sketches.visit(window, |sketches, share| {
             merged.merge(&sketches.0[family as usize], share.weight);
@@ -97,7 +97,7 @@ impl Measurements {
     }
 
     pub fn figures(&self, now: Time, length: Duration) -> Figures {
-        let window = Span::trailing(now, length);
+        let window = TimeRange::trailing(now, length);
         let Activity { totals, covered_seconds } = self.within(window);
         let distribution = |family: Family| self.distribution(family, window, &totals);
         let per_second = |measure: Measure| rate(totals[measure], covered_seconds);
@@ -146,7 +146,7 @@ impl Measurements {
         let points = length.as_millis().div_ceil(step.as_millis()) as u32;
         let point = |steps_back: u32| {
             let end = now - step * steps_back;
-            let totals = self.within(Span::trailing(end, step)).totals;
+            let totals = self.within(TimeRange::trailing(end, step)).totals;
             TrendPoint {
                 timestamp_seconds: end.seconds(),
                 ttft_seconds: totals[Family::Ttft].value(),

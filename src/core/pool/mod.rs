@@ -21,7 +21,7 @@ use super::settings::{CongestionLimits, Indicator, Settings, Slo};
 use super::slo::{Definition, Tally};
 use super::time::{DAY, Time};
 use super::vllm::Family;
-use super::window::{SLOT, Span, When};
+use super::window::{SLOT, TimeRange, When};
 pub use figures::Measurements;
 pub use objectives::Objectives;
 pub use replica::ReplicaMeans;
@@ -134,24 +134,24 @@ impl Pool {
 
     /// Books the time since the last call as the roster stands, so call it before the roster changes.
     pub fn watch(&mut self, now: Time, fleet_is_known: bool) {
-        let mut span = Span { from: self.watched_until.max(now - Slo::MAX_PERIOD), to: now };
+        let mut range = TimeRange { from: self.watched_until.max(now - Slo::MAX_PERIOD), to: now };
         self.skip_to(now);
         if self.is_wanted() {
             self.marks.last_wanted = now;
         }
         self.changed |= self.is_exported(now);
         let Some(available) = self.is_available(fleet_is_known) else { return };
-        if span.from >= now || !self.is_exported(now) {
+        if range.from >= now || !self.is_exported(now) {
             return;
         }
-        self.objectives.cover(span, |_| true);
+        self.objectives.cover(range, |_| true);
         // A replay can pass hours at once. They go to slots of about the size for their age.
-        while span.from < now {
-            let rest = now.since(span.from);
-            span.to = if rest > SLOT { now - rest / 2 } else { now };
-            let seconds = Tally::all(span.length().as_secs_f64(), !available);
-            self.objectives.book_indicator(Indicator::Availability, When::during(span), seconds);
-            span.from = span.to;
+        while range.from < now {
+            let rest = now.since(range.from);
+            range.to = if rest > SLOT { now - rest / 2 } else { now };
+            let seconds = Tally::all(range.length().as_secs_f64(), !available);
+            self.objectives.book_indicator(Indicator::Availability, When::during(range), seconds);
+            range.from = range.to;
         }
     }
 
@@ -169,11 +169,11 @@ impl Pool {
                 if first_tokens + totals[Family::Itl].count + totals[Measure::OutputTokens].sum
                     > 0.0
                 {
-                    self.marks.newest_sample = self.marks.newest_sample.max(Some(when.span.to));
+                    self.marks.newest_sample = self.marks.newest_sample.max(Some(when.range.to));
                 }
                 let from_counters =
                     |each: Indicator| each != Indicator::Availability && !each.is_probe();
-                self.objectives.cover(when.span, from_counters);
+                self.objectives.cover(when.range, from_counters);
                 if first_tokens > 0.0 {
                     let tally = Tally { first_tokens, ..Tally::default() };
                     self.objectives.book_indicator(Indicator::Itl, when, tally);
@@ -240,7 +240,7 @@ impl Pool {
         if self.is_idle(now) {
             return Congestion::default();
         }
-        let activity = self.measurements.within(Span::trailing(now, self.limits.window));
+        let activity = self.measurements.within(TimeRange::trailing(now, self.limits.window));
         health::congestion(&activity.totals, &self.limits)
     }
 }

@@ -12,7 +12,7 @@ use crate::core::settings::{Indicator, Slo};
 use crate::core::slo::{self, Definition, History, Tally};
 use crate::core::time::Time;
 use crate::core::vllm::Family;
-use crate::core::window::{Additive, Span, When};
+use crate::core::window::{Additive, TimeRange, When};
 
 #[derive(Default)]
 pub struct Objectives {
@@ -143,10 +143,10 @@ impl Objectives {
         }
     }
 
-    /// Notes a span as covered, for the indicators that `applies` accepts.
-    pub fn cover(&mut self, span: Span, applies: impl Fn(Indicator) -> bool) {
+    /// Notes a range as covered, for the indicators that `applies` accepts.
+    pub fn cover(&mut self, range: TimeRange, applies: impl Fn(Indicator) -> bool) {
         let in_use = self.histories[..self.in_use].iter_mut();
-        in_use.filter(|each| applies(each.definition.indicator)).for_each(|each| each.cover(span));
+        in_use.filter(|each| applies(each.definition.indicator)).for_each(|each| each.cover(range));
     }
 
     /// Gives the definitions that are neither in use nor have anything left.

@@ -7,7 +7,7 @@ use crate::core::baseline::{Measure, Ratio, Totals};
 use crate::core::report::Replica;
 use crate::core::time::Time;
 use crate::core::vllm::Family;
-use crate::core::window::{Additive, SLOT, Span, Timeline, When};
+use crate::core::window::{Additive, SLOT, TimeRange, Timeline, When};
 
 /// A fleet has thousands of these, so a window has few slots.
 const SLOTS_PER_WINDOW: u32 = 5;
@@ -50,14 +50,14 @@ impl ReplicaMeans {
             totals[Measure::OutputTokens],
             totals[Measure::Requests],
         ];
-        let covered_seconds = when.span.extend(&mut self.covered_until).as_secs_f64();
+        let covered_seconds = when.range.extend(&mut self.covered_until).as_secs_f64();
         self.sums.set_youngest_slot(SLOT.max(window / SLOTS_PER_WINDOW));
-        self.sums.age(when.span.to, window);
+        self.sums.age(when.range.to, window);
         self.sums.at(when).add(&Sums { ratios, covered_seconds });
     }
 
     /// Fills in the means, and gives how many first tokens they rest on.
-    pub fn fill(&self, replica: &mut Replica, window: Span) -> f64 {
+    pub fn fill(&self, replica: &mut Replica, window: TimeRange) -> f64 {
         let mut sums = Sums::default();
         self.sums.visit(window, |each, share| sums.add_weighted(each, share.weight));
         let [ttft, request, token, token_finished, tokens, requests] = sums.ratios;

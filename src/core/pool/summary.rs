@@ -95,7 +95,7 @@ impl Pool {
         if let Some(stall) = members.stall() {
             return Some(stall);
         }
-        if let Some(mut diagnosis) = diagnose(|span| self.measurements.within(span).totals, now) {
+        if let Some(mut diagnosis) = diagnose(|range| self.measurements.within(range).totals, now) {
             members.name_standout(&mut diagnosis);
             return Some(diagnosis);
         }

@@ -2,6 +2,8 @@
 
 use serde::Serialize;
 
+use crate::core::bounded::Quantile;
+
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Figures {
     pub window: String,
@@ -63,12 +65,4 @@ impl Distribution {
     pub fn quantiles(&self) -> [(&'static str, Option<Quantile>); 4] {
         [("p50", self.p50), ("p90", self.p90), ("p95", self.p95), ("p99", self.p99)]
     }
-}
-
-/// The sample of rank ⌈qN⌉: a best estimate, and what it is known to lie between.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-pub struct Quantile {
-    pub lower: f64,
-    pub estimate: f64,
-    pub upper: Option<f64>,
 }

@@ -6,6 +6,7 @@
 mod figures;
 mod gate;
 mod pool;
+mod pool_name;
 mod probe;
 mod slo;
 mod target;
@@ -14,9 +15,11 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
+pub use super::bounded::{Bounded, Quantile};
 pub use figures::*;
 pub use gate::*;
 pub use pool::*;
+pub use pool_name::*;
 pub use probe::*;
 pub use slo::*;
 pub use target::*;

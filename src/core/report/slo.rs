@@ -1,7 +1,8 @@
 //! One SLO in one pool.
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
+use crate::core::bounded::Bounded;
 use crate::core::labels::Labels;
 use crate::core::settings::{Alerts, Indicator};
 
@@ -37,26 +38,6 @@ pub struct BurnWindow {
     pub coverage_ratio: f64,
     /// The factor that alerts, for the long window of each pair.
     pub burn_rate_threshold: Option<f64>,
-}
-
-/// A best estimate, and what the truth is known to lie between.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Bounded {
-    pub lower: f64,
-    pub estimate: f64,
-    pub upper: f64,
-}
-
-impl Bounded {
-    pub fn exact(value: f64) -> Self {
-        Self { lower: value, estimate: value, upper: value }
-    }
-
-    /// Applies a function that keeps the order.
-    pub fn map(self, function: impl Fn(f64) -> f64) -> Self {
-        let Self { lower, estimate, upper } = self;
-        Self { lower: function(lower), estimate: function(estimate), upper: function(upper) }
-    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]

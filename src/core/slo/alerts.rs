@@ -42,7 +42,7 @@ impl Pair {
     /// Whether it would fire on the estimate alone, and whether it fires.
     fn judge(&self, slo: &Slo, history: &History, now: Time) -> (bool, bool) {
         let exceeds = |bad: f64, seen: &Seen, burn: f64| {
-            bad > seen.judged_events() * super::budget(slo) * burn * (1.0 + ROUNDING)
+            bad > seen.judged_events() * slo.budget() * burn * (1.0 + ROUNDING)
         };
         let factor = self.factor(slo.period);
         let old_enough = history.upkeep.since.is_some_and(|since| now.since(since) >= self.short);
@@ -56,7 +56,7 @@ impl Pair {
             && enough(long.certain.bad.estimate)
             && (slo.indicator != Indicator::Itl || enough(long.certain.first_tokens));
         // Traffic that just meets its objective misses it by chance in some windows.
-        let beyond_chance = 1.0 + 4.0 / (long.judged_events() * super::budget(slo)).sqrt();
+        let beyond_chance = 1.0 + 4.0 / (long.judged_events() * slo.budget()).sqrt();
         let proven = exceeds(short.certain.bad.lower, &short, 1.0)
             && exceeds(long.certain.bad.lower, &long, beyond_chance.min(factor))
             && enough(long.certain.bad.lower);
@@ -90,7 +90,7 @@ mod tests {
     use super::*;
     use crate::core::report::Bounded;
     use crate::core::slo::{Definition, Tally};
-    use crate::core::window::{Additive, Span, When};
+    use crate::core::window::{Additive, TimeRange, When};
 
     const PAGE: Verdict = Verdict { page: true, ticket: false, undecided: false };
     const TICKET: Verdict = Verdict { page: false, ticket: true, undecided: false };
@@ -108,8 +108,8 @@ mod tests {
         let mut now = Time::default();
         for _ in 0..minutes {
             now = now + MINUTE;
-            history.cover(Span::trailing(now, MINUTE));
-            history.ledger.at(When::during(Span::trailing(now, MINUTE))).add(&each);
+            history.cover(TimeRange::trailing(now, MINUTE));
+            history.ledger.at(When::during(TimeRange::trailing(now, MINUTE))).add(&each);
             history.age(now);
         }
         verdict(slo, &history, now)

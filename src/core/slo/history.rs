@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::core::report::Bounded;
+use crate::core::bounded::Bounded;
 use crate::core::settings::{Indicator, Slo};
 use crate::core::time::Time;
-use crate::core::window::{Additive, Coverage, Span, Timeline};
+use crate::core::window::{Additive, Coverage, TimeRange, Timeline};
 
 /// What makes an event bad. A history belongs to this, and so outlives a change of the SLO's name,
 /// objective or period.
@@ -49,9 +49,7 @@ impl Tally {
 
     fn add_weighted(&mut self, other: &Self, weight: f64) {
         self.events += other.events * weight;
-        self.bad.lower += other.bad.lower * weight;
-        self.bad.estimate += other.bad.estimate * weight;
-        self.bad.upper += other.bad.upper * weight;
+        self.bad.add_weighted(other.bad, weight);
         self.first_tokens += other.first_tokens * weight;
     }
 }
@@ -118,9 +116,10 @@ impl History {
         Self { definition, ledger: Timeline::default(), upkeep: Upkeep::default() }
     }
 
-    pub fn cover(&mut self, span: Span) {
-        self.upkeep.coverage.add(span);
-        self.upkeep.since = Some(self.upkeep.since.map_or(span.from, |since| since.min(span.from)));
+    pub fn cover(&mut self, range: TimeRange) {
+        self.upkeep.coverage.add(range);
+        self.upkeep.since =
+            Some(self.upkeep.since.map_or(range.from, |since| since.min(range.from)));
     }
 
     pub fn age(&mut self, now: Time) {
@@ -136,7 +135,7 @@ impl History {
     }
 
     pub(super) fn over(&self, now: Time, length: Duration) -> Seen {
-        let window = Span::trailing(now, length);
+        let window = TimeRange::trailing(now, length);
         let coverage = self.upkeep.coverage.within(window).div_duration_f64(length).min(1.0);
         let mut seen = Seen { coverage, ..Seen::default() };
         self.ledger.visit(window, |tally, share| {

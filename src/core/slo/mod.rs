@@ -11,11 +11,6 @@ use super::time::{Time, duration_label};
 pub use alerts::{factor, verdict};
 pub use history::{Definition, History, Tally, Upkeep};
 
-/// The share of events that may be bad. Rounded, since `1.0 - 0.99` is not quite `0.01`.
-fn budget(slo: &Slo) -> f64 {
-    ((1.0 - slo.objective) * 1e14).round().max(1.0) / 1e14
-}
-
 /// `counted` holds the events since this process started.
 pub fn report(slo: &Slo, history: &History, counted: Tally, now: Time) -> SloReport {
     let window = |length: Duration| {
@@ -24,7 +19,7 @@ pub fn report(slo: &Slo, history: &History, counted: Tally, now: Time) -> SloRep
             window: duration_label(length),
             events: seen.spread.events,
             bad_events: seen.spread.bad.estimate.min(seen.spread.events),
-            burn_rate: seen.bad_share().map(|share| share.map(|share| share / budget(slo))),
+            burn_rate: seen.bad_share().map(|share| share.map(|share| share / slo.budget())),
             coverage_ratio: seen.coverage,
             burn_rate_threshold: factor(length, slo.period),
         }

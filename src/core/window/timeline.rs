@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Span, When};
+use super::{TimeRange, When};
 use crate::core::time::{DAY, HOUR, MINUTE, Time};
 
 /// The length of the youngest slots.
@@ -27,11 +27,11 @@ pub trait Additive: Default {
     fn add(&mut self, other: &Self);
 }
 
-/// What happened in one slot or gap. The span is that of its events, and may be shorter or longer
+/// What happened in one slot or gap. The range is that of its events, and may be shorter or longer
 /// than the slot in which it ends.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Entry<T> {
-    span: Span,
+    range: TimeRange,
     value: T,
 }
 
@@ -66,33 +66,33 @@ impl<T: Additive> Timeline<T> {
 
     /// The value to add events of this time to.
     pub fn at(&mut self, when: When) -> &mut T {
-        if when.is_gap { self.gap(when.span) } else { self.slot(0, when.span) }
+        if when.is_gap { self.gap(when.range) } else { self.slot(0, when.range) }
     }
 
     fn slot_length(&self, tier: usize) -> Duration {
         TIERS[tier].0.max(self.youngest_slot)
     }
 
-    fn slot(&mut self, tier: usize, span: Span) -> &mut T {
+    fn slot(&mut self, tier: usize, range: TimeRange) -> &mut T {
         let length = self.slot_length(tier);
-        let slot_of = |span: Span| (span.to - Duration::from_millis(1)).floor(length);
+        let slot_of = |range: TimeRange| (range.to - Duration::from_millis(1)).floor(length);
         let slots = &self.parts[tier];
-        let after = slots.iter().rposition(|entry| slot_of(entry.span) <= slot_of(span));
-        let same = after.filter(|&index| slot_of(slots[index].span) == slot_of(span));
-        self.entry(tier, same.ok_or(after.map_or(0, |index| index + 1)), span)
+        let after = slots.iter().rposition(|entry| slot_of(entry.range) <= slot_of(range));
+        let same = after.filter(|&index| slot_of(slots[index].range) == slot_of(range));
+        self.entry(tier, same.ok_or(after.map_or(0, |index| index + 1)), range)
     }
 
-    fn gap(&mut self, span: Span) -> &mut T {
-        let ends = |span: Span| (span.from.floor(SLOT), span.to.floor(SLOT));
-        let same = self.parts[GAPS].iter().position(|entry| ends(entry.span) == ends(span));
+    fn gap(&mut self, range: TimeRange) -> &mut T {
+        let ends = |range: TimeRange| (range.from.floor(SLOT), range.to.floor(SLOT));
+        let same = self.parts[GAPS].iter().position(|entry| ends(entry.range) == ends(range));
         if same.is_none() && self.parts[GAPS].len() >= MAX_GAPS {
-            self.join_closest_gaps(span.to);
+            self.join_closest_gaps(range.to);
         }
-        self.entry(GAPS, same.ok_or(self.parts[GAPS].len()), span)
+        self.entry(GAPS, same.ok_or(self.parts[GAPS].len()), range)
     }
 
-    /// The entry found at `Ok`, widened to the span, or a new one inserted at `Err`.
-    fn entry(&mut self, part: usize, place: Result<usize, usize>, span: Span) -> &mut T {
+    /// The entry found at `Ok`, widened to the range, or a new one inserted at `Err`.
+    fn entry(&mut self, part: usize, place: Result<usize, usize>, range: TimeRange) -> &mut T {
         self.changed[part] = true;
         let entries = &mut self.parts[part];
         let index = place.unwrap_or_else(|index| {
@@ -100,19 +100,19 @@ impl<T: Additive> Timeline<T> {
             if entries.len() == entries.capacity() {
                 entries.reserve_exact(entries.len() / 8 + 2);
             }
-            entries.insert(index, Entry { span, value: T::default() });
+            entries.insert(index, Entry { range, value: T::default() });
             index
         });
         let entry = &mut entries[index];
-        entry.span = entry.span.hull(span);
+        entry.range = entry.range.hull(range);
         &mut entry.value
     }
 
-    /// Joins the two gaps that blur least for their age. The events still lie within the span.
+    /// Joins the two gaps that blur least for their age. The events still lie within the range.
     fn join_closest_gaps(&mut self, now: Time) {
         let gaps = &mut self.parts[GAPS];
         let blur = |&(first, second): &(usize, usize)| {
-            let (first, second) = (gaps[first].span, gaps[second].span);
+            let (first, second) = (gaps[first].range, gaps[second].range);
             let joined = first.hull(second);
             let widening = joined.length().saturating_sub(first.length().min(second.length()));
             widening.as_secs_f64() / (now.since(joined.to) + MINUTE).as_secs_f64()
@@ -123,7 +123,7 @@ impl<T: Additive> Timeline<T> {
         if let Some((first, second)) = closest
             && let Some(removed) = gaps.remove(second)
         {
-            gaps[first].span = gaps[first].span.hull(removed.span);
+            gaps[first].range = gaps[first].range.hull(removed.range);
             gaps[first].value.add(&removed.value);
         }
     }
@@ -133,39 +133,40 @@ impl<T: Additive> Timeline<T> {
         let expired = now - horizon;
         for (tier, (_, stay)) in TIERS.into_iter().enumerate() {
             let leaves = expired.max((now - stay).floor(self.slot_length(tier)));
-            while let Some(entry) = self.parts[tier].pop_front_if(|entry| entry.span.to <= leaves) {
+            while let Some(entry) = self.parts[tier].pop_front_if(|entry| entry.range.to <= leaves)
+            {
                 self.changed[tier] = true;
-                if entry.span.to > expired && tier + 1 < TIERS.len() {
-                    self.slot(tier + 1, entry.span).add(&entry.value);
+                if entry.range.to > expired && tier + 1 < TIERS.len() {
+                    self.slot(tier + 1, entry.range).add(&entry.value);
                 }
             }
         }
         for gap in std::mem::take(&mut self.parts[GAPS]) {
             let tier =
-                TIERS.iter().position(|(_, stay)| now.since(gap.span.to) < *stay).unwrap_or(0);
-            if gap.span.to > expired {
-                if tier == 0 || gap.span.length() > self.slot_length(tier) {
+                TIERS.iter().position(|(_, stay)| now.since(gap.range.to) < *stay).unwrap_or(0);
+            if gap.range.to > expired {
+                if tier == 0 || gap.range.length() > self.slot_length(tier) {
                     self.parts[GAPS].push_back(gap);
                     continue;
                 }
                 // No longer than the slots of its age, it is no more of a guess than they are.
-                self.slot(tier, gap.span).add(&gap.value);
+                self.slot(tier, gap.range).add(&gap.value);
             }
             self.changed[GAPS] = true;
         }
     }
 
     /// Calls `visit` with each value that has a share in the window.
-    pub fn visit(&self, window: Span, mut visit: impl FnMut(&T, Share)) {
+    pub fn visit(&self, window: TimeRange, mut visit: impl FnMut(&T, Share)) {
         for (part, entries) in self.parts.iter().enumerate() {
             let is_gap = part == GAPS;
             let recent =
-                entries.iter().rev().take_while(|entry| is_gap || entry.span.to > window.from);
-            for Entry { span, value } in recent {
-                if span.from >= window.from && span.to > window.from && span.to <= window.to {
+                entries.iter().rev().take_while(|entry| is_gap || entry.range.to > window.from);
+            for Entry { range, value } in recent {
+                if range.from >= window.from && range.to > window.from && range.to <= window.to {
                     visit(value, Share { weight: 1.0, is_guess: false });
-                } else if !span.overlap(window).is_zero() {
-                    let weight = span.overlap(window).div_duration_f64(span.length());
+                } else if !range.overlap(window).is_zero() {
+                    let weight = range.overlap(window).div_duration_f64(range.length());
                     visit(value, Share { weight, is_guess: is_gap });
                 }
             }
@@ -174,7 +175,7 @@ impl<T: Additive> Timeline<T> {
 
     /// When the oldest entry begins.
     pub fn start(&self) -> Option<Time> {
-        self.parts.iter().flatten().map(|entry| entry.span.from).min()
+        self.parts.iter().flatten().map(|entry| entry.range.from).min()
     }
 
     pub fn mark_changed(&mut self) {
@@ -211,7 +212,7 @@ mod tests {
     /// The weighted sum of what is certain, and of what is a guess.
     fn sums(timeline: &Timeline<f64>, now: i64, length: Duration) -> [f64; 2] {
         let mut sums = [0.0; 2];
-        timeline.visit(Span::trailing(at(now), length), |value, share| {
+        timeline.visit(TimeRange::trailing(at(now), length), |value, share| {
             sums[usize::from(share.is_guess)] += value * share.weight;
         });
         sums

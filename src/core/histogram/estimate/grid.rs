@@ -4,7 +4,7 @@
 
 use super::math::{self, Miss};
 use crate::core::histogram::cells::{self, LANES};
-use crate::core::histogram::layout::Span;
+use crate::core::histogram::layout::ValueRange;
 
 /// Keeps logarithms and squares of cell values finite in `f32`.
 pub const SMALLEST: f64 = 1e-15;
@@ -45,9 +45,9 @@ impl Moments {
 }
 
 impl Grid {
-    pub fn new(span: Span) -> Self {
-        let count = cells::count(span);
-        let edge = |cell| cells::edge(span, cell as f64 / count as f64).clamp(SMALLEST, LARGEST);
+    pub fn new(range: ValueRange) -> Self {
+        let count = cells::count(range);
+        let edge = |cell| cells::edge(range, cell as f64 / count as f64).clamp(SMALLEST, LARGEST);
         let edges: Box<[f32]> = (0..=count).map(|cell| edge(cell) as f32).collect();
         let cells = || edges.array_windows();
         let values: Box<[f32]> = cells().map(|&[from, to]| from.midpoint(to)).collect();

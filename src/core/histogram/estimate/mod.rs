@@ -3,21 +3,22 @@
 //! A [`Model`] learns from recent deltas, by a [`steady`] and a [`moving`] fit, and keeps the one
 //! that explains them better. A [`Placement`] then bends that shape to each delta's own sum.
 
-mod curve;
+mod bucket;
 mod grid;
-mod history;
 mod math;
 mod model;
 mod moving;
 mod placement;
+mod recent;
 mod regression;
+mod spline;
 mod steady;
 
 use self::model::Model;
 use self::placement::Placement;
 use super::bounds::Slack;
 use super::{Layout, Samples, Sketch, Trust};
-use crate::core::report::Bounded;
+use crate::core::bounded::Bounded;
 
 /// Past this many layouts in one pool, the one seen longest ago is learnt afresh on its return.
 const MAX_LAYOUTS: usize = 8;
@@ -59,7 +60,7 @@ impl Estimator {
         }
         let slack = Slack::of(samples).filter(|_| trust != Trust::Unusable);
         let proof = slack.filter(|_| trust == Trust::Confirmed).unwrap_or(Slack::UNKNOWN);
-        let widths: f64 = samples.buckets().map(|b| b.count * (b.span.high - b.span.low)).sum();
+        let widths: f64 = samples.buckets().map(|b| b.count * (b.range.high - b.range.low)).sum();
         let guide = slack.filter(|_| samples.sum_error() < MAX_SUM_ERROR * widths);
         let sum = guide.map(|_| samples.sum().max(grid::SMALLEST));
 

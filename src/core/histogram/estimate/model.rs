@@ -1,9 +1,10 @@
 //! What has been learnt of the traffic in one layout, and when to learn more.
 
+use super::bucket::{LearntBucket, Shape};
 use super::grid::Grid;
-use super::history::{self, History};
 use super::moving::{self, Moving};
-use super::steady::{self, Shape};
+use super::recent::{self, RecentDeltas};
+use super::steady;
 use crate::core::histogram::{Layout, Samples};
 
 /// What each delta leaves of the counts before it.
@@ -21,8 +22,8 @@ const DELTAS_TO_SKIM: usize = 32;
 pub struct Model {
     pub layout: Layout,
     /// The buckets that held samples lately, ascending.
-    known: Vec<Known>,
-    history: History,
+    known: Vec<LearntBucket>,
+    recent: RecentDeltas,
     /// Set when deltas are best taken as log-normal around their own means.
     pub moving: Option<Moving>,
     /// Since the last fit.
@@ -30,30 +31,10 @@ pub struct Model {
     pub surprises: usize,
 }
 
-#[derive(Debug)]
-pub struct Known {
-    pub index: usize,
-    /// The logarithms of the bucket's ends. Either may be infinite.
-    pub logs: [f64; 2],
-    pub grid: Grid,
-    /// Fading.
-    pub count: f64,
-    pub shape: Shape,
-    /// The part of the bucket's samples that the shape puts in each cell.
-    pub shares: Vec<f32>,
-}
-
-impl Known {
-    /// Whether it reaches 0 or infinity.
-    pub fn is_endless(&self) -> bool {
-        self.logs.iter().any(|log| log.is_infinite())
-    }
-}
-
 impl Model {
     pub fn new(layout: Layout) -> Self {
-        let (known, history) = Default::default();
-        Self { layout, known, history, moving: None, deltas: 0, surprises: 0 }
+        let (known, recent) = Default::default();
+        Self { layout, known, recent, moving: None, deltas: 0, surprises: 0 }
     }
 
     /// Takes in a delta. Afterwards all its buckets are known.
@@ -62,12 +43,12 @@ impl Model {
         for bucket in samples.buckets() {
             let place = self.known.partition_point(|known| known.index < bucket.index);
             if self.known.get(place).is_none_or(|known| known.index != bucket.index) {
-                let logs = [bucket.span.low.ln(), bucket.span.high.max(f64::MIN_POSITIVE).ln()];
-                let (grid, shape) = (Grid::new(bucket.span), Shape::default());
+                let logs = [bucket.range.low.ln(), bucket.range.high.max(f64::MIN_POSITIVE).ln()];
+                let (grid, shape) = (Grid::new(bucket.range), Shape::default());
                 self.known.reserve_exact(1);
                 self.known.insert(
                     place,
-                    Known {
+                    LearntBucket {
                         index: bucket.index,
                         logs,
                         grid,
@@ -82,9 +63,9 @@ impl Model {
         self.deltas += 1;
         let mut warming = false;
         if let Some(sum) = sum {
-            self.history.push(samples, sum);
-            let held = self.history.len();
-            warming = held < history::DELTAS && self.deltas > held / 4;
+            self.recent.push(samples, sum);
+            let held = self.recent.len();
+            warming = held < recent::DELTAS && self.deltas > held / 4;
         }
         if warming || self.known.len() > known_before {
             self.fit();
@@ -115,7 +96,7 @@ impl Model {
     }
 
     /// The known buckets that hold these samples, each with its count.
-    pub fn buckets(&self, samples: &Samples) -> impl Iterator<Item = (&Known, f64)> + Clone {
+    pub fn buckets(&self, samples: &Samples) -> impl Iterator<Item = (&LearntBucket, f64)> + Clone {
         let mut known = self.known.iter();
         samples.buckets().map_while(move |bucket| {
             Some((known.find(|known| known.index == bucket.index)?, bucket.count))
@@ -123,9 +104,9 @@ impl Model {
     }
 
     fn fit(&mut self) {
-        let deltas = self.history.deltas(&self.known);
+        let deltas = self.recent.deltas(&self.known);
         let steady = steady::fit(&self.known, &deltas);
-        let fading = FADING.powi(self.deltas.min(2 * history::DELTAS) as i32);
+        let fading = FADING.powi(self.deltas.min(2 * recent::DELTAS) as i32);
         for (known, shape) in self.known.iter_mut().zip(steady.shapes) {
             known.shares.clone_from(&shape.weights);
             known.grid.normalize(&mut known.shares);

@@ -2,10 +2,10 @@
 //! servers. Each delta is taken to be a log-normal hump around its own mean, all with one spread.
 //! How often a delta's samples straddle a bucket bound tells that spread.
 
+use super::bucket::LearntBucket;
 use super::grid::Moments;
-use super::history::Delta;
 use super::math::{self, normal_below};
-use super::model::Known;
+use super::recent::DeltaToFit;
 
 /// The spreads tried: the widest, the step from each to the next, and how many.
 const WIDEST: f64 = 1.65;
@@ -49,7 +49,7 @@ pub struct Hump {
 
 impl Hump {
     pub fn of<'a>(
-        buckets: impl Iterator<Item = (&'a Known, f64)> + Clone,
+        buckets: impl Iterator<Item = (&'a LearntBucket, f64)> + Clone,
         sum: f64,
         has_outliers: bool,
     ) -> Self {
@@ -83,7 +83,7 @@ impl Hump {
         }
     }
 
-    pub fn holds(&self, bucket: &Known) -> bool {
+    pub fn holds(&self, bucket: &LearntBucket) -> bool {
         bucket.logs[0] <= self.reach
     }
 
@@ -93,7 +93,7 @@ impl Hump {
     }
 }
 
-pub fn fit(known: &[Known], deltas: &[Delta]) -> Option<Moving> {
+pub fn fit(known: &[LearntBucket], deltas: &[DeltaToFit]) -> Option<Moving> {
     if deltas.len() < 2 {
         return None;
     }
@@ -109,8 +109,8 @@ pub fn fit(known: &[Known], deltas: &[Delta]) -> Option<Moving> {
 }
 
 struct Humps<'a> {
-    known: &'a [Known],
-    deltas: &'a [Delta],
+    known: &'a [LearntBucket],
+    deltas: &'a [DeltaToFit],
     has_outliers: bool,
     humps: Vec<Hump>,
     /// Each level less the mean of all.
@@ -120,8 +120,8 @@ struct Humps<'a> {
 }
 
 impl<'a> Humps<'a> {
-    fn of(known: &'a [Known], deltas: &'a [Delta], has_outliers: bool) -> Self {
-        let hump = |delta: &Delta| {
+    fn of(known: &'a [LearntBucket], deltas: &'a [DeltaToFit], has_outliers: bool) -> Self {
+        let hump = |delta: &DeltaToFit| {
             let buckets = delta.counts.iter().map(|&(place, count)| (&known[place], count));
             Hump::of(buckets, delta.sum, has_outliers)
         };

@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
+use super::bucket::LearntBucket;
 use super::grid::Moments;
 use super::math::{self, Miss};
-use super::model::{Known, Model};
+use super::model::Model;
 use super::moving::Hump;
 use crate::core::histogram::Samples;
 use crate::core::histogram::bounds::Slack;
@@ -72,7 +73,7 @@ impl Placement {
             let Moments { mean, variance } = part.moments;
             let others = (total.variance - variance).max(0.0) + (SHARPEST_DISCOUNT * mean).powi(2);
             let (centre, sharpness) = ((mean + left) as f32, (0.5 / others) as f32);
-            let [least, most] = slack.reach(bucket.span).map(|end| end as f32);
+            let [least, most] = slack.reach(bucket.range).map(|end| end as f32);
             let grid = &known.grid;
             let shares = &mut self.shares[part.cells.clone()];
             let cells = self.weights[part.cells.clone()].iter().zip(&grid.values);
@@ -86,7 +87,7 @@ impl Placement {
             let learnt = moving
                 .filter(|(_, hump)| hump.holds(known))
                 .map_or(known.shape.variance, |(spread, _)| (spread * mean).powi(2));
-            let inside = (mean - bucket.span.low).min(bucket.span.high - mean);
+            let inside = (mean - bucket.range.low).min(bucket.range.high - mean);
             if 4.0 * learnt < inside * inside {
                 let part_of_sum = variance / total.variance;
                 let variance = learnt * (1.0 - part_of_sum).max(1e-6);
@@ -103,7 +104,7 @@ impl Placement {
     }
 
     /// Which part of a bucket's samples is over a threshold.
-    pub fn share_over(&self, part: &Part, known: &Known, threshold: f64) -> f64 {
+    pub fn share_over(&self, part: &Part, known: &LearntBucket, threshold: f64) -> f64 {
         match part
             .hump
             .filter(|hump| hump.width < TOO_NARROW * known.grid.width_at(hump.placed.mean))
@@ -123,7 +124,7 @@ impl Placement {
             let variance = spread.max(SHARPEST_DISCOUNT).powi(2);
             ((hump.level - 0.5 * variance) as f32, (0.5 / variance) as f32, hump)
         });
-        for (known @ Known { grid, shape, .. }, _) in model.buckets(samples) {
+        for (known @ LearntBucket { grid, shape, .. }, _) in model.buckets(samples) {
             let start = self.weights.len();
             if let Some((centre, sharpness, _)) = hump.filter(|(.., hump)| hump.holds(known)) {
                 self.weights.extend(
@@ -144,7 +145,8 @@ impl Placement {
     /// Multiplies each cell's share by `e^(tilt x)`, and returns the moments of the sum.
     fn tilt(&mut self, model: &Model, samples: &Samples, tilt: f32) -> Moments {
         let mut total = Moments::default();
-        for (part, (Known { grid, .. }, count)) in self.parts.iter_mut().zip(model.buckets(samples))
+        for (part, (LearntBucket { grid, .. }, count)) in
+            self.parts.iter_mut().zip(model.buckets(samples))
         {
             let shares = &mut self.shares[part.cells.clone()];
             let cells = self.weights[part.cells.clone()].iter().zip(&grid.values);

@@ -4,7 +4,7 @@
 //! next, so a linear regression tells the means apart, and what it leaves tells the variances.
 
 use super::grid::Moments;
-use super::history::Delta;
+use super::recent::DeltaToFit;
 
 /// The prior variance of the term that lets a sum follow the level that its counts show.
 const FOLLOWING_DOUBT: f64 = 0.1;
@@ -31,7 +31,7 @@ pub struct Regression {
 }
 
 impl Belief {
-    pub fn regress(&self, deltas: &[Delta]) -> Regression {
+    pub fn regress(&self, deltas: &[DeltaToFit]) -> Regression {
         let size = self.buckets.len() + 1;
         let (mut matrix, mut pulls) = (vec![0.0; size * size], vec![0.0; size]);
         let mut misfit = 0.0;
@@ -57,7 +57,7 @@ impl Belief {
 
     /// For each bucket, its part of the sums' squared errors: as seen, and as its variance
     /// predicts. Both are in deltas' worth of evidence.
-    pub fn scatter(&self, deltas: &[Delta], fit: &Regression) -> Vec<[f64; 2]> {
+    pub fn scatter(&self, deltas: &[DeltaToFit], fit: &Regression) -> Vec<[f64; 2]> {
         let mut scatter = vec![[0.0; 2]; self.buckets.len()];
         self.each_sum(deltas, |terms, mut residual, variance| {
             let mut unsure = 0.0;
@@ -78,7 +78,7 @@ impl Belief {
     }
 
     /// Visits each delta's terms, the part of its sum that is unexplained, and that's variance.
-    fn each_sum(&self, deltas: &[Delta], mut visit: impl FnMut(&[(usize, f64)], f64, f64)) {
+    fn each_sum(&self, deltas: &[DeltaToFit], mut visit: impl FnMut(&[(usize, f64)], f64, f64)) {
         let mut all = Moments::default();
         deltas
             .iter()

@@ -4,12 +4,12 @@
 //! show, so sharpened copies compete with it to predict the sums. A regression then corrects the
 //! winner bucket by bucket. Evidence and costs are log likelihoods.
 
-use super::curve::{self, Trace};
+use super::bucket::{LearntBucket, Shape};
 use super::grid::Moments;
-use super::history::Delta;
 use super::math::{self, Miss};
-use super::model::Known;
+use super::recent::DeltaToFit;
 use super::regression::{Belief, Regression};
+use super::spline::{self, Trace};
 
 /// Each copy divides the variance of the scores by one of these.
 const SHARPENINGS: [f32; 6] = [1.0, 2.5, 6.0, 16.0, 45.0, 128.0];
@@ -43,19 +43,10 @@ pub struct Steady {
     pub shapes: Vec<Shape>,
 }
 
-#[derive(Debug, Default)]
-pub struct Shape {
-    pub weights: Vec<f32>,
-    /// Of the curve, before any correction.
-    pub plain: Moments,
-    /// May be smaller than cells can show.
-    pub variance: f64,
-}
-
-pub fn fit(known: &[Known], deltas: &[Delta]) -> Steady {
+pub fn fit(known: &[LearntBucket], deltas: &[DeltaToFit]) -> Steady {
     let mut counts = vec![0.0; known.len()];
     deltas.iter().flat_map(|d| &d.counts).for_each(|&(place, count)| counts[place] += count);
-    let fitting = Fitting { known, deltas, counts, traces: curve::draw(known) };
+    let fitting = Fitting { known, deltas, counts, traces: spline::draw(known) };
     let plain = fitting.sharpen(1.0);
     let uncorrected = |plain: Sharpened| {
         let shapes = plain.weights.into_iter().zip(plain.buckets);
@@ -80,8 +71,8 @@ pub fn fit(known: &[Known], deltas: &[Delta]) -> Steady {
 }
 
 struct Fitting<'a> {
-    known: &'a [Known],
-    deltas: &'a [Delta],
+    known: &'a [LearntBucket],
+    deltas: &'a [DeltaToFit],
     /// Of all the deltas, for each known bucket.
     counts: Vec<f64>,
     traces: Vec<Trace>,
@@ -161,7 +152,7 @@ impl Fitting<'_> {
 
     /// Whether the counts place the plain curve well enough without the mean.
     fn counts_pin_the_curve(&self) -> bool {
-        let count = |bucket: &Known| bucket.count;
+        let count = |bucket: &LearntBucket| bucket.count;
         let endless: f64 = self.known.iter().filter(|b| b.is_endless()).map(count).sum();
         self.known.len() > 2 && endless < 0.5 * self.known.iter().map(count).sum::<f64>()
     }
@@ -181,7 +172,8 @@ impl Fitting<'_> {
     /// From 0 on a slope to 1 for a bucket with empty neighbours, where the curve knows least.
     fn peakedness(&self, place: usize) -> f64 {
         let own = &self.known[place];
-        let density = |bucket: &Known| bucket.count / (bucket.logs[1] - bucket.logs[0]).min(2.0);
+        let density =
+            |bucket: &LearntBucket| bucket.count / (bucket.logs[1] - bucket.logs[0]).min(2.0);
         let neighbour = |place: usize| {
             let touching = self.known.get(place).filter(|b| b.index.abs_diff(own.index) == 1);
             touching.map_or(0.0, density) + 2.0

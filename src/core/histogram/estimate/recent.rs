@@ -2,14 +2,14 @@
 
 use std::collections::VecDeque;
 
-use super::model::Known;
+use super::bucket::LearntBucket;
 use crate::core::histogram::Samples;
 
 /// Enough to tell a standard deviation within a tenth or so.
 pub const DELTAS: usize = 48;
 
 #[derive(Debug, Default)]
-pub struct History(VecDeque<Kept>);
+pub struct RecentDeltas(VecDeque<Kept>);
 
 #[derive(Debug, Default)]
 struct Kept {
@@ -19,14 +19,14 @@ struct Kept {
 }
 
 /// A delta, ready for fitting.
-pub struct Delta {
+pub struct DeltaToFit {
     /// By the bucket's place among those known.
     pub counts: Vec<(usize, f64)>,
     pub count: f64,
     pub sum: f64,
 }
 
-impl History {
+impl RecentDeltas {
     pub fn len(&self) -> usize {
         self.0.len()
     }
@@ -40,14 +40,14 @@ impl History {
     }
 
     /// Oldest first, without those that hold a forgotten bucket.
-    pub fn deltas(&self, known: &[Known]) -> Vec<Delta> {
+    pub fn deltas(&self, known: &[LearntBucket]) -> Vec<DeltaToFit> {
         let place = |&(index, count): &(u32, f32)| {
             let place = known.binary_search_by_key(&(index as usize), |bucket| bucket.index);
             Some((place.ok()?, f64::from(count)))
         };
         let deltas = self.0.iter().filter_map(|kept| {
             let counts: Vec<_> = kept.counts.iter().map(place).collect::<Option<_>>()?;
-            Some(Delta { count: counts.iter().map(|c| c.1).sum(), counts, sum: kept.sum })
+            Some(DeltaToFit { count: counts.iter().map(|c| c.1).sum(), counts, sum: kept.sum })
         });
         deltas.collect()
     }

@@ -3,8 +3,8 @@
 //! On log-normal probability paper, `ln x` runs along and the normal score of the share below `x`
 //! runs up. Latencies are nearly straight there, so a cubic through the bucket bounds fits well.
 
+use super::bucket::LearntBucket;
 use super::math::probit;
-use super::model::Known;
 
 /// Samples imagined in each empty stretch, so that every score is finite.
 const STRAYS: f64 = 0.15;
@@ -23,7 +23,7 @@ pub struct Trace {
 
 /// A bucket, or the empty stretch between two.
 struct Segment<'a> {
-    bucket: Option<&'a Known>,
+    bucket: Option<&'a LearntBucket>,
     logs: [f64; 2],
     scores: [f64; 2],
     /// The mean slope.
@@ -31,7 +31,7 @@ struct Segment<'a> {
 }
 
 /// One trace for each bucket.
-pub fn draw(buckets: &[Known]) -> Vec<Trace> {
+pub fn draw(buckets: &[LearntBucket]) -> Vec<Trace> {
     let segments = segments(buckets);
     let slope_before = |index: usize| {
         let (left, right) = (segments.get(index.checked_sub(1)?)?, segments.get(index)?);
@@ -46,7 +46,7 @@ pub fn draw(buckets: &[Known]) -> Vec<Trace> {
     traces.collect()
 }
 
-fn segments(buckets: &[Known]) -> Vec<Segment<'_>> {
+fn segments(buckets: &[LearntBucket]) -> Vec<Segment<'_>> {
     let gaps = buckets.array_windows().filter(|[a, b]| a.logs[1] < b.logs[0]).count();
     let total = buckets.iter().map(|b| b.count).sum::<f64>() + STRAYS * (gaps + 2) as f64;
     let mut below = STRAYS;
@@ -91,7 +91,7 @@ impl Segment<'_> {
         self.logs[1] - self.logs[0]
     }
 
-    fn trace(&self, bucket: &Known, [first, last]: [Option<f64>; 2]) -> Trace {
+    fn trace(&self, bucket: &LearntBucket, [first, last]: [Option<f64>; 2]) -> Trace {
         let grid = &bucket.grid;
         let chord = self.chord as f32;
         if !self.width().is_finite() {
