@@ -8,7 +8,7 @@ use vllm_slo_exporter::config::Config;
 use vllm_slo_exporter::core::fleet::{Fleet, Input};
 use vllm_slo_exporter::core::target::TargetId;
 use vllm_slo_exporter::core::time::{SECOND, Time};
-use vllm_slo_exporter::core::vllm::PageReader;
+use vllm_slo_exporter::core::engine::PageReader;
 use vllm_slo_exporter::render::metrics;
 use vllm_slo_exporter::sim::{Scenario, Shape, Simulator};
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 use vllm_slo_exporter::core::exposition::{ScanError, Scanner};
-use vllm_slo_exporter::core::vllm::PageReader;
+use vllm_slo_exporter::core::engine::PageReader;
 use vllm_slo_exporter::sim::{PageSize, Scenario, Simulator};
 
 /// About what one read from a socket brings.

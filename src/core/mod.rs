@@ -2,6 +2,7 @@
 
 pub mod baseline;
 pub mod bounded;
+pub mod engine;
 pub mod exposition;
 pub mod failure;
 pub mod fleet;
@@ -16,5 +17,4 @@ pub mod settings;
 pub mod slo;
 pub mod target;
 pub mod time;
-pub mod vllm;
 pub mod window;

@@ -66,7 +66,10 @@ fn play(recording: &Recording, config: Config) -> (Report, usize) {
     let (files, mut heartbeat) = (recording.file_count(), progress::Heartbeat::new());
     let bar = progress::bar(Some(files as u64), "{bar:30} {pos} of {len} files");
     let mut unusable = 0;
-    for step in Playback::new(recording, config.scrape.max_body_bytes) {
+    let mut playback = Playback::new(recording, config.scrape.max_body_bytes);
+    while let Some(step) =
+        playback.step(|at, place, page| fleet.is_cut_short(at, &targets[place].id, page))
+    {
         let Step { time, target, path, outcome, complaint } = step;
         now = time;
         if let Some(complaint) = complaint {

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use strum::EnumCount;
 
 use crate::core::bounded::Bounded;
+use crate::core::engine::Family;
 use crate::core::histogram::{Samples, Trust};
-use crate::core::vllm::Family;
 use crate::core::window::{Additive, When};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

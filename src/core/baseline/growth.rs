@@ -3,8 +3,8 @@
 use strum::{EnumCount, IntoEnumIterator};
 
 use super::{Measure, Ratio, Totals};
+use crate::core::engine::{Counter, Dialect, Family};
 use crate::core::histogram::Samples;
-use crate::core::vllm::{Counter, Family};
 
 /// What is `None` is not exported, or does not advance with this page.
 #[derive(Debug, Default)]
@@ -38,10 +38,9 @@ impl Growth {
         self.samples[Family::OutputTokens as usize].as_ref()?.count_at_most(1.0)
     }
 
-    /// vLLM records a TPOT of zero for each answer of at most one token. Where those cannot be
-    /// counted, there is no true TPOT.
-    pub fn remove_tpot_zeros(&mut self) {
-        let zeros = self.single_token_requests();
+    /// Where the zeros cannot be counted, there is no true TPOT.
+    pub fn remove_tpot_zeros(&mut self, dialect: &Dialect) {
+        let zeros = if dialect.tpot_has_zeros { self.single_token_requests() } else { Some(0) };
         let tpot = &mut self.samples[Family::Tpot as usize];
         match (tpot.as_mut(), zeros) {
             (Some(samples), Some(zeros)) => samples.remove_zeros(zeros),
@@ -83,7 +82,7 @@ impl Growth {
             cached => ratio(cached, self.counter(Counter::PromptTokens)),
         };
 
-        // The old engine counts successes by choice, but first tokens and e2e by request.
+        // Finishes may be counted by choice, where first tokens and e2e are by request.
         let requests = self.count(Family::E2e).or(self.counter(Counter::Finished));
         let aborted = self.counter(Counter::Aborted).unwrap_or(0.0);
         let unfinished = minus(first_tokens, requests.map(|all| all - aborted + self.running));

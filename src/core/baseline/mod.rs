@@ -15,9 +15,9 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::engine::{MAX_ENGINES, Process, Snapshot};
 use super::failure::{Failure, Reason};
 use super::time::{HOUR, Time};
-use super::vllm::{MAX_ENGINES, Process, Snapshot};
 pub use delta::{Batch, Body, Delta, Measure, Ratio, Totals};
 use restarts::{Lineage, Step};
 
@@ -40,7 +40,6 @@ pub struct Visit {
     pub wall: Time,
     pub watching_since: Time,
     pub interval: Duration,
-    pub rust_frontend: bool,
 }
 
 impl Visit {
@@ -74,11 +73,7 @@ impl Baseline {
         visit: &Visit,
         outcome: &mut Outcome,
     ) -> Result<(), Failure> {
-        let classify = |page: &Process| {
-            self.lineage(page)
-                .map(|index| (index, self.lineages[index].classify(page, snapshot.ending, visit)))
-        };
-        let steps: Vec<Option<(usize, Step)>> = snapshot.processes.iter().map(classify).collect();
+        let steps = self.steps(&snapshot, visit);
         let any = |wanted: &[Step]| steps.iter().flatten().any(|(_, step)| wanted.contains(step));
         self.check_complete(any(&[Step::Incomplete]), &snapshot)?;
         self.check_size(&snapshot, visit.now)?;
@@ -97,7 +92,7 @@ impl Baseline {
                 outcome.restarts += u64::from(restarted);
                 outcome.is_new_process |= restarted || step == Step::Fell;
             } else {
-                // A Ray worker that the last page lacked has begun since.
+                // A worker that the last page lacked has begun since.
                 let absent_at = last_page.filter(|_| !page.worker.is_empty());
                 self.lineages.reserve_exact(1);
                 self.lineages.push(Lineage::begin(page, absent_at, visit, &mut outcome.deltas));
@@ -119,6 +114,20 @@ impl Baseline {
         let detail = "this URL answers from several processes in turn, as a load balancer does; \
                       scrape each server at its own address";
         Err(Failure::new(Reason::LoadBalancer, detail))
+    }
+
+    /// Whether the page lacks metrics that the last one had, as one that was cut between lines does.
+    pub fn is_cut_short(&self, snapshot: &Snapshot, visit: &Visit) -> bool {
+        self.steps(snapshot, visit).iter().flatten().any(|(_, step)| *step == Step::Incomplete)
+    }
+
+    /// For each process on the page that is known: its lineage, and what the page is to that.
+    fn steps(&self, snapshot: &Snapshot, visit: &Visit) -> Vec<Option<(usize, Step)>> {
+        let classify = |page: &Process| {
+            let index = self.lineage(page)?;
+            Some((index, self.lineages[index].classify(page, snapshot.ending, visit)))
+        };
+        snapshot.processes.iter().map(classify).collect()
     }
 
     fn lineage(&self, page: &Process) -> Option<usize> {

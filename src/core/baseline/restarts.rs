@@ -6,9 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use super::run::{Comparison, Run, page_work};
 use super::{Delta, FLIP_MEMORY, Visit};
+use crate::core::engine::{Appearance, Process};
 use crate::core::exposition::Ending;
 use crate::core::time::{HOUR, Time};
-use crate::core::vllm::Process;
 use crate::core::window::When;
 
 /// How far a server's clock may be from ours.
@@ -110,10 +110,9 @@ impl Lineage {
         };
         let step_from = |run: &Run| {
             let Comparison { fell, lacks, unrelated } = run.compare(page);
-            // Ray drops series at will.
-            let lacks = lacks && self.worker.is_empty();
+            let lacks = lacks && page.dialect.series_appear != Appearance::WhileUsed;
             match ending {
-                // A whole page without its request series is a new Rust frontend.
+                // The page is whole, so its process is new and has yet to use those series.
                 Ending::Marked if lacks && !same_process => Step::Fell,
                 _ if lacks && (!fell || same_process || ending == Ending::Unterminated) => {
                     Step::Incomplete

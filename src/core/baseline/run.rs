@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 use super::failures::Failures;
 use super::series::{Series, holds_the_past};
 use super::{Body, Delta, RETENTION, Visit};
+use crate::core::engine::{Counter, Counts, Engine, Family, Process, Responses};
 use crate::core::time::Time;
-use crate::core::vllm::{Counter, Counts, Engine, Family, Process, Responses};
 use crate::core::window::When;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -59,8 +59,8 @@ impl Run {
 
     pub fn at_first_sight(page: Process, now: Time) -> Self {
         let engines = page.engines.into_iter();
-        let mut series: Vec<Series> =
-            engines.map(|each| Series::at_first_sight(each, page.started.is_some(), now)).collect();
+        let first = |each| Series::at_first_sight(each, page.dialect, page.started.is_some(), now);
+        let mut series: Vec<Series> = engines.map(first).collect();
         series.sort_by(|left, right| left.key.cmp(&right.key));
         series.shrink_to_fit();
         let (responses, had_responses) = (page.responses, page.responses.is_some());
@@ -149,7 +149,9 @@ impl Run {
         let provisional = self.series.iter().any(|series| series.provisional);
         let model = page.engines.first().map(|engine| engine.model.clone());
         let engines = page.engines.into_iter();
-        let errors = total(engines.map(|each| self.series_for(&each).advance(each, visit, deltas)));
+        let errors = total(
+            engines.map(|each| self.series_for(&each).advance(each, page.dialect, visit, deltas)),
+        );
 
         if let (Some(now), Some(model)) = (page.responses, model) {
             let is_past = self.responses.is_none()

@@ -8,13 +8,11 @@ use strum::IntoEnumIterator;
 use super::growth::Growth;
 use super::tears::{self, Waiting};
 use super::{Body, Delta, Visit};
+use crate::core::engine::{Appearance, Counter, Counts, Dialect, Engine, Family};
 use crate::core::time::Time;
-use crate::core::vllm::{Counter, Counts, Engine, Family};
 use crate::core::window::When;
 
-/// The zeros in the first are counted in the last, so these only advance together.
-const DECODE_FAMILIES: [Family; 3] = [Family::Tpot, Family::Decode, Family::OutputTokens];
-/// After this many torn pages in a row they advance anyway.
+/// After this many torn pages in a row, families that advance together do so anyway.
 const MAX_DISAGREEMENTS: u8 = 3;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -27,7 +25,7 @@ pub(super) struct Series {
     pub seen: Time,
     pub running: f64,
     queued: Option<f64>,
-    /// For how many pages the decode families have been held, and since when.
+    /// For how many pages the families that advance together have been held, and since when.
     held: Option<(u8, Time)>,
     /// The first page may have been cut short before the histograms, and so is no sure baseline.
     pub provisional: bool,
@@ -63,18 +61,24 @@ impl Series {
         }
     }
 
-    /// A series whose past is not ours to count. A process with a start time has the Python
-    /// frontend, where gauges never stand alone; elsewhere only a count above zero shows a cut.
-    pub fn at_first_sight(engine: Engine, has_start_time: bool, now: Time) -> Self {
+    /// A series whose past is not ours to count. Gauges that stand alone show a cut page where
+    /// all series are there from the start; elsewhere only a count above zero does.
+    pub fn at_first_sight(
+        engine: Engine,
+        dialect: &Dialect,
+        has_start_time: bool,
+        now: Time,
+    ) -> Self {
+        let exports_all = has_start_time && dialect.series_appear == Appearance::AtStart;
         let mut series = Self::at_zero(&engine, now);
         let has_counted = engine.counts.counters.iter().flatten().any(|&count| count > 0);
         let work = [Counter::PromptTokens, Counter::GeneratedTokens, Counter::Finished];
         let gauges_alone = work.iter().all(|&counter| engine.counts.counter(counter).is_none());
         series.provisional = engine.counts.histogram(Family::Ttft).is_none()
-            && (has_counted || (has_start_time && gauges_alone));
+            && (has_counted || (exports_all && gauges_alone));
         let idle =
             engine.load.running == Some(0.0) || engine.counts.samples(Family::Ttft) == Some(0);
-        if !idle || !tears::finishes_agree(&engine.counts, &series.counts) {
+        if !idle || !tears::finishes_agree(dialect, &engine.counts, &series.counts) {
             series.waiting.doubt_next();
         }
         series.present = presence(&engine.counts);
@@ -103,37 +107,43 @@ impl Series {
     }
 
     /// Books what the page adds, and gives how many requests finished with an error.
-    pub fn advance(&mut self, engine: Engine, visit: &Visit, deltas: &mut Vec<Delta>) -> u64 {
+    pub fn advance(
+        &mut self,
+        engine: Engine,
+        dialect: &Dialect,
+        visit: &Visit,
+        deltas: &mut Vec<Delta>,
+    ) -> u64 {
         if self.provisional && engine.counts.histogram(Family::Ttft).is_some() {
             self.flush(deltas);
-            *self = Self::at_first_sight(engine, false, visit.now);
+            *self = Self::at_first_sight(engine, dialect, false, visit.now);
             return 0;
         }
         let when = When::between_pages(self.seen, visit.now, visit.interval);
         let page = engine.counts;
-        let torn = !tears::agree(&DECODE_FAMILIES, &page, &self.counts);
+        let torn = !tears::agree(dialect.advance_together, &page, &self.counts);
         let apart = torn || self.held.is_some();
         match self.held.take().unwrap_or((0, self.seen)) {
             (pages, since) if torn && pages < MAX_DISAGREEMENTS => {
                 self.held = Some((pages + 1, since))
             }
-            (_, since) if apart => self.release_held(&page, since, visit, deltas),
+            (_, since) if apart => self.release_held(&page, dialect, since, visit, deltas),
             _ => {}
         }
-        let advances = |family: Family| !(apart && DECODE_FAMILIES.contains(&family));
+        let advances = |family: Family| !(apart && dialect.advance_together.contains(&family));
 
         let mut growth = self.growth(&page, advances);
         let running = engine.load.running.unwrap_or(0.0);
         growth.seconds = when.range.length().as_secs_f64();
         growth.running = running - self.running;
         growth.waiting = engine.load.waiting.map(|now| now.midpoint(self.queued.unwrap_or(now)));
-        growth.remove_tpot_zeros();
-        self.waiting.mark_corrupt(&mut growth, &page, visit.rust_frontend);
+        growth.remove_tpot_zeros(dialect);
+        self.waiting.mark_corrupt(&mut growth, &page, dialect);
         let errors = growth.counters[Counter::Errored as usize].unwrap_or(0);
         deltas.push(self.delta(when, Body::Totals(Box::new(growth.totals()))));
 
-        let siblings_agree =
-            tears::finishes_agree(&page, &self.counts) && tears::outputs_agree(&growth, &page);
+        let siblings_agree = tears::finishes_agree(dialect, &page, &self.counts)
+            && tears::outputs_agree(&growth, &page);
         if let Some((when, samples)) = self.waiting.exchange(growth, when, siblings_agree) {
             deltas.push(self.delta(when, Body::Samples(samples)));
         }
@@ -151,18 +161,25 @@ impl Series {
         errors
     }
 
-    /// Books the decode families over all the time for which they were held, which may be a gap.
-    fn release_held(&mut self, page: &Counts, since: Time, visit: &Visit, deltas: &mut Vec<Delta>) {
+    /// Books the held families over all the time for which they were held, which may be a gap.
+    fn release_held(
+        &mut self,
+        page: &Counts,
+        dialect: &Dialect,
+        since: Time,
+        visit: &Visit,
+        deltas: &mut Vec<Delta>,
+    ) {
         let when = When::between_pages(since, visit.now, visit.interval);
-        let mut growth = self.growth(page, |family| DECODE_FAMILIES.contains(&family));
+        let mut growth = self.growth(page, |family| dialect.advance_together.contains(&family));
         growth.counters = Default::default();
-        growth.remove_tpot_zeros();
-        self.waiting.mark_corrupt(&mut growth, page, visit.rust_frontend);
+        growth.remove_tpot_zeros(dialect);
+        self.waiting.mark_corrupt(&mut growth, page, dialect);
         deltas.push(self.delta(when, Body::Totals(Box::new(growth.totals()))));
         self.flush(deltas);
         self.waiting.exchange(growth, when, false);
         self.flush(deltas);
-        for family in DECODE_FAMILIES {
+        for &family in dialect.advance_together {
             if let Some(now) = page.histogram(family) {
                 self.counts.histograms[family as usize] = Some(now.clone());
             }

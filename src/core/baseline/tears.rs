@@ -1,4 +1,4 @@
-//! vLLM records while it renders a page, so families can disagree with each other and a `_sum` with
+//! A server records while it renders a page, so families can disagree with each other and a `_sum` with
 //! its buckets. This decides which sums to believe.
 
 use serde::{Deserialize, Serialize};
@@ -6,8 +6,8 @@ use strum::{EnumCount, IntoEnumIterator};
 
 use super::Batch;
 use super::growth::Growth;
+use crate::core::engine::{Counter, Counts, Dialect, Family};
 use crate::core::histogram::Trust;
-use crate::core::vllm::{Counter, Counts, Family};
 use crate::core::window::When;
 
 /// An unset timestamp puts the machine's uptime into a sum, which is longer than this.
@@ -27,11 +27,10 @@ pub(super) fn agree(families: &[Family], page: &Counts, before: &Counts) -> bool
 }
 
 /// Whether the families that each finished request feeds agree.
-pub(super) fn finishes_agree(page: &Counts, before: &Counts) -> bool {
-    use Family::{Decode, E2e, OutputTokens, Prefill, PromptTokens, Queue, Tpot};
-    const SIBLINGS: [Family; 7] = [E2e, Queue, Prefill, Decode, Tpot, OutputTokens, PromptTokens];
-    // The old engine, which has no TPOT, counts tokens by choice and latencies by request.
-    agree(&SIBLINGS[..if page.histogram(Tpot).is_some() { 7 } else { 4 }], page, before)
+pub(super) fn finishes_agree(dialect: &Dialect, page: &Counts, before: &Counts) -> bool {
+    let lists = dialect.fed_by_each_finish;
+    let applies = |list: &&&[Family]| list.first().is_some_and(|&own| page.samples(own).is_some());
+    lists.iter().find(applies).or(lists.last()).is_none_or(|list| agree(list, page, before))
 }
 
 /// Each output event brings a token, unless the model generates none at all.
@@ -58,24 +57,26 @@ impl Waiting {
     }
 
     /// Marks the sums that an aborted or failed request may have spoilt.
-    pub fn mark_corrupt(&self, growth: &mut Growth, page: &Counts, rust_frontend: bool) {
+    pub fn mark_corrupt(&self, growth: &mut Growth, page: &Counts, dialect: &Dialect) {
+        let leak = dialect.uptime_leak.as_ref();
         for family in Family::iter() {
             let Some(sum) = growth.sum(family) else { continue };
             // After a sum that ran ahead, the fall cancels it.
-            let cancels =
-                self.last[family as usize] == Some(Trust::Unusable) && family != Family::Queue;
+            let cancels = self.last[family as usize] == Some(Trust::Unusable)
+                && leak.is_none_or(|leak| leak.taken_from != family);
             let floor = if cancels { -MAX_SUM } else { -CORRUPTION_SECONDS };
             growth.corrupt[family as usize] = !(floor..MAX_SUM).contains(&sum);
         }
+        let Some(leak) = leak else { return };
         let rose = |counter: Counter| growth.counter(counter).is_some_and(|count| count > 0.0);
-        let failed = !rust_frontend && (rose(Counter::Aborted) || rose(Counter::Errored));
+        let failed = leak.on_any_failure && (rose(Counter::Aborted) || rose(Counter::Errored));
         // On a torn page the failure itself may show only next time.
-        let failure_unseen = page.counter(Counter::Finished) < page.samples(Family::Prefill)
-            && (growth.sum(Family::Prefill).zip(growth.sum(Family::E2e)))
-                .is_some_and(|(prefill, e2e)| prefill > e2e + CORRUPTION_SECONDS);
+        let failure_unseen = page.counter(Counter::Finished) < page.samples(leak.added_to)
+            && (growth.sum(leak.added_to).zip(growth.sum(Family::E2e)))
+                .is_some_and(|(part, whole)| part > whole + CORRUPTION_SECONDS);
         if failed || failure_unseen {
-            growth.corrupt[Family::Queue as usize] = true;
-            growth.corrupt[Family::Prefill as usize] = true;
+            growth.corrupt[leak.added_to as usize] = true;
+            growth.corrupt[leak.taken_from as usize] = true;
         }
     }
 

@@ -9,6 +9,7 @@ use super::memory::Memory;
 use super::notice::Level;
 use super::pools::{MAX_POOLS, PoolId, Pools};
 use crate::core::baseline::{Body, Outcome, Visit};
+use crate::core::engine::{Load, Snapshot};
 use crate::core::failure::{Failure, Reason};
 use crate::core::health::Progress;
 use crate::core::labels::MODEL_NAME;
@@ -17,7 +18,6 @@ use crate::core::report::{FailureCount, TargetState};
 use crate::core::settings::{Indicator, Settings};
 use crate::core::target::{Phase, Target};
 use crate::core::time::Time;
-use crate::core::vllm::{Load, Snapshot};
 
 /// The model of series that name none, on a target without a `model_name` label.
 const UNNAMED_MODEL: &str = "unknown";
@@ -188,8 +188,7 @@ impl Member {
         let (engines, progress) = self.view(&page, visit.now);
         let missing: Vec<Indicators> =
             models.iter().map(|model| self.missing(&page, model)).collect();
-        let visit = Visit { rust_frontend: page.flavor.rust_frontend, ..*visit };
-        self.memory.baseline.observe(page, &visit, outcome)?;
+        self.memory.baseline.observe(page, visit, outcome)?;
 
         (self.engines, self.memory.identity.progress) = (engines, progress);
         self.memory.identity.answered = true;
@@ -207,11 +206,15 @@ impl Member {
         let known = &self.memory.identity.progress;
         let count = page.engines().count();
         let mut views = (Vec::<EngineView>::with_capacity(count), Vec::with_capacity(count));
-        for (position, engine) in page.engines().enumerate() {
+        let engines = page
+            .processes
+            .iter()
+            .flat_map(|all| all.engines.iter().map(|each| (all.dialect, each)));
+        for (position, (dialect, engine)) in engines.enumerate() {
             let mut same_key = known.get(position).into_iter().chain(known);
             let before = same_key.find(|(key, _)| *key == engine.key);
             let mut progress = before.map(|(_, progress)| *progress).unwrap_or_default();
-            progress.observe(engine, now);
+            progress.observe(engine, dialect, now);
             let (model, mut name) =
                 (self.model_of(engine.model.as_ref()), Arc::clone(&engine.name));
             // Engines that differ only in labels unknown to us still need a series each.

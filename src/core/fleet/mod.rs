@@ -14,13 +14,13 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use super::baseline::Visit;
+use super::engine::Snapshot;
 use super::failure::Failure;
 use super::probe::ProbeResult;
 use super::report::TargetState;
 use super::settings::Settings;
 use super::target::{Source, Target, TargetId};
 use super::time::Time;
-use super::vllm::Snapshot;
 use super::window::SLOT;
 use members::Members;
 pub use memory::MAX_MODELS;
@@ -103,14 +103,7 @@ impl Fleet {
                 self.note_if_known(now);
             }
             Input::Scrape { target, outcome, took } => {
-                let (wall, interval) = (self.wall(now), self.pools.settings.scrape_interval);
-                let visit = Visit {
-                    now,
-                    wall,
-                    watching_since: self.watching_since,
-                    interval,
-                    rust_frontend: false,
-                };
+                let visit = self.visit(now);
                 if let Some(member) = self.members.listed.get_mut(&target) {
                     member.took = took;
                     let is_first_try = !member.is_tried();
@@ -131,6 +124,17 @@ impl Fleet {
             }
             Input::Resume => self.pools.by_id.values_mut().for_each(|pool| pool.skip_to(now)),
         }
+    }
+
+    fn visit(&self, now: Time) -> Visit {
+        let (wall, interval) = (self.wall(now), self.pools.settings.scrape_interval);
+        Visit { now, wall, watching_since: self.watching_since, interval }
+    }
+
+    /// Whether this page of a target would be refused as cut short.
+    pub fn is_cut_short(&self, now: Time, target: &str, page: &Snapshot) -> bool {
+        let member = self.members.listed.get(target);
+        member.is_some_and(|member| member.memory.baseline.is_cut_short(page, &self.visit(now)))
     }
 
     fn wall(&self, now: Time) -> Time {

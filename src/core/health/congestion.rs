@@ -1,10 +1,10 @@
 //! Whether a pool is too busy to take background work.
 
 use crate::core::baseline::{Measure, Totals};
+use crate::core::engine::Family;
 use crate::core::report::Congestion;
 use crate::core::settings::CongestionLimits;
 use crate::core::time::{duration_label, latency_text};
-use crate::core::vllm::Family;
 
 /// Sums of floats are not exact, and a figure at its limit counts.
 const ROUNDING: f64 = 1e-9;

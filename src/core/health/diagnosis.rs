@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use super::rise::{Rise, median, rise, usual};
 use crate::core::baseline::{Measure, Ratio, Totals};
+use crate::core::engine::Family;
 use crate::core::report::{Cause, Diagnosis};
 use crate::core::time::{MINUTE, Time, latency_text};
-use crate::core::vllm::Family;
 use crate::core::window::TimeRange;
 
 pub const RECENT: Duration = MINUTE.saturating_mul(5);

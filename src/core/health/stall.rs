@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::core::engine::{Dialect, Engine};
 use crate::core::time::Time;
-use crate::core::vllm::{Counter, Engine, Family};
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Progress {
@@ -19,12 +19,11 @@ pub struct Progress {
 }
 
 impl Progress {
-    pub fn observe(&mut self, engine: &Engine, now: Time) {
+    pub fn observe(&mut self, engine: &Engine, dialect: &Dialect, now: Time) {
         let counts = &engine.counts;
-        let counters = [Counter::GeneratedTokens, Counter::PromptTokens].map(|c| counts.counter(c));
-        let events =
-            [Family::Ttft, Family::Itl, Family::OutputTokens].map(|family| counts.samples(family));
-        let tokens = counters.into_iter().chain(events).flatten().fold(0, u64::wrapping_add);
+        let counters = dialect.progress_counters.iter().map(|&counter| counts.counter(counter));
+        let events = dialect.progress_families.iter().map(|&family| counts.samples(family));
+        let tokens = counters.chain(events).flatten().fold(0, u64::wrapping_add);
         if self.tokens.replace(tokens).is_some_and(|before| before != tokens) {
             (self.last_moved, self.stuck_since) = (Some(now), None);
         }

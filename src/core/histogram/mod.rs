@@ -1,4 +1,4 @@
-//! Differences, bounds and estimates of bucketed distributions. Knows nothing of vLLM.
+//! Differences, bounds and estimates of bucketed distributions. Knows no engine.
 //!
 //! Two readings of a [`Histogram`] give the [`Samples`] between them. An [`Estimator`] places those
 //! inside their buckets and adds them to a [`Sketch`], which answers for quantiles. Bounds rest on

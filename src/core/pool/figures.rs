@@ -6,10 +6,10 @@ use serde::{Deserialize, Serialize};
 use strum::EnumCount;
 
 use crate::core::baseline::{Measure, Ratio, Totals};
+use crate::core::engine::Family;
 use crate::core::histogram::Sketch;
 use crate::core::report::{Distribution, Figures, TrendPoint, Weightings};
 use crate::core::time::{HOUR, MINUTE, Time, duration_label};
-use crate::core::vllm::Family;
 use crate::core::window::{Additive, SLOT, TimeRange, Timeline, When};
 
 /// Totals, and for how many seconds any page has told of them.
@@ -52,8 +52,8 @@ pub(super) fn rate(counted: Ratio, covered_seconds: f64) -> Option<f64> {
     Ratio::new(counted.sum, covered_seconds).value().filter(|_| counted.count > 0.0)
 }
 
-/// The Python frontend records no finish for a client that leaves, and the Rust one records no
-/// first token for a client that leaves the queue. Whichever shows more is nearer the truth.
+/// Some servers record no finish for a client that leaves, and others record no first token
+/// for a client that leaves the queue. Whichever shows more is nearer the truth.
 fn abandoned_ratio(totals: &Totals) -> Option<f64> {
     let (unfinished, aborted) = (totals[Measure::Unfinished], totals[Measure::Aborted]);
     let abandoned = unfinished.sum.max(aborted.sum).max(0.0);

@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use strum::EnumCount;
 
 use super::baseline::{Body, Measure};
+use super::engine::Family;
 use super::health;
 use super::histogram::{Estimator, Trust};
 use super::labels::{Labels, MODEL_NAME};
@@ -20,7 +21,6 @@ use super::report::{Congestion, PoolName};
 use super::settings::{CongestionLimits, Indicator, Settings, Slo};
 use super::slo::{Definition, Tally};
 use super::time::{DAY, Time};
-use super::vllm::Family;
 use super::window::{SLOT, TimeRange, When};
 pub use figures::Measurements;
 pub use objectives::Objectives;
@@ -182,12 +182,8 @@ impl Pool {
             Body::Samples(batch) => {
                 let sketches = self.measurements.sketches.at(when);
                 for (family, samples, trust) in batch {
-                    // Narrowed bounds take time and room, so only those that are exported get them.
-                    let is_bounded = !self.objectives.thresholds(*family).is_empty()
-                        || matches!(
-                            family,
-                            Family::Ttft | Family::Itl | Family::Tpot | Family::E2e
-                        );
+                    // Narrowed bounds take time and room, so only latencies with SLOs get them.
+                    let is_bounded = family.indicator().is_some();
                     let trust = if is_bounded || *trust == Trust::Unusable {
                         *trust
                     } else {

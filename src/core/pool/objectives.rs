@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use strum::EnumCount;
 
+use crate::core::engine::Family;
 use crate::core::labels::{Labels, PROBE};
 use crate::core::probe::{Measurement, is_bad};
 use crate::core::report::{SloReport, Verdict};
 use crate::core::settings::{Indicator, Slo};
 use crate::core::slo::{self, Definition, History, Tally};
 use crate::core::time::Time;
-use crate::core::vllm::Family;
 use crate::core::window::{Additive, TimeRange, When};
 
 #[derive(Default)]

@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use super::figures::{rate, weightings};
 use crate::core::baseline::{Measure, Ratio, Totals};
+use crate::core::engine::Family;
 use crate::core::report::Replica;
 use crate::core::time::Time;
-use crate::core::vllm::Family;
 use crate::core::window::{Additive, SLOT, TimeRange, Timeline, When};
 
 /// A fleet has thousands of these, so a window has few slots.

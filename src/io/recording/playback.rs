@@ -6,10 +6,9 @@ use std::path::{Path, PathBuf};
 
 use super::Recording;
 use super::file::{Kind, read_failure, read_page};
-use crate::core::exposition::Ending;
+use crate::core::engine::{PageReader, Snapshot};
 use crate::core::failure::{Failure, Reason};
 use crate::core::time::Time;
-use crate::core::vllm::{PageReader, Prefix, Snapshot};
 
 /// A target whose files go on being damaged must not go on looking healthy.
 const MAX_SKIPPED_IN_A_ROW: u8 = 2;
@@ -45,30 +44,29 @@ impl<'a> Playback<'a> {
         let file = self.recording.tracks[target].files.get(place);
         self.next.extend(file.map(|file| Reverse((file.time, target, place))));
     }
-}
 
-impl Iterator for Playback<'_> {
-    type Item = Step;
-
-    fn next(&mut self) -> Option<Step> {
+    /// Reads the next file. `is_cut_short` judges a page that parses, by its time and target.
+    pub fn step(&mut self, is_cut_short: impl Fn(Time, usize, &Snapshot) -> bool) -> Option<Step> {
         let Reverse((time, target, place)) = self.next.pop()?;
         self.queue(target, place + 1);
         let (track, reader) = (&self.recording.tracks[target], &mut self.readers[target]);
         let file = track.files[place];
         let path = track.folder.join(file.to_string());
-        let (outcome, complaint) = match reader.read(&path, file.kind, self.max_page_bytes) {
-            Ok(outcome) => {
-                reader.skips_left = MAX_SKIPPED_IN_A_ROW;
-                (Some(outcome), None)
-            }
-            Err(Unusable::Damaged(failure)) if reader.skips_left > 0 => {
-                reader.skips_left -= 1;
-                (None, Some(failure))
-            }
-            Err(Unusable::Damaged(failure) | Unusable::Refused(failure)) => {
-                (Some(Err(failure.clone())), Some(failure))
-            }
-        };
+        let is_cut_short = |page: &Snapshot| is_cut_short(time, target, page);
+        let (outcome, complaint) =
+            match reader.read(&path, file.kind, self.max_page_bytes, is_cut_short) {
+                Ok(outcome) => {
+                    reader.skips_left = MAX_SKIPPED_IN_A_ROW;
+                    (Some(outcome), None)
+                }
+                Err(Unusable::Damaged(failure)) if reader.skips_left > 0 => {
+                    reader.skips_left -= 1;
+                    (None, Some(failure))
+                }
+                Err(Unusable::Damaged(failure) | Unusable::Refused(failure)) => {
+                    (Some(Err(failure.clone())), Some(failure))
+                }
+            };
         Some(Step { time, target, path, outcome, complaint })
     }
 }
@@ -85,7 +83,6 @@ enum Unusable {
 struct Reader {
     /// Zero until the target has a state to keep.
     skips_left: u8,
-    last_page: Option<Outline>,
 }
 
 impl Reader {
@@ -94,6 +91,7 @@ impl Reader {
         path: &Path,
         kind: Kind,
         max_bytes: u64,
+        is_cut_short: impl Fn(&Snapshot) -> bool,
     ) -> Result<Result<Snapshot, Failure>, Unusable> {
         // Opening a pipe would wait for ever.
         if !path.is_file() {
@@ -113,39 +111,11 @@ impl Reader {
                 _ => Unusable::Refused(failure),
             }
         })?;
-        let outline = Outline::of(&snapshot);
-        let is_cut = outline.zip(self.last_page).is_some_and(|(this, last)| this.is_part_of(last));
-        // When it lasts, the server may have changed, and the core is the better judge.
-        if is_cut && self.skips_left > 0 {
+        // When it lasts, the server may have changed, and the core must judge.
+        if self.skips_left > 0 && is_cut_short(&snapshot) {
             let detail = "the page is cut short: it lacks metrics that the one before had";
             return Err(Unusable::Damaged(Failure::new(Reason::Truncated, detail)));
         }
-        self.last_page = outline;
         Ok(Ok(snapshot))
-    }
-}
-
-/// Enough of a page to tell that the next was cut between two lines, which leaves it well formed.
-#[derive(Clone, Copy)]
-struct Outline {
-    started: Option<f64>,
-    families: usize,
-}
-
-impl Outline {
-    /// Absent for a page that marks its own end, and on Ray, which drops series at will.
-    fn of(page: &Snapshot) -> Option<Self> {
-        let families = page.engines().map(|engine| {
-            let (counters, histograms) = (&engine.counts.counters, &engine.counts.histograms);
-            counters.iter().flatten().count() + histograms.iter().flatten().count()
-        });
-        (page.ending != Ending::Marked && page.flavor.prefix != Prefix::Ray).then_some(Self {
-            started: page.processes.first()?.started,
-            families: families.max().unwrap_or(0),
-        })
-    }
-
-    fn is_part_of(self, last: Self) -> bool {
-        self.families < last.families && self.started.is_none_or(|now| Some(now) == last.started)
     }
 }

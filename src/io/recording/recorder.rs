@@ -10,9 +10,9 @@ use tokio::time::{Instant, MissedTickBehavior, interval_at};
 
 use super::FolderNames;
 use crate::config::{Endpoint, ScrapeLimits};
+use crate::core::engine::PageReader;
 use crate::core::failure::Failure;
 use crate::core::target::{Phase, TargetId};
-use crate::core::vllm::PageReader;
 use crate::io::scrape::fetch;
 
 /// Spreads a large fleet's scrapes, and hardly delays a small one's.

@@ -28,9 +28,9 @@ use self::outlines::Outlines;
 use self::schedule::Schedule;
 use self::sockets::Sockets;
 use crate::config::{Access, Endpoint, ScrapeLimits};
+use crate::core::engine::{PageReader, Snapshot};
 use crate::core::failure::{Failure, Reason};
 use crate::core::target::{Phase, TargetId};
-use crate::core::vllm::{PageReader, Snapshot};
 
 /// One finished scrape.
 #[derive(Debug)]

@@ -12,7 +12,7 @@ use vllm_slo_exporter::core::report::{
 use vllm_slo_exporter::core::settings::{Indicator, Settings, Slo};
 use vllm_slo_exporter::core::target::{Phase, Source, Target};
 use vllm_slo_exporter::core::time::Time;
-use vllm_slo_exporter::core::vllm::PageReader;
+use vllm_slo_exporter::core::engine::PageReader;
 use vllm_slo_exporter::sim::{Finished, Metrics, Shape};
 
 /// Two hours after the simulator's default start time, so a first sight is a baseline.

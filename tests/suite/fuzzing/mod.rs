@@ -7,7 +7,7 @@ mod stream;
 use std::fs;
 use std::path::Path;
 
-use vllm_slo_exporter::core::vllm::PageReader;
+use vllm_slo_exporter::core::engine::PageReader;
 
 use crate::support::recordings;
 

@@ -11,7 +11,7 @@ use vllm_slo_exporter::core::report::{Bounded, Report};
 use vllm_slo_exporter::core::settings::{Indicator, Settings, Slo};
 use vllm_slo_exporter::core::target::{Phase, Target};
 use vllm_slo_exporter::core::time::Time;
-use vllm_slo_exporter::core::vllm::{PageReader, Snapshot};
+use vllm_slo_exporter::core::engine::{PageReader, Snapshot};
 use vllm_slo_exporter::render::{metrics, page, text};
 
 /// As a scrape does: in pieces, and by the outline of an earlier page.

@@ -13,7 +13,7 @@ use vllm_slo_exporter::core::report::{
 use vllm_slo_exporter::core::settings::{Indicator, Settings, Slo};
 use vllm_slo_exporter::core::target::{Phase, Target};
 use vllm_slo_exporter::core::time::Time;
-use vllm_slo_exporter::core::vllm::{PageReader, Snapshot};
+use vllm_slo_exporter::core::engine::{PageReader, Snapshot};
 use vllm_slo_exporter::sim::{Scenario, Shape, Simulator};
 
 /// Tries to leave text, an attribute and a title, and to reverse what follows.

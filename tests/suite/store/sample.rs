@@ -8,7 +8,7 @@ use vllm_slo_exporter::core::fleet::{Fleet, Input};
 use vllm_slo_exporter::core::settings::Settings;
 use vllm_slo_exporter::core::target::{Phase, Target};
 use vllm_slo_exporter::core::time::{DAY, MINUTE, Time};
-use vllm_slo_exporter::core::vllm::PageReader;
+use vllm_slo_exporter::core::engine::PageReader;
 use vllm_slo_exporter::io::store::Store;
 use vllm_slo_exporter::sim::{Finished, Metrics, Shape};
 

@@ -3,8 +3,8 @@
 use super::subjects::Subject;
 use super::{mistakes, offers, thresholds};
 use crate::config::{Config, Endpoint, ScrapeLimits};
+use crate::core::engine::{PageReader, Snapshot};
 use crate::core::failure::Failure;
-use crate::core::vllm::{PageReader, Snapshot};
 use crate::io::recording::read_page;
 use crate::io::scrape::fetch;
 use crate::render::view::words::sentence;
@@ -32,7 +32,7 @@ pub async fn examine(subject: &Subject, config: &Config) -> Findings {
     let mut lines = Vec::new();
     match &outcome {
         Ok(snapshot) => {
-            lines.push(format!("Looks like: {}", snapshot.flavor));
+            lines.push(format!("Looks like: {}", snapshot.looks_like()));
             lines.extend(offers::describe(snapshot));
             lines.extend(thresholds::describe(snapshot, labels, &config.settings));
         }

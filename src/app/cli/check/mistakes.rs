@@ -2,8 +2,8 @@
 
 use strum::IntoEnumIterator;
 
+use crate::core::engine::{Counter, Engine, Family, Snapshot};
 use crate::core::failure::{Failure, Reason};
-use crate::core::vllm::{Counter, Engine, Family, Snapshot};
 
 /// Pages fetched moments apart cannot span a restart, since vLLM takes far longer to start.
 pub fn load_balancer(earlier: &Snapshot, later: &Snapshot) -> Option<Failure> {

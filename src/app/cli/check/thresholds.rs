@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::offers::engines;
+use crate::core::engine::{CustomBuckets, Engine, Family, Process, Snapshot};
 use crate::core::labels::{Labels, MODEL_NAME};
 use crate::core::settings::{Indicator, Settings, Slo};
-use crate::core::vllm::{CustomBuckets, Engine, Family, Process, Snapshot};
 use crate::render::text::Table;
 use crate::render::view::words::{counted, threshold, visible};
 
@@ -39,7 +39,7 @@ pub fn describe(snapshot: &Snapshot, labels: Option<&Labels>, settings: &Setting
     lines.extend(table.lines());
     if let Some(flag) = CustomBuckets::new(snapshot, &wanted) {
         let step =
-            if snapshot.flavor.has_custom_buckets() { "start" } else { "upgrade, then start" };
+            if CustomBuckets::is_known_to(snapshot) { "start" } else { "upgrade, then start" };
         lines.extend([
             format!("To count these exactly, {step} vLLM with this flag, which needs 0.32 or newer:"),
             format!("  {flag}"),

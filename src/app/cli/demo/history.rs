@@ -3,12 +3,12 @@
 use std::time::Duration;
 
 use super::cast::{HISTORY, Role};
+use crate::core::engine::{PageReader, Snapshot};
 use crate::core::failure::Failure;
 use crate::core::fleet::{Fleet, Input};
 use crate::core::settings::Settings;
 use crate::core::target::Target;
 use crate::core::time::Time;
-use crate::core::vllm::{PageReader, Snapshot};
 use crate::sim::Simulator;
 
 /// Until how many seconds before the start, and how often, pages are read. Older ones are sparse

@@ -5,7 +5,8 @@ use std::fmt;
 
 use strum::{Display, EnumIter, IntoEnumIterator};
 
-use super::{Engine, Family, Snapshot};
+use super::buckets;
+use crate::core::engine::{Engine, Family, Snapshot};
 
 /// A key of the flag. Its list replaces the bounds of every histogram in the group.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Display, EnumIter)]
@@ -36,26 +37,12 @@ impl Group {
         }
     }
 
-    /// Older releases, and the token counts of any model, stop short of the end of these.
-    #[rustfmt::skip]
     fn defaults(self) -> &'static [f64] {
         match self {
-            Self::TimeToFirstToken => &[
-                0.001, 0.005, 0.01, 0.02, 0.04, 0.06, 0.08, 0.1, 0.25, 0.5, 0.75, 1.0, 2.5, 5.0, 7.5,
-                10.0, 20.0, 40.0, 80.0, 160.0, 640.0, 2560.0,
-            ],
-            Self::InterTokenLatency => &[
-                0.01, 0.025, 0.05, 0.075, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.75, 1.0, 2.5, 5.0, 7.5,
-                10.0, 20.0, 40.0, 80.0,
-            ],
-            Self::RequestLatency => &[
-                0.3, 0.5, 0.8, 1.0, 1.5, 2.0, 2.5, 5.0, 10.0, 15.0, 20.0, 30.0, 40.0, 50.0, 60.0,
-                120.0, 240.0, 480.0, 960.0, 1920.0, 7680.0,
-            ],
-            Self::RequestTokens => &[
-                1.0, 2.0, 5.0, 1e1, 2e1, 5e1, 1e2, 2e2, 5e2, 1e3, 2e3, 5e3, 1e4, 2e4, 5e4, 1e5, 2e5,
-                5e5, 1e6, 2e6, 5e6, 1e7,
-            ],
+            Self::TimeToFirstToken => buckets::FIRST_TOKEN,
+            Self::InterTokenLatency => buckets::INTER_TOKEN,
+            Self::RequestLatency => buckets::REQUEST,
+            Self::RequestTokens => buckets::TOKENS,
         }
     }
 
@@ -74,12 +61,17 @@ pub struct CustomBuckets {
 }
 
 impl CustomBuckets {
+    /// Whether the server is new enough to have the flag.
+    pub fn is_known_to(snapshot: &Snapshot) -> bool {
+        snapshot.version.at_least >= 32
+    }
+
     /// Keeps every bound that the server has, and adds those `wanted`. Absent if it has them all.
     pub fn new(snapshot: &Snapshot, wanted: &[(Family, f64)]) -> Option<Self> {
         let mut flag = Self { lists: BTreeMap::new(), added_series: 0 };
         for group in Group::iter() {
             // The old engine has no flag, and the upgrade that brings it changes the defaults.
-            let own = snapshot.engines().filter(|_| snapshot.flavor.v1_engine);
+            let own = snapshot.engines().filter(|_| snapshot.version.numbers_engines);
             let own = own.filter_map(|engine| group.bounds_of(engine)).max_by_key(|own| own.len());
             let present = own.unwrap_or(group.defaults());
             let mut bounds = present.to_vec();

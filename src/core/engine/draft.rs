@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use strum::EnumCount;
 
-use super::names::{Field, Source};
-use super::{Counter, Counts, Engine, Family, Load, Prefix, buckets};
+use super::names::{self, Field, HistogramName, Namespace};
+use super::{Counter, Counts, Engine, Family, Gauge, Load};
 use crate::core::exposition::{Sample, number};
 use crate::core::failure::{Failure, Reason};
 use crate::core::histogram::Histogram;
@@ -15,15 +15,15 @@ const MAX_COUNT: f64 = (1u64 << 53) as f64;
 
 #[derive(Debug)]
 pub(super) struct EngineDraft {
-    pub prefix: Prefix,
+    pub namespace: Namespace,
     pub worker: Box<str>,
     pub engine: Engine,
-    histograms: [HistogramDraft; Family::COUNT],
-    old_itl: HistogramDraft,
+    histograms: Vec<HistogramDraft>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 struct HistogramDraft {
+    name: HistogramName,
     /// Each bound with its cumulative count.
     buckets: Vec<(f64, u64)>,
     count: Option<u64>,
@@ -63,47 +63,55 @@ fn raise(gauge: &mut Option<f64>, value: f64) {
     }
 }
 
-fn label<'a>(sample: &Sample<'a>, name: &[u8]) -> Option<&'a [u8]> {
-    sample.labels().find(|pair| pair.0 == name).map(|pair| pair.1)
+fn label<'a>(sample: &Sample<'a>, name: &str) -> Option<&'a [u8]> {
+    sample.labels().find(|pair| pair.0 == name.as_bytes()).map(|pair| pair.1)
 }
 
 impl EngineDraft {
     pub fn new(
-        prefix: Prefix,
+        namespace: Namespace,
         worker: Box<str>,
         key: Box<str>,
         model: Option<Arc<str>>,
         name: Arc<str>,
     ) -> Self {
         let engine = Engine { key, model, name, load: Load::default(), counts: Counts::default() };
-        Self { prefix, worker, engine, histograms: Default::default(), old_itl: Default::default() }
+        Self { namespace, worker, engine, histograms: Vec::with_capacity(Family::COUNT) }
     }
 
-    fn histogram(&mut self, source: Source) -> &mut HistogramDraft {
-        match source {
-            Source::Current(family) => &mut self.histograms[family as usize],
-            Source::OldItl => &mut self.old_itl,
-        }
+    fn histogram(&mut self, name: HistogramName) -> &mut HistogramDraft {
+        let is_it = |draft: &HistogramDraft| {
+            (draft.name.family, draft.name.is_former) == (name.family, name.is_former)
+        };
+        // The lines of one histogram stand together, so it is nearly always the last.
+        let place = self.histograms.iter().rposition(is_it).unwrap_or_else(|| {
+            self.histograms.push(HistogramDraft {
+                name,
+                buckets: Vec::new(),
+                count: None,
+                sum: None,
+            });
+            self.histograms.len() - 1
+        });
+        &mut self.histograms[place]
     }
 
     #[inline]
     pub fn take(&mut self, field: Field, sample: &Sample<'_>) -> Result<(), Failure> {
         match field {
-            Field::Bucket(source) => {
+            Field::Bucket(name) => {
                 let bound = (sample.le.and_then(number).filter(|bound| !bound.is_nan()))
                     .ok_or_else(|| malformed(sample, format_args!("has no number as its `le`")))?;
-                let buckets = &mut self.histogram(source).buckets;
+                let buckets = &mut self.histogram(name).buckets;
                 if buckets.is_empty() {
                     buckets.reserve(24);
                 }
                 buckets.push((bound, count_of(sample)?));
             }
-            Field::Count(source) => {
-                set_once(&mut self.histogram(source).count, count_of(sample)?, sample)?;
+            Field::Count(name) => {
+                set_once(&mut self.histogram(name).count, count_of(sample)?, sample)?;
             }
-            Field::Sum(source) => {
-                set_once(&mut self.histogram(source).sum, sample.value(), sample)?
-            }
+            Field::Sum(name) => set_once(&mut self.histogram(name).sum, sample.value(), sample)?,
             Field::Counter(Counter::Finished) => self.take_finishes(sample)?,
             Field::Counter(counter) => match count_of(sample) {
                 Err(_) if counter == Counter::ComputedTokens => {}
@@ -111,21 +119,23 @@ impl EngineDraft {
                     set_once(&mut self.engine.counts.counters[counter as usize], count?, sample)?
                 }
             },
-            Field::Running => raise(&mut self.engine.load.running, sample.value()),
-            Field::Waiting => raise(&mut self.engine.load.waiting, sample.value()),
-            Field::KvCacheUsage => raise(&mut self.engine.load.kv_cache_usage, sample.value()),
-            Field::SleepState => self.take_sleep_state(sample),
+            Field::Gauge(Gauge::Running) => raise(&mut self.engine.load.running, sample.value()),
+            Field::Gauge(Gauge::Waiting) => raise(&mut self.engine.load.waiting, sample.value()),
+            Field::Gauge(Gauge::KvCacheUsage) => {
+                raise(&mut self.engine.load.kv_cache_usage, sample.value())
+            }
+            Field::Gauge(Gauge::SleepState) => self.take_sleep_state(sample),
         }
         Ok(())
     }
 
     fn take_finishes(&mut self, sample: &Sample<'_>) -> Result<(), Failure> {
         let count = count_of(sample)?;
-        let particular = match label(sample, b"finished_reason") {
-            Some(b"abort") => Some(Counter::Aborted),
-            Some(b"error") => Some(Counter::Errored),
-            _ => None,
-        };
+        let labels = &self.namespace.kind.labels;
+        let reason = label(sample, labels.finish_reason);
+        let particular =
+            labels.finish_reasons.iter().find(|each| reason == Some(each.0.as_bytes()));
+        let particular = particular.map(|(_, counter)| *counter);
         for counter in [Some(Counter::Finished), particular].into_iter().flatten() {
             let total = self.engine.counts.counters[counter as usize].get_or_insert(0);
             *total = total.saturating_add(count).min(MAX_COUNT as u64);
@@ -135,38 +145,29 @@ impl EngineDraft {
 
     fn take_sleep_state(&mut self, sample: &Sample<'_>) {
         let is_set = sample.value() > 0.0;
-        self.engine.load.sleeping |= match label(sample, b"sleep_state") {
-            // A zero in a copy for one API server says nothing.
-            Some(b"awake") => !is_set && label(sample, b"pid").is_none(),
-            _ => is_set,
-        };
+        let labels = &self.namespace.kind.labels;
+        let says_awake = label(sample, labels.sleep_state) == Some(labels.awake.as_bytes());
+        // A zero in a copy for one API server says nothing.
+        self.engine.load.sleeping |=
+            if says_awake { !is_set && label(sample, labels.copy).is_none() } else { is_set };
     }
 
     pub fn finish(mut self, scratch: &mut Scratch) -> Result<Engine, Failure> {
-        let families = <Family as strum::IntoEnumIterator>::iter();
-        for (family, draft) in families.zip(self.histograms) {
-            self.engine.counts.histograms[family as usize] =
-                draft.finish(Source::Current(family), scratch)?;
+        // A current name comes last, and so wins.
+        self.histograms.sort_by_key(|draft| !draft.name.is_former);
+        for draft in self.histograms {
+            let family = draft.name.family;
+            self.engine.counts.histograms[family as usize] = Some(draft.finish(scratch)?);
         }
-        let old_itl = self.old_itl.finish(Source::OldItl, scratch)?;
-        let itl = &mut self.engine.counts.histograms[Family::Itl as usize];
-        *itl = itl.take().or(old_itl);
         Ok(self.engine)
     }
 }
 
 impl HistogramDraft {
     /// One with no buckets at all has passed a filter, and still gives a mean.
-    fn finish(
-        mut self,
-        source: Source,
-        scratch: &mut Scratch,
-    ) -> Result<Option<Histogram>, Failure> {
-        if self.buckets.is_empty() && self.count.is_none() && self.sum.is_none() {
-            return Ok(None);
-        }
+    fn finish(mut self, scratch: &mut Scratch) -> Result<Histogram, Failure> {
         let fail = |reason: Reason, problem: &str| {
-            Failure::new(reason, format!("the histogram {} {problem}", source.name()))
+            Failure::new(reason, format!("the histogram {} {problem}", self.name.name))
         };
         if self.buckets.is_empty() {
             self.buckets.extend(self.count.map(|count| (f64::INFINITY, count)));
@@ -185,10 +186,9 @@ impl HistogramDraft {
         scratch.bounds.extend(finite.iter().map(|bucket| bucket.0));
         scratch.cumulative.clear();
         scratch.cumulative.extend(self.buckets.iter().map(|bucket| bucket.1));
-        let layout = buckets::layout(&scratch.bounds)
+        let layout = names::layout(&scratch.bounds)
             .ok_or_else(|| fail(Reason::Malformed, "has a bound that is repeated or not finite"))?;
         Histogram::from_cumulative(layout, &scratch.cumulative, sum)
-            .map(Some)
             .ok_or_else(|| fail(Reason::Malformed, "has buckets that are not cumulative"))
     }
 }

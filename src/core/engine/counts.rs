@@ -1,0 +1,89 @@
+//! What an engine counts, in our own terms.
+
+use serde::{Deserialize, Serialize};
+use strum::{EnumCount, EnumIter, IntoEnumIterator};
+
+use crate::core::histogram::Histogram;
+use crate::core::settings::Indicator;
+
+/// Everything cumulative. What a version does not export is `None`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Counts {
+    pub counters: [Option<u64>; Counter::COUNT],
+    pub histograms: [Option<Histogram>; Family::COUNT],
+}
+
+impl Counts {
+    pub fn counter(&self, counter: Counter) -> Option<u64> {
+        self.counters[counter as usize]
+    }
+
+    pub fn histogram(&self, family: Family) -> Option<&Histogram> {
+        self.histograms[family as usize].as_ref()
+    }
+
+    /// How many samples a histogram has.
+    pub fn samples(&self, family: Family) -> Option<u64> {
+        self.histogram(family).map(Histogram::count)
+    }
+
+    /// Finished requests, by whichever family has seen most.
+    pub fn finished(&self) -> u64 {
+        let histograms = Family::iter().filter(|family| !family.is_live());
+        let counts = histograms.map(|family| self.samples(family));
+        counts.chain([self.counter(Counter::Finished)]).flatten().max().unwrap_or(0)
+    }
+}
+
+/// The histograms that we read. Stored by position.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumCount, EnumIter, Serialize, Deserialize)]
+pub enum Family {
+    Ttft,
+    Itl,
+    Tpot,
+    E2e,
+    Queue,
+    Prefill,
+    Decode,
+    PromptTokens,
+    OutputTokens,
+}
+
+impl Family {
+    /// The histogram behind a latency indicator.
+    pub fn of(indicator: Indicator) -> Option<Self> {
+        match indicator {
+            Indicator::Ttft => Some(Self::Ttft),
+            Indicator::Itl => Some(Self::Itl),
+            Indicator::Tpot => Some(Self::Tpot),
+            Indicator::E2e => Some(Self::E2e),
+            Indicator::Queue => Some(Self::Queue),
+            _ => None,
+        }
+    }
+
+    /// The latency indicator that it is behind.
+    pub fn indicator(self) -> Option<Indicator> {
+        Indicator::iter().find(|&indicator| Self::of(indicator) == Some(self))
+    }
+
+    /// Whether it is observed as tokens come, rather than when a request finishes.
+    pub fn is_live(self) -> bool {
+        matches!(self, Self::Ttft | Self::Itl)
+    }
+}
+
+/// The counters that we read. Stored by position.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumCount, EnumIter)]
+pub enum Counter {
+    GeneratedTokens,
+    PromptTokens,
+    CachedTokens,
+    /// Prompt tokens of finished requests that were not cached. A `_sum`, so it proves no restart.
+    ComputedTokens,
+    Preemptions,
+    /// For any reason, the next two included.
+    Finished,
+    Aborted,
+    Errored,
+}

@@ -1,0 +1,71 @@
+//! One server process on a page, and its engines.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Counts, Dialect, Family};
+use crate::core::settings::Indicator;
+
+/// The series whose counts begin together.
+#[derive(Clone, Debug)]
+pub struct Process {
+    pub dialect: &'static Dialect,
+    /// Empty, unless the page gathers the series of several workers.
+    pub worker: Box<str>,
+    /// Unix seconds, by the server's clock.
+    pub started: Option<f64>,
+    /// Absent until the first response, on servers without HTTP metrics, and where several models
+    /// share them, since they do not name the model.
+    pub responses: Option<Responses>,
+    pub engines: Vec<Engine>,
+}
+
+impl Process {
+    /// Whether an SLO on this indicator can be computed from this engine.
+    pub fn offers(&self, engine: &Engine, indicator: Indicator) -> bool {
+        let has = |family: Family| engine.counts.histogram(family).is_some();
+        match (indicator, Family::of(indicator)) {
+            (Indicator::Errors, _) => self.responses.is_some(),
+            // Only a bucket bound at one token says how many zeros there are to remove.
+            (_, Some(Family::Tpot)) if self.dialect.tpot_has_zeros => {
+                let tokens = engine.counts.histogram(Family::OutputTokens);
+                has(Family::Tpot) && tokens.is_some_and(|all| all.layout().bounds().contains(&1.0))
+            }
+            (_, family) => family.is_none_or(has),
+        }
+    }
+}
+
+/// Answers to POSTs on inference routes, without the 4xx ones.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Responses {
+    pub served: u64,
+    pub server_errors: u64,
+}
+
+/// The samples that share one label set.
+#[derive(Clone, Debug)]
+pub struct Engine {
+    /// That label set, in a canonical form.
+    pub key: Box<str>,
+    pub model: Option<Arc<str>>,
+    /// For people: its number, after its replica's name if it has one.
+    pub name: Arc<str>,
+    pub load: Load,
+    pub counts: Counts,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Load {
+    pub running: Option<f64>,
+    pub waiting: Option<f64>,
+    pub kv_cache_usage: Option<f64>,
+    pub sleeping: bool,
+}
+
+impl Load {
+    pub fn in_flight(&self) -> f64 {
+        self.running.unwrap_or(0.0) + self.waiting.unwrap_or(0.0)
+    }
+}
