@@ -1,5 +1,6 @@
 //! The servers to watch, as configuration and discovery describe them.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::labels::Labels;
@@ -16,6 +17,24 @@ pub struct Target {
     /// The discovery entry that found it. A configured target has none.
     pub source: Option<Arc<str>>,
     pub phase: Phase,
+}
+
+/// Names tell series apart, so one that is taken gets its source added. That happens to a pod that
+/// two entries scrape on different ports.
+pub fn make_names_distinct<'a>(targets: impl IntoIterator<Item = &'a mut Target>) {
+    let mut names = HashSet::new();
+    for target in targets {
+        let (name, source) = (target.name.clone(), target.source.as_deref().unwrap_or("config"));
+        for attempt in 1_usize.. {
+            if names.insert(Arc::clone(&target.name)) {
+                break;
+            }
+            target.name = match attempt {
+                1 => format!("{name}@{source}").into(),
+                _ => format!("{name}@{source}#{attempt}").into(),
+            };
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

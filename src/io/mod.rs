@@ -1,5 +1,6 @@
 //! Everything that touches the outside: one module for each outside thing.
 
+pub mod clock;
 pub mod discovery;
 pub mod net;
 pub mod probe;

@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use indicatif::ProgressBar;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
@@ -17,7 +17,8 @@ use crate::app::{Error, Flags, block_on, progress};
 use crate::config::{Config, value};
 use crate::core::failure::Reason;
 use crate::core::target::Source;
-use crate::core::time::{DAY, Time, duration_label};
+use crate::core::time::{DAY, duration_label};
+use crate::io::clock::{Clock, wall_clock};
 use crate::io::discovery::Discovery;
 use crate::io::recording::{self, Capture, Recorder};
 use crate::render::view::words::{counted, visible};
@@ -75,7 +76,7 @@ fn cannot_write(out: &Path, error: &io::Error) -> Error {
 async fn record(args: &Args, config: Config, is_stopping: &AtomicBool) -> Result<Tally, Error> {
     // Files are named by a clock that cannot step back, so that they keep their order.
     let began = Instant::now();
-    let epoch = Time::default() + SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+    let clock = Clock::starting_at(wall_clock());
     let (sender, mut captures) = mpsc::channel(16);
     let mut recorder = Recorder::new(config.scrape, sender);
     let mut discovery = Discovery::start(config.targets, config.discovery);
@@ -99,7 +100,7 @@ async fn record(args: &Args, config: Config, is_stopping: &AtomicBool) -> Result
                 recorder.watch(listing.endpoints);
             }
             Some(capture) = captures.recv() => {
-                let time = epoch + capture.started.duration_since(began);
+                let time = clock.time_at(capture.started);
                 recording::save(&args.out, time, &capture).map_err(|error| cannot_write(&args.out, &error))?;
                 tally.add(capture, &bar);
             }

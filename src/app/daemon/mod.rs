@@ -3,7 +3,6 @@
 //! One thread scrapes, parses and owns the core, so that a page is never handed between threads.
 //! Serving, rendering, storing and reading files each happen elsewhere.
 
-mod clock;
 mod handle;
 mod owner;
 mod reload;

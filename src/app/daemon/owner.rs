@@ -8,20 +8,19 @@ use tokio::task::JoinSet;
 use tokio::time::{Instant, MissedTickBehavior};
 use tracing::{debug, error, info, warn};
 
-use super::clock::Clock;
 use super::handle::{Handle, Question};
 use super::reload::{self, Loaded};
 use super::{Service, describe, systemd};
 use crate::config::address::without_secrets;
 use crate::config::{Config, ScrapeLimits};
 use crate::core::fleet::{Fleet, Input, Level};
-use crate::core::probe::ProbeResult;
 use crate::core::report::{ExporterReport, Report};
 use crate::core::time::{MINUTE, SECOND, Time};
+use crate::io::clock::{Clock, wall_clock};
 use crate::io::discovery::{Discovery, Listing};
-use crate::io::probe::StandingProbes;
+use crate::io::probe::{Probed, StandingProbes};
 use crate::io::scrape::{Scraped, Scraper};
-use crate::io::store::{Store, Wanted, wall_clock};
+use crate::io::store::{Store, Wanted};
 use crate::io::web::{Refusals, Server};
 
 /// The length of each channel to the owner. A sender that finds one full waits.
@@ -55,7 +54,7 @@ pub struct Owner {
 
 struct Inbox {
     scrapes: mpsc::Receiver<Scraped>,
-    probes: mpsc::Receiver<ProbeResult>,
+    probes: mpsc::Receiver<Probed>,
     questions: mpsc::Receiver<Question>,
     configs: mpsc::Receiver<Loaded>,
 }
@@ -64,7 +63,7 @@ struct Inbox {
 enum Event {
     Tick,
     Scraped(Scraped),
-    Probed(ProbeResult),
+    Probed(Probed),
     Listed(Listing),
     Loaded(Box<Loaded>),
     Asked(Question),
@@ -153,9 +152,8 @@ impl Owner {
                 }
                 self.apply(Input::Scrape { target, outcome, took: Some(took) });
             }
-            Event::Probed(result)
-                if self.clock.was_paused_within(result.measurement.duration_seconds) => {}
-            Event::Probed(result) => self.apply(Input::Probe(result)),
+            Event::Probed(probed) if self.clock.was_interrupted(probed.started) => {}
+            Event::Probed(Probed { result, .. }) => self.apply(Input::Probe(result)),
             Event::Listed(listing) => self.watch(listing),
             Event::Loaded(loaded) => self.begin_reload(*loaded),
             // A client that has left needs no answer.

@@ -9,7 +9,7 @@ use super::notice::Level;
 use super::pools::Pools;
 use super::saved::Key;
 use crate::core::baseline::RETENTION;
-use crate::core::target::{Target, TargetId};
+use crate::core::target::{Target, TargetId, make_names_distinct};
 use crate::core::time::Time;
 
 #[derive(Default)]
@@ -25,22 +25,11 @@ pub(super) struct Absent {
     pub changed: bool,
 }
 
-/// Keeps the first of each id, and makes the names distinct, since they tell series apart.
-fn distinct(targets: Vec<Target>) -> Vec<Target> {
-    let (mut ids, mut names) = (HashSet::new(), HashSet::new());
-    let firsts = targets.into_iter().filter(|target| ids.insert(Arc::clone(&target.id)));
-    let rename = |mut target: Target| {
-        while !names.insert(Arc::clone(&target.name)) {
-            target.name = format!("{} ({})", target.name, target.id).into();
-        }
-        target
-    };
-    firsts.map(rename).collect()
-}
-
 impl Members {
-    pub fn replace(&mut self, targets: Vec<Target>, pools: &mut Pools, now: Time) {
-        let targets = distinct(targets);
+    pub fn replace(&mut self, mut targets: Vec<Target>, pools: &mut Pools, now: Time) {
+        let mut ids = HashSet::new();
+        targets.retain(|target| ids.insert(Arc::clone(&target.id)));
+        make_names_distinct(&mut targets);
         let listed: HashMap<&str, &Target> = targets.iter().map(|each| (&*each.id, each)).collect();
         // A pod can take over the address of another between two lists.
         let stays = |member: &Member| {

@@ -1,11 +1,11 @@
 //! Makes one list of all that was found, in which each server counts once.
 
 use std::collections::HashSet;
-use std::sync::Arc;
 
 use super::aliases::Aliases;
 use super::{Listing, Plan};
 use crate::config::Endpoint;
+use crate::core::target::make_names_distinct;
 
 pub fn gather(plan: &Plan) -> Listing {
     let mut endpoints = plan.configured.clone();
@@ -16,23 +16,9 @@ pub fn gather(plan: &Plan) -> Listing {
 /// Keeps the first mention of each server, and gives each a name of its own.
 pub fn make_distinct(endpoints: &mut Vec<Endpoint>, aliases: &Aliases) {
     let mut ids = HashSet::new();
-    let mut names = HashSet::new();
-    endpoints.retain_mut(|Endpoint { target, .. }| {
+    endpoints.retain(|Endpoint { target, .. }| {
         let is_known = aliases.of(&target.id).iter().any(|alias| ids.contains(alias));
-        if is_known || !ids.insert(target.id.clone()) {
-            return false;
-        }
-        // Such as one pod that two entries scrape on different ports.
-        let (name, source) = (target.name.clone(), target.source.as_deref().unwrap_or("config"));
-        for attempt in 1_usize.. {
-            if names.insert(Arc::clone(&target.name)) {
-                break;
-            }
-            target.name = match attempt {
-                1 => format!("{name}@{source}").into(),
-                _ => format!("{name}@{source}#{attempt}").into(),
-            };
-        }
-        true
+        !is_known && ids.insert(target.id.clone())
     });
+    make_names_distinct(endpoints.iter_mut().map(|endpoint| &mut endpoint.target));
 }

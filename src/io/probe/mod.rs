@@ -8,4 +8,4 @@ mod standing;
 mod transport;
 
 pub use prober::{Outcome, Plan, Prober};
-pub use standing::StandingProbes;
+pub use standing::{Probed, StandingProbes};

@@ -13,9 +13,14 @@ use crate::core::probe::{Measurement, ProbeResult, is_slow};
 use crate::core::settings::Settings;
 use crate::core::time::latency_text;
 
+pub struct Probed {
+    pub result: ProbeResult,
+    pub started: Instant,
+}
+
 /// Sends each result to `results`, until it is dropped.
 pub struct StandingProbes {
-    results: mpsc::Sender<ProbeResult>,
+    results: mpsc::Sender<Probed>,
     settings: watch::Sender<Settings>,
     running: Vec<Running>,
 }
@@ -32,7 +37,7 @@ impl Drop for Running {
 }
 
 impl StandingProbes {
-    pub fn new(results: mpsc::Sender<ProbeResult>) -> Self {
+    pub fn new(results: mpsc::Sender<Probed>) -> Self {
         Self { results, settings: watch::Sender::default(), running: Vec::new() }
     }
 
@@ -52,7 +57,7 @@ impl StandingProbes {
 async fn run(
     config: ProbeConfig,
     settings: watch::Receiver<Settings>,
-    results: mpsc::Sender<ProbeResult>,
+    results: mpsc::Sender<Probed>,
 ) {
     let probe = &config.identity.name;
     let prober = Prober::new(Plan {
@@ -64,8 +69,9 @@ async fn run(
     });
     let mut warned = Vec::new();
     for prompt in config.prompts.iter().cycle() {
+        let started = Instant::now();
         // The jitter keeps two probes of one server from always meeting there.
-        let next = Instant::now() + config.interval.mul_f64(0.95 + fastrand::f64() / 10.0);
+        let next = started + config.interval.mul_f64(0.95 + fastrand::f64() / 10.0);
         let outcome = prober.measure(prompt).await;
         if let Some(warning) = outcome.warning.filter(|_| !warned.contains(&prompt)) {
             tracing::warn!("probe {probe}: {warning}");
@@ -85,7 +91,7 @@ async fn run(
         }
 
         let result = ProbeResult { probe: probe.clone(), model, measurement };
-        if results.send(result).await.is_err() {
+        if results.send(Probed { result, started }).await.is_err() {
             return;
         }
         sleep_until(next).await;

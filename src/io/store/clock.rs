@@ -1,19 +1,16 @@
 //! How long the exporter was away, by clocks that may have been set meanwhile.
 
 use std::fs;
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::Duration;
 
 use thiserror::Error;
 
 use crate::core::record::ClockReading;
 use crate::core::time::{HOUR, Time, duration_label};
+use crate::io::clock::wall_clock;
 
 /// Long enough to empty the windows that page, and short enough to keep the budget.
 const ASSUMED_ABSENCE: Duration = HOUR.saturating_mul(6);
-
-pub fn wall_clock() -> Time {
-    Time::default() + SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default()
-}
 
 /// The system's clocks now, beside the core's `time`.
 pub(super) fn read(time: Time) -> ClockReading {

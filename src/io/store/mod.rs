@@ -23,7 +23,6 @@ use std::time::Duration;
 
 use tracing::{info, warn};
 
-pub use self::clock::wall_clock;
 use self::error::Fault;
 pub use self::error::OpenError;
 use self::folder::Folder;
@@ -31,6 +30,7 @@ use self::format::Format;
 use self::writer::{Origin, Shared, Writer};
 use crate::core::record::{Change, Record};
 use crate::core::time::Time;
+use crate::io::clock::wall_clock;
 
 /// How long a stop waits for a disk that does not answer.
 const CLOSE_TIMEOUT: Duration = Duration::from_secs(10);

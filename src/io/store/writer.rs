@@ -13,6 +13,7 @@ use super::format::{Format, Head};
 use super::{Status, clock, history};
 use crate::core::record::ClockReading;
 use crate::core::time::Time;
+use crate::io::clock::wall_clock;
 
 const FIRST_RETRY: Duration = Duration::from_secs(1);
 const SLOWEST_RETRY: Duration = Duration::from_secs(8);
@@ -173,7 +174,7 @@ impl Writer {
                 return Err(fault);
             }
             self.origin = Origin::Resumed(batch.clock);
-            self.shared.state().last_write = Some(clock::wall_clock());
+            self.shared.state().last_write = Some(wall_clock());
         }
         self.database = Some((database, self.folder.fingerprint()));
         Ok(())
@@ -187,7 +188,7 @@ impl Writer {
         self.folder.lock()?;
         if !matches!(self.origin, Origin::Resumed(_)) {
             self.make_room()?;
-            let head = Head { total: 0, clock: clock::read(clock::wall_clock()) };
+            let head = Head { total: 0, clock: clock::read(wall_clock()) };
             Database::create(&self.folder, self.format, &head)?;
             info!("starting a new file of history in {}", self.folder.path.display());
             (self.origin, self.attempt) = (Origin::Resumed(head.clock), None);

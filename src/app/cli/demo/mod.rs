@@ -14,7 +14,7 @@ use self::cast::{HISTORY, POOLS, Replica};
 use crate::app::daemon::Service;
 use crate::app::{DEFAULT_LISTEN_ADDRESS, Error, Flags, block_on};
 use crate::core::time::SECOND;
-use crate::io::store::wall_clock;
+use crate::io::clock::wall_clock;
 use crate::io::web::{Server, StartError};
 use crate::sim::HttpServer;
 

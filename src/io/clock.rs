@@ -1,6 +1,6 @@
-//! The core's time, and noticing when the process has stood still.
+//! The wall clock, the core's time, and noticing when the process has stood still.
 
-use std::time::Duration;
+use std::time::{Duration, UNIX_EPOCH};
 
 use tokio::time::Instant;
 
@@ -9,6 +9,11 @@ use crate::core::time::Time;
 /// The owner wakes every second at least, so a silence this long is a pause.
 const PAUSE: Duration = Duration::from_secs(3);
 
+pub fn wall_clock() -> Time {
+    Time::default() + UNIX_EPOCH.elapsed().unwrap_or_default()
+}
+
+/// Follows the monotonic clock, so it never steps back.
 pub struct Clock {
     start: Time,
     started: Instant,
@@ -33,17 +38,16 @@ impl Clock {
 
     /// The core's time at the last wake.
     pub fn now(&self) -> Time {
-        self.start + (self.last_wake - self.started)
+        self.time_at(self.last_wake)
+    }
+
+    pub fn time_at(&self, instant: Instant) -> Time {
+        self.start + (instant - self.started)
     }
 
     /// Whether work that ends now, and began at `began`, was under way during a pause.
     pub fn was_interrupted(&self, began: Instant) -> bool {
         self.last_pause_ended.is_some_and(|ended| began < ended)
-    }
-
-    /// The same for work that took this long.
-    pub fn was_paused_within(&self, seconds: f64) -> bool {
-        self.last_pause_ended.is_some_and(|ended| (self.last_wake - ended).as_secs_f64() < seconds)
     }
 }
 
@@ -62,6 +66,6 @@ mod tests {
         assert_eq!(clock.now(), Time::from_millis(306_000));
         assert!(clock.was_interrupted(at(1)) && !clock.was_interrupted(at(302)));
         clock.wake(at(303));
-        assert!(clock.was_paused_within(2.5) && !clock.was_paused_within(1.5));
+        assert!(clock.was_interrupted(at(300)) && !clock.was_interrupted(at(301)));
     }
 }
