@@ -5,10 +5,10 @@ use std::time::{Duration, Instant};
 
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 use vllm_slo_exporter::config::Config;
+use vllm_slo_exporter::core::engine::PageReader;
 use vllm_slo_exporter::core::fleet::{Fleet, Input};
 use vllm_slo_exporter::core::target::TargetId;
 use vllm_slo_exporter::core::time::{SECOND, Time};
-use vllm_slo_exporter::core::engine::PageReader;
 use vllm_slo_exporter::render::metrics;
 use vllm_slo_exporter::sim::{Scenario, Shape, Simulator};
 

@@ -4,8 +4,8 @@ use std::hint::black_box;
 use std::sync::Arc;
 
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
-use vllm_slo_exporter::core::exposition::{ScanError, Scanner};
 use vllm_slo_exporter::core::engine::PageReader;
+use vllm_slo_exporter::core::exposition::{ScanError, Scanner};
 use vllm_slo_exporter::sim::{PageSize, Scenario, Simulator};
 
 /// About what one read from a socket brings.

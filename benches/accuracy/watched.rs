@@ -3,13 +3,13 @@
 use std::fmt::Write;
 use std::time::Duration;
 
+use vllm_slo_exporter::core::engine::PageReader;
 use vllm_slo_exporter::core::failure::Failure;
 use vllm_slo_exporter::core::fleet::{Fleet, Input};
 use vllm_slo_exporter::core::report::PoolReport;
 use vllm_slo_exporter::core::settings::{Indicator, Settings, Slo};
 use vllm_slo_exporter::core::target::{Phase, Target};
 use vllm_slo_exporter::core::time::Time;
-use vllm_slo_exporter::core::engine::PageReader;
 
 pub const INTERVAL: Duration = Duration::from_secs(5);
 const START: Time = Time::from_millis(1_800_000_000_000);

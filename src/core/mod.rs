@@ -1,7 +1,7 @@
 //! All the arithmetic. Nothing here does I/O or reads a clock: time is an argument.
 
-pub mod baseline;
 pub mod bounded;
+pub mod delta;
 pub mod engine;
 pub mod exposition;
 pub mod failure;
@@ -9,6 +9,7 @@ pub mod fleet;
 pub mod health;
 pub mod histogram;
 pub mod labels;
+pub mod notice;
 pub mod pool;
 pub mod probe;
 pub mod record;

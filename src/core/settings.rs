@@ -155,6 +155,24 @@ impl Indicator {
     }
 }
 
+/// A set of indicators.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Indicators(u16);
+
+impl Indicators {
+    pub fn insert(&mut self, indicator: Indicator) {
+        self.0 |= 1 << indicator as u16;
+    }
+
+    pub fn add_all(&mut self, other: Self) {
+        self.0 |= other.0;
+    }
+
+    pub fn contains(self, indicator: Indicator) -> bool {
+        self.0 & 1 << indicator as u16 != 0
+    }
+}
+
 /// The loudest alert that an SLO may raise.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Display, EnumIter, EnumString)]
 #[serde(rename_all = "snake_case")]

@@ -1,5 +1,6 @@
 //! One server process on a page, and its engines.
 
+use std::ops::Add;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -65,6 +66,14 @@ pub struct Load {
 }
 
 impl Load {
+    /// Adds another engine's requests, and keeps the fuller cache. What neither tells stays unknown.
+    pub fn add(&mut self, other: Self) {
+        let both = |ours: Option<f64>, theirs| ours.into_iter().chain(theirs);
+        self.running = both(self.running, other.running).reduce(Add::add);
+        self.waiting = both(self.waiting, other.waiting).reduce(Add::add);
+        self.kv_cache_usage = both(self.kv_cache_usage, other.kv_cache_usage).reduce(f64::max);
+    }
+
     pub fn in_flight(&self) -> f64 {
         self.running.unwrap_or(0.0) + self.waiting.unwrap_or(0.0)
     }

@@ -17,6 +17,11 @@ impl Snapshot {
         self.processes.iter().flat_map(|process| &process.engines)
     }
 
+    pub fn engines_by_process(&self) -> impl Iterator<Item = (&Process, &Engine)> + Clone {
+        let processes = self.processes.iter();
+        processes.flat_map(|process| process.engines.iter().map(move |engine| (process, engine)))
+    }
+
     /// For people: which server this seems to be.
     pub fn looks_like(&self) -> String {
         let describe = |process: &Process| (process.dialect.describe)(self.version);

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::Fleet;
-use crate::core::labels::{Labels, MODEL_NAME, POOL};
+use crate::core::labels::{Labels, MODEL_NAME};
 use crate::core::pool::Pool;
 use crate::core::report::{Gate, GateStatus};
 use crate::core::time::Time;
@@ -12,19 +12,19 @@ impl Fleet {
     /// The worst answer of the pools that have all the selector's labels.
     pub fn gate(&self, now: Time, selector: &Labels) -> Gate {
         let selected = |pool: &&Pool| {
-            selector.iter().all(|(name, wanted)| match name.as_str() {
-                POOL => pool.name.pool == *wanted,
-                name => pool.name.labels.get(name).map_or("", String::as_str) == wanted,
-            })
+            let labels = pool.name().all_labels();
+            selector
+                .iter()
+                .all(|(name, wanted)| labels.get(name).map_or("", String::as_str) == wanted)
         };
         let pools = || self.pools.exported(now).map(|(_, pool)| pool);
         let answers = pools().filter(selected).map(|pool| self.answer(pool, now));
         answers.max_by_key(|answer| answer.status).unwrap_or_else(|| {
             let known: BTreeSet<&String> =
-                pools().filter_map(|pool| pool.name.labels.get(MODEL_NAME)).collect();
+                pools().filter_map(|pool| pool.name().labels.get(MODEL_NAME)).collect();
             let reason = match selector.get(MODEL_NAME) {
                 Some(model) if known.contains(model) => "no pool of this model has those labels",
-                _ if self.pools.fleet_is_known => "no pool serves this model",
+                _ if self.pools.fleet_is_known() => "no pool serves this model",
                 _ => "no pool serves this model, but not every target has been tried yet",
             };
             let known_models = known.into_iter().cloned().collect();
@@ -38,8 +38,8 @@ impl Fleet {
     }
 
     fn answer(&self, pool: &Pool, now: Time) -> Gate {
-        let targets = pool.roster.states;
-        let available = pool.is_available(self.pools.fleet_is_known);
+        let targets = pool.target_states();
+        let available = pool.is_available(self.pools.fleet_is_known());
         let (status, reason) = match (available, pool.congestion(now).reason) {
             (Some(false), _) if targets.down + targets.stalled == 0 => {
                 (GateStatus::Unavailable, "the pool is expected, and no target is up".into())
@@ -57,6 +57,6 @@ impl Fleet {
             }
             _ => (GateStatus::Open, "not congested".into()),
         };
-        Gate { status, reason, pool: Some(pool.name.pool.clone()), known_models: Vec::new() }
+        Gate { status, reason, pool: Some(pool.name().pool.clone()), known_models: Vec::new() }
     }
 }

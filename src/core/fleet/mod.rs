@@ -1,34 +1,29 @@
-//! The core's one door: takes an input and a time, routes it to baselines and pools, gives a report.
+//! The core's one door: routes each input, applies what targets return to pools, gives a report.
 
 mod gate;
-mod member;
-mod members;
-mod memory;
-mod notice;
+mod log;
 mod pools;
 mod probes;
 mod reporting;
 mod saved;
+mod targets;
 
-use std::collections::BTreeSet;
+use std::collections::HashMap;
 use std::time::Duration;
 
-use super::baseline::Visit;
+use self::log::Log;
+pub use self::pools::MAX_POOLS;
+use self::pools::Pools;
+use self::probes::Probes;
+use self::targets::Targets;
 use super::engine::Snapshot;
 use super::failure::Failure;
+use super::notice::Notice;
 use super::probe::ProbeResult;
-use super::report::TargetState;
 use super::settings::Settings;
-use super::target::{Source, Target, TargetId};
+use super::target::{ScrapeContext, Source, Target, TargetId, WatchedTarget};
 use super::time::Time;
 use super::window::SLOT;
-use members::Members;
-pub use memory::MAX_MODELS;
-pub use notice::{Level, Notice};
-pub use pools::MAX_POOLS;
-use pools::Pools;
-use probes::Probes;
-pub use saved::RestoreError;
 
 pub enum Input {
     /// The whole list, configured targets first. Sent at the start and on each change.
@@ -53,7 +48,7 @@ pub enum Input {
 }
 
 pub struct Fleet {
-    members: Members,
+    targets: Targets,
     pools: Pools,
     probes: Probes,
     sources: Vec<Source>,
@@ -66,8 +61,9 @@ pub struct Fleet {
     clocks: (Time, Time),
     aged: Time,
     save_is_urgent: bool,
-    /// The alerts and congestion that were last announced, and when they were looked at.
-    announced: (Time, BTreeSet<String>),
+    log: Log,
+    /// The hash of each record, as it was last given to the store.
+    stored: HashMap<String, u64>,
 }
 
 impl Fleet {
@@ -79,7 +75,7 @@ impl Fleet {
 
     fn unconfigured(now: Time) -> Self {
         Self {
-            members: Members::default(),
+            targets: Targets::default(),
             pools: Pools::default(),
             probes: Probes::default(),
             sources: Vec::new(),
@@ -89,7 +85,8 @@ impl Fleet {
             clocks: (now, now),
             aged: now - SLOT,
             save_is_urgent: false,
-            announced: (now, BTreeSet::new()),
+            log: Log::new(now),
+            stored: HashMap::new(),
         }
     }
 
@@ -98,22 +95,20 @@ impl Fleet {
         let now = self.now;
         match input {
             Input::Targets { targets, sources } => {
-                self.members.replace(targets, &mut self.pools, now);
+                for (target, seen) in self.targets.replace(targets, self.pools.settings(), now) {
+                    self.pools.book(&target, seen.deltas, now);
+                    self.pools.place(&target, &seen.presence, now);
+                    self.log.add(seen.notices);
+                }
                 (self.sources, self.has_list) = (sources, true);
                 self.note_if_known(now);
             }
-            Input::Scrape { target, outcome, took } => {
-                let visit = self.visit(now);
-                if let Some(member) = self.members.listed.get_mut(&target) {
-                    member.took = took;
-                    let is_first_try = !member.is_tried();
-                    self.save_is_urgent |= member.scraped(outcome, &visit, &mut self.pools);
-                    if is_first_try {
-                        self.note_if_known(now);
-                    }
-                }
+            Input::Scrape { target, outcome, took } => self.scraped(&target, outcome, took),
+            Input::Probe(result) => {
+                self.probes.record(&result, now);
+                self.tie_probes(now);
+                self.pools.book_probe(&result.probe, &result.measurement, now);
             }
-            Input::Probe(result) => self.probes.record(result, &mut self.pools, now),
             Input::Settings(settings) => {
                 self.pools.watch(now);
                 self.configure(settings, now);
@@ -122,19 +117,36 @@ impl Fleet {
                 self.clocks = (now, wall);
                 self.tick(now);
             }
-            Input::Resume => self.pools.by_id.values_mut().for_each(|pool| pool.skip_to(now)),
+            Input::Resume => self.pools.skip_to(now),
         }
     }
 
-    fn visit(&self, now: Time) -> Visit {
-        let (wall, interval) = (self.wall(now), self.pools.settings.scrape_interval);
-        Visit { now, wall, watching_since: self.watching_since, interval }
+    fn scraped(&mut self, id: &str, page: Result<Snapshot, Failure>, took: Option<Duration>) {
+        let scrape @ ScrapeContext { now, .. } = self.scrape_context(self.now);
+        let Some(target) = self.targets.get_mut(id) else { return };
+        let page = page.and_then(|page| {
+            self.pools.check_room(target.listing(), &target.models_on(&page), now).map(|()| page)
+        });
+        let is_first_try = !target.is_tried();
+        let seen = target.scraped(page, took, &scrape, self.pools.settings());
+        self.pools.update(target.listing(), &seen.presence, now);
+        self.pools.book(target.listing(), seen.deltas, now);
+        self.log.add(seen.notices);
+        self.save_is_urgent |= seen.is_new_process;
+        if is_first_try {
+            self.note_if_known(now);
+        }
+    }
+
+    fn scrape_context(&self, now: Time) -> ScrapeContext {
+        let (wall, interval) = (self.wall(now), self.pools.settings().scrape_interval);
+        ScrapeContext { now, wall, watching_since: self.watching_since, interval }
     }
 
     /// Whether this page of a target would be refused as cut short.
     pub fn is_cut_short(&self, now: Time, target: &str, page: &Snapshot) -> bool {
-        let member = self.members.listed.get(target);
-        member.is_some_and(|member| member.memory.baseline.is_cut_short(page, &self.visit(now)))
+        let scrape = self.scrape_context(now);
+        self.targets.get(target).is_some_and(|target| target.is_cut_short(page, &scrape))
     }
 
     fn wall(&self, now: Time) -> Time {
@@ -143,15 +155,22 @@ impl Fleet {
     }
 
     fn configure(&mut self, settings: Settings, now: Time) {
-        // A newly expected pool may have targets that are yet to be found or tried.
-        if settings.expect != self.pools.settings.expect {
-            self.pools.fleet_is_known = false;
-        }
+        self.probes.configure(&settings.probes);
         self.pools.configure(settings, now);
-        for member in self.members.listed.values_mut() {
-            member.take_seats(&mut self.pools, now);
+        self.review_targets(now, |_| true);
+        self.tie_probes(now);
+    }
+
+    fn review_targets(&mut self, now: Time, is_due: impl Fn(&WatchedTarget) -> bool) {
+        for target in self.targets.iter_mut().filter(|target| is_due(target)) {
+            let seen = target.review(self.pools.settings(), now);
+            self.pools.place(target.listing(), &seen.presence, now);
+            self.log.add(seen.notices);
         }
-        self.probes.tie(&mut self.pools, now);
+    }
+
+    fn tie_probes(&mut self, now: Time) {
+        self.pools.tie_probes(&self.probes.with_models(&self.pools.settings().probes), now);
     }
 
     fn discovery_has_answered(&self) -> bool {
@@ -159,29 +178,24 @@ impl Fleet {
     }
 
     fn note_if_known(&mut self, now: Time) {
-        if !self.pools.fleet_is_known
+        if !self.pools.fleet_is_known()
             && self.discovery_has_answered()
-            && self.members.listed.values().all(|member| member.is_tried())
+            && self.targets.iter().all(WatchedTarget::is_tried)
         {
-            self.pools.watch(now);
-            self.pools.fleet_is_known = true;
-            self.probes.tie(&mut self.pools, now);
+            self.pools.know_fleet(now);
+            self.tie_probes(now);
         }
     }
 
     fn tick(&mut self, now: Time) {
         self.pools.watch(now);
         self.note_if_known(now);
-        for member in self.members.listed.values_mut() {
-            if member.state == Some(TargetState::Starting) {
-                member.update_state(&mut self.pools, now);
-            }
-        }
+        self.review_targets(now, WatchedTarget::is_starting);
         if now.floor(SLOT) > self.aged {
             self.aged = now.floor(SLOT);
             self.pools.age(now);
-            self.members.forget_absent(self.discovery_has_answered(), &mut self.pools, now);
-            self.probes.tie(&mut self.pools, now);
+            self.targets.forget_absent(self.discovery_has_answered(), now);
+            self.tie_probes(now);
         }
     }
 
@@ -189,39 +203,20 @@ impl Fleet {
     pub fn settle(&mut self, now: Time) {
         self.now = self.now.max(now);
         self.tick(self.now);
-        self.members.listed.values_mut().for_each(|member| member.settle(&mut self.pools, now));
+        for target in self.targets.iter_mut() {
+            let seen = target.settle(self.pools.settings(), now);
+            self.pools.update(target.listing(), &seen.presence, now);
+            self.pools.book(target.listing(), seen.deltas, now);
+            self.log.add(seen.notices);
+        }
     }
 
     /// The changes of state since the last call.
     pub fn take_notices(&mut self) -> Vec<Notice> {
-        if self.now.since(self.announced.0) >= SLOT {
-            self.announce_conditions();
-        }
-        std::mem::take(&mut self.pools.notices.0)
-    }
-
-    fn announce_conditions(&mut self) {
-        let mut active = BTreeSet::new();
-        for (_, pool) in self.pools.exported(self.now) {
-            let name = &pool.name.pool;
-            if pool.congestion(self.now).congested {
-                active.insert(format!("congestion in pool {name}"));
-            }
-            for (slo, verdict) in pool.objectives.verdicts(self.now) {
-                let severities = verdict.named().into_iter().filter(|(_, active)| *active);
-                active.extend(
-                    severities.map(|(severity, _)| {
-                        format!("{severity} alert on SLO {slo} of pool {name}")
-                    }),
-                );
-            }
-        }
-        let (_, before) = std::mem::replace(&mut self.announced, (self.now, active));
-        for begun in self.announced.1.difference(&before) {
-            self.pools.notices.push(Level::Warn, format!("{begun} began"));
-        }
-        for ended in before.difference(&self.announced.1) {
-            self.pools.notices.push(Level::Info, format!("{ended} ended"));
-        }
+        let now = self.now;
+        self.log.add(self.pools.take_notices());
+        self.log.take(now, || {
+            self.pools.exported(now).flat_map(|(_, pool)| pool.troubles(now)).collect()
+        })
     }
 }

@@ -1,37 +1,40 @@
 //! The fleet as one report.
 
 use std::collections::HashMap;
-use std::ops::Add;
 use std::sync::Arc;
 
 use super::Fleet;
-use super::member::{Member, Seat};
-use super::pools::PoolId;
-use crate::core::pool::{Members, combine};
+use super::pools::{PoolId, PoolMembership};
+use crate::core::engine::Load;
+use crate::core::pool::{Pool, Replicas};
 use crate::core::report::{
-    EngineReport, ExporterReport, PoolReport, Replica, Report, SourceReport, StateCounts,
-    TargetReport, Weightings,
+    EngineReport, ExporterReport, PoolReport, ProbeReport, Replica, Report, SourceReport,
+    StateCounts, TargetReport, Weightings,
 };
-use crate::core::target::Source;
+use crate::core::settings::ProbeIdentity;
+use crate::core::target::{Source, WatchedTarget};
 use crate::core::time::Time;
 use crate::core::window::TimeRange;
 
 impl Fleet {
     pub fn report(&self, now: Time) -> Report {
-        let mut members: HashMap<PoolId, Members> = HashMap::new();
-        let mut listed: Vec<&Member> = self.members.listed.values().map(Box::as_ref).collect();
-        listed.sort_unstable_by(|left, right| left.target.name.cmp(&right.target.name));
-        let targets: Vec<TargetReport> = listed
-            .into_iter()
-            .map(|member| self.target_report(member, now, &mut members))
-            .collect();
+        let mut replicas: HashMap<PoolId, Replicas> = HashMap::new();
+        let mut listed: Vec<&WatchedTarget> = self.targets.iter().collect();
+        listed.sort_unstable_by_key(|target| &target.listing().name);
+        let target_report = |target| self.target_report(target, now, &mut replicas);
+        let targets: Vec<TargetReport> = listed.into_iter().map(target_report).collect();
 
-        let settings = &self.pools.settings;
+        let (settings, is_known) = (self.pools.settings(), self.pools.fleet_is_known());
         let mut pools: Vec<PoolReport> = Vec::new();
         for (id, pool) in self.pools.exported(now) {
-            let mut members = members.remove(&id).unwrap_or_default();
-            members.delivery = self.probes.delivery(id, &self.pools, now);
-            pools.push(pool.report(now, settings, self.pools.fleet_is_known, members));
+            let replicas = replicas.remove(&id).unwrap_or_default();
+            pools.push(pool.report(
+                now,
+                settings,
+                is_known,
+                replicas,
+                self.delivery(id, pool, now),
+            ));
         }
         pools.sort_by(|left, right| left.name.cmp(&right.name));
 
@@ -40,7 +43,11 @@ impl Fleet {
             pools,
             discovery: self.sources.iter().map(|source| source_report(source, &targets)).collect(),
             targets,
-            probes: self.probes.report(&self.pools, now),
+            probes: settings
+                .probes
+                .iter()
+                .filter_map(|probe| self.probe_report(probe, now))
+                .collect(),
             exporter: ExporterReport {
                 target_details: settings.target_details,
                 ..Default::default()
@@ -52,70 +59,68 @@ impl Fleet {
 
     fn target_report(
         &self,
-        member: &Member,
+        target: &WatchedTarget,
         now: Time,
-        members: &mut HashMap<PoolId, Members>,
+        replicas: &mut HashMap<PoolId, Replicas>,
     ) -> TargetReport {
-        let replica =
-            |seat: &Seat| self.replica(member, seat, now, members.entry(seat.pool).or_default());
-        let mut pools = Vec::with_capacity(member.seats.len());
-        pools.extend(member.seats.iter().filter_map(replica));
-        TargetReport {
-            name: Arc::clone(&member.target.name),
-            url: Arc::clone(&member.target.id),
-            source: member.target.source.clone(),
-            state: member.state,
-            up: member.last_scrape.as_ref().map(Result::is_ok),
-            failure: member.last_scrape.clone().and_then(Result::err),
-            scrape_duration_seconds: member.took.map(|took| took.as_secs_f64()),
-            scrape_failures_total: member.failures.clone(),
-            restarts_total: member.restarts,
-            pools,
+        let memberships = self.pools.memberships(target.listing());
+        let mut pools = Vec::with_capacity(memberships.len());
+        for membership in memberships {
+            let replicas = replicas.entry(membership.pool).or_default();
+            pools.extend(self.replica(target, membership, now, replicas));
         }
+        TargetReport { pools, ..target.report() }
     }
 
     fn replica(
         &self,
-        member: &Member,
-        seat: &Seat,
+        target: &WatchedTarget,
+        membership: &PoolMembership,
         now: Time,
-        members: &mut Members,
+        replicas: &mut Replicas,
     ) -> Option<Replica> {
-        let settings = &self.pools.settings;
+        let (settings, name) = (self.pools.settings(), &target.listing().name);
+        let (mut load, mut engines) = (Load::default(), Vec::with_capacity(1));
+        for engine in target.engines(Some(&membership.model), settings) {
+            if let Some(stuck) = engine.stalled_for {
+                replicas.add_stall(name, engine.name, stuck);
+            }
+            load.add(engine.load);
+            engines.push(EngineReport {
+                engine: Arc::clone(engine.name),
+                stalled: engine.stalled_for.is_some(),
+                sleeping: engine.load.sleeping,
+                last_progress_timestamp_seconds: engine.last_progress.map(Time::seconds),
+            });
+        }
         let mut replica = Replica {
-            name: Arc::clone(&self.pools.by_id.get(&seat.pool)?.name),
-            engines: Vec::with_capacity(1),
-            requests_running: None,
-            requests_waiting: None,
-            kv_cache_usage_ratio: None,
+            name: Arc::clone(self.pools.get(membership.pool)?.name()),
+            engines,
+            requests_running: load.running,
+            requests_waiting: load.waiting,
+            kv_cache_usage_ratio: load.kv_cache_usage,
             ttft_seconds: None,
             decode_seconds_per_token: Weightings::default(),
             output_tokens_per_second: None,
             requests_per_second: None,
         };
-        for (view, progress) in member.engines().filter(|(view, _)| view.model == seat.model) {
-            let stall = progress.stall(settings.stall_after);
-            let name = || Arc::clone(&view.name);
-            members
-                .stalls
-                .extend(stall.map(|stuck| (Arc::clone(&member.target.name), name(), stuck)));
-            replica.requests_running =
-                combine(replica.requests_running, view.load.running, Add::add);
-            replica.requests_waiting =
-                combine(replica.requests_waiting, view.load.waiting, Add::add);
-            replica.kv_cache_usage_ratio =
-                combine(replica.kv_cache_usage_ratio, view.load.kv_cache_usage, f64::max);
-            replica.engines.push(EngineReport {
-                engine: name(),
-                stalled: stall.is_some(),
-                sleeping: view.load.sleeping,
-                last_progress_timestamp_seconds: progress.last_moved.map(Time::seconds),
-            });
-        }
-        let samples =
-            seat.means.fill(&mut replica, TimeRange::trailing(now, settings.longest_window()));
-        members.add(&member.target.name, &replica, samples, seat.missing);
+        let window = TimeRange::trailing(now, settings.longest_window());
+        let samples = membership.means.fill(&mut replica, window);
+        replicas.add(name, &replica, samples, target.missing(&membership.model));
         Some(replica)
+    }
+
+    /// The evidence of the first probe of this pool that sees far worse than the pool records.
+    fn delivery(&self, id: PoolId, pool: &Pool, now: Time) -> Option<String> {
+        let mut probes = self.pools.probes_of(id).peekable();
+        probes.peek()?;
+        let server = pool.recent_figures(now);
+        probes.find_map(|name| self.probes.history(name)?.delivery(now, name, &server))
+    }
+
+    fn probe_report(&self, probe: &ProbeIdentity, now: Time) -> Option<ProbeReport> {
+        let pool = self.pools.pool_of_probe(&probe.name).map(|pool| Arc::clone(pool.name()));
+        Some(self.probes.history(&probe.name)?.report(now, &probe.name, pool))
     }
 }
 

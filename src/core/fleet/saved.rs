@@ -3,20 +3,20 @@
 //! A key is JSON and a value is postcard, which has no field names. Any change to a type that is
 //! reachable from here is a new store format, and needs a migration.
 
+use std::hash::BuildHasher;
+
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::Fleet;
-use super::members::Absent;
-use super::memory::Memory;
 use crate::core::labels::Labels;
 use crate::core::pool::Pool;
 use crate::core::record::{Change, Record};
 use crate::core::settings::Settings;
 use crate::core::slo::Definition;
-use crate::core::target::TargetId;
+use crate::core::target::{TargetCheckpoint, TargetId};
 use crate::core::time::Time;
-use crate::core::window::{Additive, PARTS, Timeline};
+use crate::core::window::{Additive, Timeline};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -37,28 +37,7 @@ pub(super) enum PoolKey {
     Ledger(Definition, usize),
 }
 
-#[derive(Debug, thiserror::Error)]
-#[error("the record {key} cannot be read")]
-pub struct RestoreError {
-    key: String,
-}
-
 impl Key {
-    pub fn all_of_history(pool: &Labels, definition: &Definition) -> Vec<Self> {
-        let ledger = (0..PARTS).map(|part| PoolKey::Ledger(definition.clone(), part));
-        let keys = ledger.chain([PoolKey::Upkeep(definition.clone())]);
-        keys.map(|key| Self::Pool(pool.clone(), key)).collect()
-    }
-
-    pub fn all_of_pool(pool: &Pool) -> Vec<Self> {
-        let labels = &pool.name.labels;
-        let own = (0..PARTS).flat_map(|part| [PoolKey::Activity(part), PoolKey::Sketches(part)]);
-        let own = own.chain([PoolKey::Marks]).map(|key| Self::Pool(labels.clone(), key));
-        let histories = pool.objectives.histories.iter();
-        own.chain(histories.flat_map(|each| Self::all_of_history(labels, &each.definition)))
-            .collect()
-    }
-
     fn change(&self, value: Option<Vec<u8>>) -> Change {
         // Strings, numbers and maps with string keys always serialize.
         Change { key: serde_json::to_string(self).unwrap_or_default(), value }
@@ -83,10 +62,10 @@ impl Changes {
 
     fn put_timeline<T: Additive + Serialize>(
         &mut self,
-        timeline: &mut Timeline<T>,
+        timeline: &Timeline<T>,
         key: impl Fn(usize) -> Key,
     ) {
-        timeline.take_changed().for_each(|(part, entries)| self.put(&key(part), entries));
+        timeline.parts().for_each(|(part, entries)| self.put(&key(part), entries));
     }
 }
 
@@ -97,17 +76,13 @@ fn decode<T: DeserializeOwned>(into: &mut T, bytes: &[u8]) -> Option<()> {
 }
 
 impl Fleet {
-    pub fn restore(
-        settings: Settings,
-        now: Time,
-        records: Vec<Record>,
-    ) -> Result<Self, RestoreError> {
+    pub fn restore(settings: Settings, now: Time, records: Vec<Record>) -> Result<Self, String> {
         let mut fleet = Self::unconfigured(now);
-        fleet.pools.deleted = Some(Vec::new());
         for Record { key, value } in records {
             let restored =
                 serde_json::from_str(&key).ok().and_then(|key| fleet.load(key, &value, now));
-            restored.ok_or(RestoreError { key })?;
+            restored.ok_or(format!("the record {key} cannot be read"))?;
+            fleet.stored.insert(key, 0);
         }
         fleet.configure(settings, now);
         Ok(fleet)
@@ -117,18 +92,17 @@ impl Fleet {
         let (labels, key) = match key {
             Key::WatchingSince => return decode(&mut self.watching_since, bytes),
             Key::Target(id) => {
-                let mut memory = Memory::default();
+                let mut memory = TargetCheckpoint::default();
                 decode(&mut memory, bytes)?;
-                let since = memory.departed.unwrap_or(now);
-                self.members.absent.insert(id, Absent { memory, since, changed: false });
+                self.targets.remember(id, memory, now);
                 return Some(());
             }
             Key::Pool(labels, key) => (labels, key),
         };
         let id = self.pools.unconfigured(labels, now);
-        let Pool { marks, measurements, objectives, .. } = self.pools.by_id.get_mut(&id)?;
+        let Pool { times, measurements, objectives, .. } = self.pools.by_id.get_mut(&id)?;
         match key {
-            PoolKey::Marks => decode(marks, bytes),
+            PoolKey::Marks => decode(times, bytes),
             PoolKey::Activity(part) => decode(measurements.activity.part_mut(part)?, bytes),
             PoolKey::Sketches(part) => decode(measurements.sketches.part_mut(part)?, bytes),
             PoolKey::Upkeep(definition) => {
@@ -149,52 +123,38 @@ impl Fleet {
 
     /// Makes the next [`Fleet::take_changes`] give every record.
     pub fn mark_all_changed(&mut self) {
-        self.members.listed.values_mut().for_each(|member| member.changed = true);
-        self.members.absent.values_mut().for_each(|absent| absent.changed = true);
-        for pool in self.pools.by_id.values_mut() {
-            pool.changed = true;
-            pool.measurements.activity.mark_changed();
-            pool.measurements.sketches.mark_changed();
-            pool.objectives.histories.iter_mut().for_each(|history| history.ledger.mark_changed());
-        }
+        self.stored.values_mut().for_each(|hash| *hash = 0);
     }
 
     /// What changed since the last call, in order. Written as one transaction, it keeps the baselines
     /// and the events booked up to them in step.
     pub fn take_changes(&mut self) -> Vec<Change> {
         self.save_is_urgent = false;
-        let deleted = self.pools.deleted.replace(Vec::new()).unwrap_or_default();
-        let list = deleted.iter().map(|key| key.change(None)).collect();
-        let mut changes = Changes { list, ..Changes::default() };
+        let mut changes = Changes::default();
         changes.put(&Key::WatchingSince, &self.watching_since);
-        let listed =
-            self.members.listed.iter_mut().map(|(id, each)| (id, &each.memory, &mut each.changed));
-        let absent =
-            self.members.absent.iter_mut().map(|(id, each)| (id, &each.memory, &mut each.changed));
-        for (id, memory, changed) in listed.chain(absent) {
-            if std::mem::take(changed) {
-                changes.put(&Key::Target(id.clone()), memory);
-            }
+        for (id, checkpoint) in self.targets.checkpoints() {
+            changes.put(&Key::Target(id.clone()), checkpoint);
         }
-        for pool in self.pools.by_id.values_mut() {
-            let key = |key: PoolKey| Key::Pool(pool.name.labels.clone(), key);
-            let changed = std::mem::take(&mut pool.changed);
-            if changed {
-                changes.put(&key(PoolKey::Marks), &pool.marks);
-            }
-            let measurements = &mut pool.measurements;
-            changes.put_timeline(&mut measurements.activity, |part| key(PoolKey::Activity(part)));
-            changes.put_timeline(&mut measurements.sketches, |part| key(PoolKey::Sketches(part)));
-            for history in &mut pool.objectives.histories {
+        for pool in self.pools.by_id.values() {
+            let key = |key: PoolKey| Key::Pool(pool.name().labels.clone(), key);
+            changes.put(&key(PoolKey::Marks), &pool.times);
+            let measurements = &pool.measurements;
+            changes.put_timeline(&measurements.activity, |part| key(PoolKey::Activity(part)));
+            changes.put_timeline(&measurements.sketches, |part| key(PoolKey::Sketches(part)));
+            for history in &pool.objectives.histories {
                 let definition = || history.definition.clone();
-                if changed {
-                    changes.put(&key(PoolKey::Upkeep(definition())), &history.upkeep);
-                }
-                changes.put_timeline(&mut history.ledger, |part| {
-                    key(PoolKey::Ledger(definition(), part))
-                });
+                changes.put(&key(PoolKey::Upkeep(definition())), &history.upkeep);
+                changes
+                    .put_timeline(&history.ledger, |part| key(PoolKey::Ledger(definition(), part)));
             }
         }
+        let mut gone = std::mem::take(&mut self.stored);
+        changes.list.retain(|Change { key, value }| {
+            let hash = self.stored.hasher().hash_one(value);
+            self.stored.insert(key.clone(), hash);
+            gone.remove(key) != Some(hash)
+        });
+        changes.list.extend(gone.into_keys().map(|key| Change { key, value: None }));
         changes.list
     }
 }

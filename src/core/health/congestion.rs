@@ -1,6 +1,6 @@
 //! Whether a pool is too busy to take background work.
 
-use crate::core::baseline::{Measure, Totals};
+use crate::core::delta::{Measure, Totals};
 use crate::core::engine::Family;
 use crate::core::report::Congestion;
 use crate::core::settings::CongestionLimits;

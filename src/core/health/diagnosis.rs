@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::rise::{Rise, median, rise, usual};
-use crate::core::baseline::{Measure, Ratio, Totals};
+use crate::core::delta::{Measure, Ratio, Totals};
 use crate::core::engine::Family;
 use crate::core::report::{Cause, Diagnosis};
 use crate::core::time::{MINUTE, Time, latency_text};

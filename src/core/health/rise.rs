@@ -1,6 +1,6 @@
 //! Whether a mean has really risen, rather than wandered.
 
-use crate::core::baseline::Ratio;
+use crate::core::delta::Ratio;
 
 /// How many standard errors a rise must clear. A calm day has hundreds of chances to fool us.
 const STANDARD_ERRORS: f64 = 4.0;

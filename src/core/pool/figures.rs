@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use strum::EnumCount;
 
-use crate::core::baseline::{Measure, Ratio, Totals};
+use crate::core::delta::{Measure, Ratio, Totals};
 use crate::core::engine::Family;
 use crate::core::histogram::Sketch;
 use crate::core::report::{Distribution, Figures, TrendPoint, Weightings};

@@ -2,9 +2,10 @@
 
 mod figures;
 mod objectives;
-mod replica;
-mod roster;
+mod replica_means;
+mod replicas;
 mod summary;
+mod target_counts;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -12,33 +13,33 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use strum::EnumCount;
 
-use super::baseline::{Body, Measure};
+use super::delta::{Content, Measure};
 use super::engine::Family;
 use super::health;
 use super::histogram::{Estimator, Trust};
 use super::labels::{Labels, MODEL_NAME};
-use super::report::{Congestion, PoolName};
+use super::probe::Measurement;
+use super::report::{Congestion, PoolName, StateCounts};
 use super::settings::{CongestionLimits, Indicator, Settings, Slo};
 use super::slo::{Definition, Tally};
-use super::time::{DAY, Time};
+use super::target::Presence;
+use super::time::{DAY, SECOND, Time};
 use super::window::{SLOT, TimeRange, When};
 pub use figures::Measurements;
 pub use objectives::Objectives;
-pub use replica::ReplicaMeans;
-pub use roster::{Presence, Roster};
-pub use summary::{Indicators, Members, combine};
+pub use replica_means::ReplicaMeans;
+pub use replicas::Replicas;
+use target_counts::TargetCounts;
 
 /// For how long a pool is still exported after its last target has gone.
 const LINGER: Duration = DAY;
 
 pub struct Pool {
-    pub name: Arc<PoolName>,
-    pub roster: Roster,
+    name: Arc<PoolName>,
+    target_counts: TargetCounts,
     pub measurements: Measurements,
     pub objectives: Objectives,
-    pub marks: Marks,
-    /// Whether the marks, or the upkeep of a history, may differ from what is stored.
-    pub changed: bool,
+    pub times: PoolTimes,
     estimators: [Estimator; Family::COUNT],
     watched_until: Time,
     expected: bool,
@@ -50,7 +51,7 @@ pub struct Pool {
 
 /// The moments that a pool remembers across our restart.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-pub struct Marks {
+pub struct PoolTimes {
     /// When it last had a target or a probe, or was expected.
     pub last_wanted: Time,
     newest_sample: Option<Time>,
@@ -78,11 +79,10 @@ impl Pool {
     pub fn new(labels: Labels, now: Time) -> Self {
         Self {
             name: Arc::new(PoolName { pool: String::new(), labels }),
-            roster: Roster::default(),
+            target_counts: TargetCounts::default(),
             measurements: Measurements::default(),
             objectives: Objectives::default(),
-            marks: Marks { last_wanted: now, ..Marks::default() },
-            changed: true,
+            times: PoolTimes { last_wanted: now, ..PoolTimes::default() },
             estimators: Default::default(),
             watched_until: now,
             expected: false,
@@ -99,7 +99,6 @@ impl Pool {
         slos: &[Arc<Slo>],
         probes: &[String],
     ) -> Vec<String> {
-        self.changed = true;
         self.name = name_of(self.name.labels.clone(), settings);
         let labels = &self.name.labels;
         let is_this = |entry: &Labels| {
@@ -115,12 +114,16 @@ impl Pool {
         self.objectives.select(slos, &labels, probes)
     }
 
+    pub fn name(&self) -> &Arc<PoolName> {
+        &self.name
+    }
+
     fn is_wanted(&self) -> bool {
-        self.expected || self.probed || !self.roster.is_empty()
+        self.expected || self.probed || !self.target_counts.is_empty()
     }
 
     pub fn is_exported(&self, now: Time) -> bool {
-        self.current && (self.is_wanted() || now.since(self.marks.last_wanted) < LINGER)
+        self.current && (self.is_wanted() || now.since(self.times.last_wanted) < LINGER)
     }
 
     /// Whether nothing is left to export or to keep.
@@ -129,17 +132,37 @@ impl Pool {
     }
 
     pub fn is_available(&self, fleet_is_known: bool) -> Option<bool> {
-        self.roster.is_available(self.expected, fleet_is_known)
+        self.target_counts.is_available(self.expected, fleet_is_known)
     }
 
-    /// Books the time since the last call as the roster stands, so call it before the roster changes.
+    pub fn has_targets(&self) -> bool {
+        !self.target_counts.is_empty()
+    }
+
+    pub fn target_states(&self) -> StateCounts {
+        self.target_counts.states
+    }
+
+    /// Takes in that a target came, changed or went.
+    pub fn recount(
+        &mut self,
+        before: Option<Presence>,
+        after: Option<Presence>,
+        now: Time,
+        fleet_is_known: bool,
+    ) {
+        self.watch(now, fleet_is_known);
+        before.into_iter().for_each(|before| self.target_counts.count(before, -1));
+        after.into_iter().for_each(|after| self.target_counts.count(after, 1));
+    }
+
+    /// Books the time since the last call by the targets' present states.
     pub fn watch(&mut self, now: Time, fleet_is_known: bool) {
         let mut range = TimeRange { from: self.watched_until.max(now - Slo::MAX_PERIOD), to: now };
         self.skip_to(now);
         if self.is_wanted() {
-            self.marks.last_wanted = now;
+            self.times.last_wanted = now;
         }
-        self.changed |= self.is_exported(now);
         let Some(available) = self.is_available(fleet_is_known) else { return };
         if range.from >= now || !self.is_exported(now) {
             return;
@@ -160,16 +183,15 @@ impl Pool {
         self.watched_until = self.watched_until.max(now);
     }
 
-    pub fn book(&mut self, when: When, body: &Body) {
-        self.changed = true;
-        match body {
-            Body::Totals(totals) => {
-                self.measurements.book(when, totals, &mut self.marks.covered_until);
+    pub fn book(&mut self, when: When, content: &Content) {
+        match content {
+            Content::Totals(totals) => {
+                self.measurements.book(when, totals, &mut self.times.covered_until);
                 let first_tokens = totals.first_tokens();
                 if first_tokens + totals[Family::Itl].count + totals[Measure::OutputTokens].sum
                     > 0.0
                 {
-                    self.marks.newest_sample = self.marks.newest_sample.max(Some(when.range.to));
+                    self.times.newest_sample = self.times.newest_sample.max(Some(when.range.to));
                 }
                 let from_counters =
                     |each: Indicator| each != Indicator::Availability && !each.is_probe();
@@ -179,7 +201,7 @@ impl Pool {
                     self.objectives.book_indicator(Indicator::Itl, when, tally);
                 }
             }
-            Body::Samples(batch) => {
+            Content::Samples(batch) => {
                 let sketches = self.measurements.sketches.at(when);
                 for (family, samples, trust) in batch {
                     // Narrowed bounds take time and room, so only latencies with SLOs get them.
@@ -202,15 +224,20 @@ impl Pool {
                     self.objectives.book_latency(*family, when, tallies);
                 }
             }
-            Body::Responses { count, failed } if *count > 0.0 => {
+            Content::Responses { count, failed } if *count > 0.0 => {
                 self.objectives.book_indicator(
                     Indicator::Errors,
                     when,
                     Tally::new(*count, *failed),
                 );
             }
-            Body::Responses { .. } => {}
+            Content::Responses { .. } => {}
         }
+    }
+
+    pub fn book_probe(&mut self, probe: &str, measurement: &Measurement, now: Time) {
+        let when = When::during(TimeRange::trailing(now, SECOND));
+        self.objectives.book_probe(&self.name.all_labels(), probe, when, measurement);
     }
 
     /// The upkeep of each slot. Gives the definitions whose history has expired.
@@ -229,7 +256,7 @@ impl Pool {
 
     fn is_idle(&self, now: Time) -> bool {
         let is_fresh = |sample: Time| now.since(sample) <= self.limits.stale_after;
-        !self.roster.has_work() && !self.marks.newest_sample.is_some_and(is_fresh)
+        !self.target_counts.has_work() && !self.times.newest_sample.is_some_and(is_fresh)
     }
 
     pub fn congestion(&self, now: Time) -> Congestion {

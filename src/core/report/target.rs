@@ -7,12 +7,11 @@ use strum::{Display, EnumIter, EnumMessage, IntoStaticStr};
 
 use super::{PoolName, Weightings};
 use crate::core::failure::{Failure, Reason};
-use crate::core::target::TargetId;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct TargetReport {
     pub name: Arc<str>,
-    pub url: TargetId,
+    pub url: Arc<str>,
     pub source: Option<Arc<str>>,
     /// Absent until a configured target has been tried.
     pub state: Option<TargetState>,

@@ -48,13 +48,12 @@ pub struct Share {
 pub struct Timeline<T> {
     /// The tiers, each in order of time, and then the gaps.
     parts: [VecDeque<Entry<T>>; PARTS],
-    changed: [bool; PARTS],
     youngest_slot: Duration,
 }
 
 impl<T> Default for Timeline<T> {
     fn default() -> Self {
-        Self { parts: Default::default(), changed: Default::default(), youngest_slot: SLOT }
+        Self { parts: Default::default(), youngest_slot: SLOT }
     }
 }
 
@@ -93,7 +92,6 @@ impl<T: Additive> Timeline<T> {
 
     /// The entry found at `Ok`, widened to the range, or a new one inserted at `Err`.
     fn entry(&mut self, part: usize, place: Result<usize, usize>, range: TimeRange) -> &mut T {
-        self.changed[part] = true;
         let entries = &mut self.parts[part];
         let index = place.unwrap_or_else(|index| {
             // Doubling would leave up to half of a long history's memory unused.
@@ -135,7 +133,6 @@ impl<T: Additive> Timeline<T> {
             let leaves = expired.max((now - stay).floor(self.slot_length(tier)));
             while let Some(entry) = self.parts[tier].pop_front_if(|entry| entry.range.to <= leaves)
             {
-                self.changed[tier] = true;
                 if entry.range.to > expired && tier + 1 < TIERS.len() {
                     self.slot(tier + 1, entry.range).add(&entry.value);
                 }
@@ -152,7 +149,6 @@ impl<T: Additive> Timeline<T> {
                 // No longer than the slots of its age, it is no more of a guess than they are.
                 self.slot(tier, gap.range).add(&gap.value);
             }
-            self.changed[GAPS] = true;
         }
     }
 
@@ -178,14 +174,9 @@ impl<T: Additive> Timeline<T> {
         self.parts.iter().flatten().map(|entry| entry.range.from).min()
     }
 
-    pub fn mark_changed(&mut self) {
-        self.changed = [true; PARTS];
-    }
-
-    /// The parts that changed since the last call, by their numbers, for the store.
-    pub fn take_changed(&mut self) -> impl Iterator<Item = (usize, &VecDeque<Entry<T>>)> {
-        let changed = std::mem::take(&mut self.changed);
-        self.parts.iter().enumerate().filter(move |(part, _)| changed[*part])
+    /// By their numbers, for the store.
+    pub fn parts(&self) -> impl Iterator<Item = (usize, &VecDeque<Entry<T>>)> {
+        self.parts.iter().enumerate()
     }
 
     /// Where to put a part back that the store kept.

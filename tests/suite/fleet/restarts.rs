@@ -1,9 +1,10 @@
 //! First sight, restarts, departures and load balancers.
 
 use vllm_slo_exporter::core::failure::Reason;
-use vllm_slo_exporter::core::fleet::{MAX_MODELS, MAX_POOLS};
+use vllm_slo_exporter::core::fleet::MAX_POOLS;
 use vllm_slo_exporter::core::report::TargetState;
 use vllm_slo_exporter::core::settings::{Indicator, Settings};
+use vllm_slo_exporter::core::target::MAX_MODELS;
 use vllm_slo_exporter::sim::{Metrics, Shape};
 
 use super::rig::*;

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use vllm_slo_exporter::core::engine::PageReader;
 use vllm_slo_exporter::core::failure::{Failure, Reason};
 use vllm_slo_exporter::core::fleet::{Fleet, Input};
 use vllm_slo_exporter::core::record::Record;
@@ -12,7 +13,6 @@ use vllm_slo_exporter::core::report::{
 use vllm_slo_exporter::core::settings::{Indicator, Settings, Slo};
 use vllm_slo_exporter::core::target::{Phase, Source, Target};
 use vllm_slo_exporter::core::time::Time;
-use vllm_slo_exporter::core::engine::PageReader;
 use vllm_slo_exporter::sim::{Finished, Metrics, Shape};
 
 /// Two hours after the simulator's default start time, so a first sight is a baseline.

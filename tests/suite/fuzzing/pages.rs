@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
+use vllm_slo_exporter::core::engine::{PageReader, Snapshot};
 use vllm_slo_exporter::core::exposition::Scanner;
 use vllm_slo_exporter::core::failure::Failure;
 use vllm_slo_exporter::core::fleet::{Fleet, Input};
@@ -11,7 +12,6 @@ use vllm_slo_exporter::core::report::{Bounded, Report};
 use vllm_slo_exporter::core::settings::{Indicator, Settings, Slo};
 use vllm_slo_exporter::core::target::{Phase, Target};
 use vllm_slo_exporter::core::time::Time;
-use vllm_slo_exporter::core::engine::{PageReader, Snapshot};
 use vllm_slo_exporter::render::{metrics, page, text};
 
 /// As a scrape does: in pieces, and by the outline of an earlier page.

@@ -1,5 +1,8 @@
 //! Imports point one way, and the core has no I/O and no clock.
 
+mod imports;
+
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 
@@ -10,7 +13,7 @@ fn uses(folder: &str, forbidden: &[&str]) -> Vec<String> {
         glob::glob(&format!("{}/**/*.rs", root.display())).unwrap().flatten().collect();
     assert!(!files.is_empty(), "{folder} has no source");
     let mut found = Vec::new();
-    for file in files {
+    for file in files.into_iter().filter(|file| !file.ends_with("tests.rs")) {
         let source = fs::read_to_string(&file).unwrap();
         let code = source.lines().filter(|line| !line.trim_start().starts_with("//"));
         let lines = code.filter(|line| forbidden.iter().any(|text| line.contains(text)));
@@ -19,37 +22,60 @@ fn uses(folder: &str, forbidden: &[&str]) -> Vec<String> {
     found
 }
 
-#[track_caller]
-fn assert_imports_one_way(parent: &str, modules: &[&str]) {
-    for (index, module) in modules.iter().enumerate() {
-        let later = modules[index + 1..].iter().map(|later| format!("{parent}{later}::"));
-        let paths: Vec<String> = later
-            .flat_map(|path| {
-                [
-                    format!("crate::{}", path.replace('/', "::")),
-                    format!("super::{}", &path[parent.len()..]),
-                ]
-            })
-            .collect();
-        let paths: Vec<&str> = paths.iter().map(String::as_str).collect();
-        assert_eq!(uses(&format!("{parent}{module}"), &paths), [""; 0]);
+/// The imports within `parent` that lead from one of these modules to a later one.
+fn against_the_order(parent: &str, modules: &[&str]) -> Vec<String> {
+    let place = |file: &str| {
+        let module = file.strip_prefix(parent)?.split('/').next()?;
+        Some(modules.iter().position(|each| *each == module).expect(module))
+    };
+    let mut found = Vec::new();
+    for (file, imported) in imports::graph() {
+        let later = |other: &&String| place(&file).is_some_and(|own| place(other) > Some(own));
+        found.extend(imported.iter().filter(later).map(|other| format!("{file} -> {other}")));
+    }
+    found
+}
+
+/// The files that lie on a circle of imports, or lead from one circle to another.
+fn in_circles(mut graph: BTreeMap<String, BTreeSet<String>>) -> Vec<String> {
+    loop {
+        let before = graph.clone();
+        graph.retain(|file, imported| {
+            imported.iter().any(|other| before.contains_key(other))
+                && before.values().any(|others| others.contains(file))
+        });
+        if graph.len() == before.len() {
+            return graph.into_keys().collect();
+        }
     }
 }
 
 #[test]
 fn layers_import_one_way() {
-    assert_imports_one_way("", &["core", "render", "config", "io", "app"]);
-    assert_eq!(
-        uses("sim", &["crate::core", "crate::render", "crate::config", "crate::io", "crate::app"]),
-        [""; 0]
-    );
+    let layers = ["sim", "core", "render", "config", "io", "app"];
+    assert_eq!(against_the_order("", &layers), [""; 0]);
+    assert_eq!(["core", "render", "config", "io"].map(|l| uses(l, &["crate::sim"]).len()), [0; 4]);
 }
 
 #[test]
 fn the_core_imports_along_the_flow_of_data() {
-    let flow =
-        ["exposition", "histogram", "window", "vllm", "baseline", "slo", "health", "pool", "fleet"];
-    assert_imports_one_way("core/", &flow);
+    #[rustfmt::skip]
+    let flow = [
+        "time", "labels", "failure", "notice", "bounded", "exposition", "histogram", "window",
+        "settings", "engine", "delta", "report", "target", "probe", "slo", "health", "pool",
+        "record", "fleet",
+    ];
+    assert_eq!(against_the_order("core/", &flow), [""; 0]);
+    assert!(against_the_order("core/", &flow.into_iter().rev().collect::<Vec<_>>()).len() > 100);
+}
+
+#[test]
+fn no_files_of_the_core_import_each_other_in_a_circle() {
+    let mut graph = imports::graph();
+    graph.retain(|file, _| file.starts_with("core/"));
+    assert_eq!(in_circles(graph.clone()), [""; 0]);
+    graph.get_mut("core/time").unwrap().insert("core/settings".to_owned());
+    assert_eq!(in_circles(graph), ["core/settings", "core/time"]);
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
+use vllm_slo_exporter::core::engine::{PageReader, Snapshot};
 use vllm_slo_exporter::core::failure::{Failure, Reason};
 use vllm_slo_exporter::core::fleet::{Fleet, Input};
 use vllm_slo_exporter::core::labels::Labels;
@@ -13,7 +14,6 @@ use vllm_slo_exporter::core::report::{
 use vllm_slo_exporter::core::settings::{Indicator, Settings, Slo};
 use vllm_slo_exporter::core::target::{Phase, Target};
 use vllm_slo_exporter::core::time::Time;
-use vllm_slo_exporter::core::engine::{PageReader, Snapshot};
 use vllm_slo_exporter::sim::{Scenario, Shape, Simulator};
 
 /// Tries to leave text, an attribute and a title, and to reverse what follows.

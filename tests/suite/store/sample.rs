@@ -4,11 +4,11 @@ use std::fs;
 use std::path::Path;
 use std::time::Duration;
 
+use vllm_slo_exporter::core::engine::PageReader;
 use vllm_slo_exporter::core::fleet::{Fleet, Input};
 use vllm_slo_exporter::core::settings::Settings;
 use vllm_slo_exporter::core::target::{Phase, Target};
 use vllm_slo_exporter::core::time::{DAY, MINUTE, Time};
-use vllm_slo_exporter::core::engine::PageReader;
 use vllm_slo_exporter::io::store::Store;
 use vllm_slo_exporter::sim::{Finished, Metrics, Shape};
 

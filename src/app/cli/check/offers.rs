@@ -2,14 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use crate::core::engine::{Appearance, Engine, Feature, Process, Snapshot};
+use crate::core::engine::{Appearance, Feature, Snapshot};
 use crate::render::view::words::{counted, visible};
-
-/// Each engine, with the process that it belongs to.
-pub fn engines(snapshot: &Snapshot) -> impl Iterator<Item = (&Process, &Engine)> + Clone {
-    let processes = snapshot.processes.iter();
-    processes.flat_map(|process| process.engines.iter().map(move |engine| (process, engine)))
-}
 
 pub fn describe(snapshot: &Snapshot) -> Vec<String> {
     let mut models: BTreeMap<&str, usize> = BTreeMap::new();
@@ -27,7 +21,9 @@ pub fn describe(snapshot: &Snapshot) -> Vec<String> {
     let mut lines: Vec<String> = models.into_iter().map(serves).collect();
     let (offered, lacking): (Vec<&Feature>, Vec<&Feature>) =
         snapshot.kind.features.iter().partition(|feature| {
-            engines(snapshot).all(|(process, engine)| (feature.is_offered)(process, engine))
+            snapshot
+                .engines_by_process()
+                .all(|(process, engine)| (feature.is_offered)(process, engine))
         });
     lines.push(if offered.is_empty() { "Offers: nothing" } else { "Offers:" }.to_owned());
     lines.extend(offered.chunks(4).map(|features| {

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use super::offers::engines;
 use crate::core::engine::{CustomBuckets, Engine, Family, Process, Snapshot};
 use crate::core::labels::{Labels, MODEL_NAME};
 use crate::core::settings::{Indicator, Settings, Slo};
@@ -14,7 +13,7 @@ pub fn describe(snapshot: &Snapshot, labels: Option<&Labels>, settings: &Setting
     let slos = settings.all_slos();
     let mut rows: Vec<[String; 3]> = Vec::new();
     let mut wanted = Vec::new();
-    for (process, engine) in engines(snapshot) {
+    for (process, engine) in snapshot.engines_by_process() {
         let mut names = BTreeSet::new();
         let applying = slos.iter().filter(|slo| applies(slo, engine, labels, settings));
         for slo in applying.filter(|slo| names.insert(&slo.name)) {

@@ -15,11 +15,11 @@ use crate::core::window::{Additive, When};
 pub struct Delta {
     pub model: Option<Arc<str>>,
     pub when: When,
-    pub body: Body,
+    pub content: Content,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub enum Body {
+pub enum Content {
     /// Comes with its page.
     Totals(Box<Totals>),
     /// Comes a page later, which shows whether the sums were torn.

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::labels::Labels;
+use crate::core::labels::Labels;
 
 /// A target's identity: its metrics URL without credentials. A pod that has no address yet, or a
 /// recording's folder, uses any other unique text.

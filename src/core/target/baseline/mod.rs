@@ -1,9 +1,9 @@
 //! One target's snapshots to deltas: first sight, restarts, torn pages and load balancers.
 //!
-//! A [`Baseline`] has a lineage for each process on the page, a lineage has the runs of that
-//! process, and a run has a series for each engine.
+//! A [`Baseline`] follows each process on the page. A process has a run for each time that it was
+//! started, and a run has a series for each engine.
 
-mod delta;
+mod context;
 mod failures;
 mod growth;
 mod restarts;
@@ -11,42 +11,22 @@ mod run;
 mod series;
 mod tears;
 
-use std::time::Duration;
-
 use serde::{Deserialize, Serialize};
 
-use super::engine::{MAX_ENGINES, Process, Snapshot};
-use super::failure::{Failure, Reason};
-use super::time::{HOUR, Time};
-pub use delta::{Batch, Body, Delta, Measure, Ratio, Totals};
-use restarts::{Lineage, Step};
+use crate::core::delta::Delta;
+use crate::core::engine::{MAX_ENGINES, Process, Snapshot};
+use crate::core::failure::{Failure, Reason};
+use crate::core::time::Time;
+pub use context::ScrapeContext;
+use restarts::{FLIP_MEMORY, ProcessBaseline, Step};
+pub use run::RETENTION;
 
-/// How long the baseline of what has vanished is kept, so that its return is not counted twice.
-pub const RETENTION: Duration = HOUR;
 /// Engines of one target, with those that vanished within [`RETENTION`].
 pub const MAX_SERIES: usize = 2 * MAX_ENGINES;
-/// Two returns to an earlier process within this many pages mean a load balancer.
-const FLIP_MEMORY: u32 = 20;
 /// Pages in a row that are refused for lacking families, before we take that as the new normal.
 /// A process never drops a family, but without a start time it may be another process.
 const PATIENCE_WITH_START: u8 = 20;
 const PATIENCE_WITHOUT_START: u8 = 3;
-
-/// The circumstances of one scrape.
-#[derive(Clone, Copy, Debug)]
-pub struct Visit {
-    pub now: Time,
-    /// What the wall clock reads at `now`.
-    pub wall: Time,
-    pub watching_since: Time,
-    pub interval: Duration,
-}
-
-impl Visit {
-    fn our_time(&self, unix_seconds: f64) -> Time {
-        Time::from_seconds(unix_seconds - self.wall.seconds() + self.now.seconds())
-    }
-}
 
 /// What a page or its absence gives.
 #[derive(Debug, Default)]
@@ -59,7 +39,7 @@ pub struct Outcome {
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Baseline {
-    lineages: Vec<Lineage>,
+    processes: Vec<ProcessBaseline>,
     pages_since_flip: Option<u32>,
     is_load_balancer: bool,
     incomplete_pages: u8,
@@ -70,13 +50,13 @@ impl Baseline {
     pub fn observe(
         &mut self,
         snapshot: Snapshot,
-        visit: &Visit,
+        scrape: &ScrapeContext,
         outcome: &mut Outcome,
     ) -> Result<(), Failure> {
-        let steps = self.steps(&snapshot, visit);
+        let steps = self.steps(&snapshot, scrape);
         let any = |wanted: &[Step]| steps.iter().flatten().any(|(_, step)| wanted.contains(step));
         self.check_complete(any(&[Step::Incomplete]), &snapshot)?;
-        self.check_size(&snapshot, visit.now)?;
+        self.check_size(&snapshot, scrape.now)?;
         let was_load_balancer = self.is_load_balancer;
         self.count_flips(any(&[Step::Returns]), any(&[Step::Returns, Step::Fell, Step::NewStart]));
         if self.is_load_balancer && !was_load_balancer {
@@ -84,26 +64,31 @@ impl Baseline {
         }
 
         let booked = outcome.deltas.len();
-        let last_page = self.lineages.iter().map(|lineage| lineage.newest().last_page).max();
+        let last_page = self.processes.iter().map(|process| process.newest().last_page).max();
         for (page, step) in snapshot.processes.into_iter().zip(steps) {
             if let Some((index, step)) = step {
                 let restarted =
-                    self.lineages[index].advance(step, page, visit, &mut outcome.deltas);
+                    self.processes[index].advance(step, page, scrape, &mut outcome.deltas);
                 outcome.restarts += u64::from(restarted);
                 outcome.is_new_process |= restarted || step == Step::Fell;
             } else {
                 // A worker that the last page lacked has begun since.
                 let absent_at = last_page.filter(|_| !page.worker.is_empty());
-                self.lineages.reserve_exact(1);
-                self.lineages.push(Lineage::begin(page, absent_at, visit, &mut outcome.deltas));
+                self.processes.reserve_exact(1);
+                self.processes.push(ProcessBaseline::begin(
+                    page,
+                    absent_at,
+                    scrape,
+                    &mut outcome.deltas,
+                ));
                 outcome.is_new_process = true;
             }
         }
-        for gone in self.lineages.iter_mut().filter(|each| each.newest().last_page < visit.now) {
+        for gone in self.processes.iter_mut().filter(|each| each.newest().last_page < scrape.now) {
             gone.flush(&mut outcome.deltas);
             outcome.restarts += u64::from(gone.confirm(&mut outcome.deltas));
         }
-        self.lineages.retain(|each| visit.now.since(each.newest().last_page) <= RETENTION);
+        self.processes.retain(|each| scrape.now.since(each.newest().last_page) <= RETENTION);
 
         if !self.is_load_balancer {
             return Ok(());
@@ -117,21 +102,21 @@ impl Baseline {
     }
 
     /// Whether the page lacks metrics that the last one had, as one that was cut between lines does.
-    pub fn is_cut_short(&self, snapshot: &Snapshot, visit: &Visit) -> bool {
-        self.steps(snapshot, visit).iter().flatten().any(|(_, step)| *step == Step::Incomplete)
+    pub fn is_cut_short(&self, snapshot: &Snapshot, scrape: &ScrapeContext) -> bool {
+        self.steps(snapshot, scrape).iter().flatten().any(|(_, step)| *step == Step::Incomplete)
     }
 
-    /// For each process on the page that is known: its lineage, and what the page is to that.
-    fn steps(&self, snapshot: &Snapshot, visit: &Visit) -> Vec<Option<(usize, Step)>> {
+    /// For each process on the page that is known: its place, and what the page is to that.
+    fn steps(&self, snapshot: &Snapshot, scrape: &ScrapeContext) -> Vec<Option<(usize, Step)>> {
         let classify = |page: &Process| {
-            let index = self.lineage(page)?;
-            Some((index, self.lineages[index].classify(page, snapshot.ending, visit)))
+            let index = self.place_of(page)?;
+            Some((index, self.processes[index].classify(page, snapshot.ending, scrape)))
         };
         snapshot.processes.iter().map(classify).collect()
     }
 
-    fn lineage(&self, page: &Process) -> Option<usize> {
-        self.lineages.iter().position(|lineage| lineage.worker == page.worker)
+    fn place_of(&self, page: &Process) -> Option<usize> {
+        self.processes.iter().position(|process| process.worker == page.worker)
     }
 
     fn check_complete(&mut self, incomplete: bool, snapshot: &Snapshot) -> Result<(), Failure> {
@@ -150,13 +135,13 @@ impl Baseline {
 
     fn check_size(&self, snapshot: &Snapshot, now: Time) -> Result<(), Failure> {
         let unknown = |page: &Process| {
-            let run = self.lineage(page).map(|index| self.lineages[index].newest());
+            let run = self.place_of(page).map(|index| self.processes[index].newest());
             page.engines
                 .iter()
                 .filter(|engine| run.and_then(|run| run.find(engine)).is_none())
                 .count()
         };
-        let series = self.lineages.iter().flat_map(|lineage| &lineage.newest().series);
+        let series = self.processes.iter().flat_map(|process| &process.newest().series);
         let kept = series.filter(|series| now.since(series.seen) <= RETENTION).count();
         if kept + snapshot.processes.iter().map(unknown).sum::<usize>() <= MAX_SERIES {
             return Ok(());
@@ -180,19 +165,21 @@ impl Baseline {
     /// Notes a scrape that gave no page. A real restart leaves such a hole, and a load balancer none.
     pub fn miss(&mut self, outcome: &mut Outcome) {
         self.flush(outcome);
-        self.lineages.iter_mut().for_each(|lineage| lineage.missed_scrape = !self.is_load_balancer);
+        self.processes
+            .iter_mut()
+            .for_each(|process| process.missed_scrape = !self.is_load_balancer);
     }
 
     /// Books the samples that wait for a next page, since none is coming soon.
     fn flush(&mut self, outcome: &mut Outcome) {
-        self.lineages.iter_mut().for_each(|lineage| lineage.flush(&mut outcome.deltas));
+        self.processes.iter_mut().for_each(|process| process.flush(&mut outcome.deltas));
     }
 
     /// Books everything, a restart that is still held back too, since no next page may come at all.
     pub fn settle(&mut self, outcome: &mut Outcome) {
         self.flush(outcome);
-        for lineage in self.lineages.iter_mut().filter(|_| !self.is_load_balancer) {
-            outcome.restarts += u64::from(lineage.confirm(&mut outcome.deltas));
+        for process in self.processes.iter_mut().filter(|_| !self.is_load_balancer) {
+            outcome.restarts += u64::from(process.confirm(&mut outcome.deltas));
         }
     }
 }

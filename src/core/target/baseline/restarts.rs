@@ -4,8 +4,9 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::ScrapeContext;
 use super::run::{Comparison, Run, page_work};
-use super::{Delta, FLIP_MEMORY, Visit};
+use crate::core::delta::Delta;
 use crate::core::engine::{Appearance, Process};
 use crate::core::exposition::Ending;
 use crate::core::time::{HOUR, Time};
@@ -15,10 +16,12 @@ use crate::core::window::When;
 const CLOCK_SLACK: Duration = Duration::from_secs(300);
 /// Further pages for which a restart without a start time is held back.
 const HELD_PAGES: u32 = 3;
+/// Two returns to an earlier process within this many pages mean a load balancer.
+pub(super) const FLIP_MEMORY: u32 = 20;
 const REMEMBERED_STARTS: usize = 32;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Lineage {
+pub(super) struct ProcessBaseline {
     pub worker: Box<str>,
     pub current: Run,
     /// The run that a falling count suggests. Its deltas are held back, in case the old counts return.
@@ -33,7 +36,7 @@ pub(super) struct Lineage {
     suspect_follows_outage: bool,
 }
 
-/// What a page is to a lineage.
+/// What a page is to a process.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Step {
     Continues,
@@ -52,26 +55,26 @@ fn same_start(left: f64, right: f64) -> bool {
     (left - right).abs() < 0.002
 }
 
-impl Lineage {
+impl ProcessBaseline {
     /// Counts from zero only what began recently and while we watched, or is known to be new.
     pub fn begin(
         page: Process,
         known_absent_at: Option<Time>,
-        visit: &Visit,
+        scrape: &ScrapeContext,
         deltas: &mut Vec<Delta>,
     ) -> Self {
         // A start in our future is a clock that runs ahead, by no more than we have watched.
-        let ahead = CLOCK_SLACK.min(visit.now.since(visit.watching_since));
+        let ahead = CLOCK_SLACK.min(scrape.now.since(scrape.watching_since));
         let is_recent = |start: Time| {
-            start > (visit.now - HOUR).max(visit.watching_since) && start <= visit.now + ahead
+            start > (scrape.now - HOUR).max(scrape.watching_since) && start <= scrape.now + ahead
         };
-        let since = match page.started.map(|started| visit.our_time(started)) {
-            Some(start) => is_recent(start).then(|| start.min(visit.now - visit.interval)),
+        let since = match page.started.map(|started| scrape.our_time(started)) {
+            Some(start) => is_recent(start).then(|| start.min(scrape.now - scrape.interval)),
             None => known_absent_at,
         };
         let worker = page.worker.clone();
-        let run = since.map(|since| Run::at_zero(page.started, since.max(visit.watching_since)));
-        let current = Self::first_page(run, page, visit, deltas);
+        let run = since.map(|since| Run::at_zero(page.started, since.max(scrape.watching_since)));
+        let current = Self::first_page(run, page, scrape, deltas);
         Self {
             worker,
             current,
@@ -85,9 +88,14 @@ impl Lineage {
     }
 
     /// Counts the page in `run`, or without one takes it as a baseline.
-    fn first_page(run: Option<Run>, page: Process, visit: &Visit, deltas: &mut Vec<Delta>) -> Run {
-        let Some(mut run) = run else { return Run::at_first_sight(page, visit.now) };
-        run.advance(page, visit, deltas);
+    fn first_page(
+        run: Option<Run>,
+        page: Process,
+        scrape: &ScrapeContext,
+        deltas: &mut Vec<Delta>,
+    ) -> Run {
+        let Some(mut run) = run else { return Run::at_first_sight(page, scrape.now) };
+        run.advance(page, scrape, deltas);
         run
     }
 
@@ -95,12 +103,12 @@ impl Lineage {
         self.suspect.as_ref().map_or(&self.current, |suspect| &suspect.0)
     }
 
-    fn follows_outage(&self, visit: &Visit) -> bool {
+    fn follows_outage(&self, scrape: &ScrapeContext) -> bool {
         self.missed_scrape
-            || When::between_pages(self.newest().last_page, visit.now, visit.interval).is_gap
+            || When::between_pages(self.newest().last_page, scrape.now, scrape.interval).is_gap
     }
 
-    pub fn classify(&self, page: &Process, ending: Ending, visit: &Visit) -> Step {
+    pub fn classify(&self, page: &Process, ending: Ending, scrape: &ScrapeContext) -> Step {
         let same_process = match (self.current.started, page.started) {
             (Some(before), Some(now)) if !same_start(before, now) => {
                 let seen = self.earlier_starts.iter().any(|&start| same_start(start, now));
@@ -136,7 +144,7 @@ impl Lineage {
             // Past the hold, only a leap to just above the old counts is their return.
             let distance = earlier.work().saturating_sub(self.current.work());
             let lands_close = page_work(page).saturating_sub(earlier.work()) < distance / 4;
-            let leapt = self.current.work() > 0 && leaps(10) && !self.follows_outage(visit);
+            let leapt = self.current.work() > 0 && leaps(10) && !self.follows_outage(scrape);
             if lands_close && leapt && step_from(earlier) == Step::Continues {
                 return Step::Returns;
             }
@@ -152,28 +160,28 @@ impl Lineage {
         &mut self,
         step: Step,
         page: Process,
-        visit: &Visit,
+        scrape: &ScrapeContext,
         deltas: &mut Vec<Delta>,
     ) -> bool {
-        let outage = self.follows_outage(visit);
+        let outage = self.follows_outage(scrape);
         (self.pages, self.missed_scrape) = (self.pages.saturating_add(1), false);
         if self.pages > FLIP_MEMORY {
             self.earlier = None;
         }
         match step {
             Step::Continues | Step::Incomplete => match self.suspect.as_deref_mut() {
-                Some((run, held)) => run.advance(page, visit, held),
-                None => self.current.advance(page, visit, deltas),
+                Some((run, held)) => run.advance(page, scrape, held),
+                None => self.current.advance(page, scrape, deltas),
             },
             Step::NewStart => {
                 self.confirm(deltas);
                 let last_page = self.current.last_page;
-                let start = page.started.map_or(last_page, |started| visit.our_time(started));
-                let since = start.min(visit.now - visit.interval).max(last_page);
+                let start = page.started.map_or(last_page, |started| scrape.our_time(started));
+                let since = start.min(scrape.now - scrape.interval).max(last_page);
                 let can_be_new = start >= last_page - CLOCK_SLACK;
                 let run = can_be_new.then(|| self.current.successor(&page, since));
                 self.current.flush(deltas);
-                self.replace(Self::first_page(run, page, visit, deltas));
+                self.replace(Self::first_page(run, page, scrape, deltas));
                 return true;
             }
             Step::Fell => {
@@ -182,26 +190,26 @@ impl Lineage {
                 self.suspect_follows_outage = outage;
                 self.current.flush(deltas);
                 let (mut run, mut held) = (self.current.suspected_successor(&page), Vec::new());
-                run.advance(page, visit, &mut held);
+                run.advance(page, scrape, &mut held);
                 (self.suspect, self.pages) = (Some(Box::new((run, held))), 0);
                 return confirmed;
             }
-            Step::Returns => self.go_back(page, visit, deltas),
+            Step::Returns => self.go_back(page, scrape, deltas),
         }
         self.pages >= HELD_PAGES && self.confirm(deltas)
     }
 
-    fn go_back(&mut self, page: Process, visit: &Visit, deltas: &mut Vec<Delta>) {
+    fn go_back(&mut self, page: Process, scrape: &ScrapeContext, deltas: &mut Vec<Delta>) {
         let same_run = |run: &Run| match (run.started, page.started) {
             (Some(before), Some(now)) => same_start(before, now),
             _ => true,
         };
         if self.suspect.take().is_some() && same_run(&self.current) {
-            return self.current.advance(page, visit, deltas);
+            return self.current.advance(page, scrape, deltas);
         }
         let run = self.earlier.take().filter(|run| same_run(run)).map(|run| *run);
         self.current.flush(deltas);
-        self.replace(Self::first_page(run, page, visit, deltas));
+        self.replace(Self::first_page(run, page, scrape, deltas));
     }
 
     fn replace(&mut self, run: Run) {

@@ -1,40 +1,68 @@
 //! All pools, and the settings that they follow.
 
+mod membership;
+mod probes;
+mod targets;
+
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use super::notice::{Level, Notices};
-use super::saved::Key;
+pub(super) use self::membership::{PoolId, PoolMembership};
 use crate::core::labels::{Labels, MODEL_NAME};
+use crate::core::notice::Notice;
 use crate::core::pool::{Pool, pool_labels};
 use crate::core::settings::{Settings, Slo};
+use crate::core::target::TargetId;
 use crate::core::time::Time;
 
 /// Pools that are kept. Past it the oldest that is no longer exported makes room, if there is one.
 pub const MAX_POOLS: usize = 2_000;
 
-/// Cheaper to look up than labels, and never reused.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) struct PoolId(u64);
-
 #[derive(Default)]
 pub(super) struct Pools {
-    pub settings: Settings,
+    settings: Settings,
     slos: Vec<Arc<Slo>>,
     pub by_id: BTreeMap<PoolId, Pool>,
     ids: HashMap<Labels, PoolId>,
-    next_id: u64,
+    last_id: PoolId,
+    memberships: HashMap<TargetId, Vec<PoolMembership>>,
     /// The pool of each probe that has one.
-    pub probed: BTreeMap<String, PoolId>,
+    probed: BTreeMap<String, PoolId>,
     /// Whether discovery has answered and every target has been tried.
-    pub fleet_is_known: bool,
-    pub notices: Notices,
-    /// Records to delete, or `None` when nothing has ever been stored.
-    pub deleted: Option<Vec<Key>>,
+    fleet_is_known: bool,
+    notices: Vec<Notice>,
 }
 
 impl Pools {
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    pub fn fleet_is_known(&self) -> bool {
+        self.fleet_is_known
+    }
+
+    /// From now on, a pool that looks empty is empty.
+    pub fn know_fleet(&mut self, now: Time) {
+        self.watch(now);
+        self.fleet_is_known = true;
+    }
+
+    pub fn take_notices(&mut self) -> Vec<Notice> {
+        std::mem::take(&mut self.notices)
+    }
+
+    pub fn get(&self, id: PoolId) -> Option<&Pool> {
+        self.by_id.get(&id)
+    }
+
+    pub fn probes_of(&self, id: PoolId) -> impl Iterator<Item = &String> {
+        self.probed.iter().filter(move |(_, pool)| **pool == id).map(|(name, _)| name)
+    }
+
     pub fn configure(&mut self, settings: Settings, now: Time) {
+        // A newly expected pool may have targets that are yet to be found or tried.
+        self.fleet_is_known &= settings.expect == self.settings.expect;
         self.slos = settings.all_slos().into_iter().map(Arc::new).collect();
         self.settings = settings;
         for id in self.by_id.keys().copied().collect::<Vec<PoolId>>() {
@@ -47,29 +75,28 @@ impl Pools {
         }
     }
 
-    pub fn configure_pool(&mut self, id: PoolId) {
+    fn configure_pool(&mut self, id: PoolId) {
+        let probes: Vec<String> = self.probes_of(id).cloned().collect();
         let Some(pool) = self.by_id.get_mut(&id) else { return };
-        let probes = self.probed.iter().filter(|(_, pool)| **pool == id);
-        let probes: Vec<String> = probes.map(|(name, _)| name.clone()).collect();
         for slo in pool.configure(&self.settings, &self.slos, &probes) {
             let message = format!(
                 "SLO {slo} of pool {} has a new indicator or threshold, so its history starts \
                  afresh; the old history returns with the old definition",
-                pool.name.pool
+                pool.name().pool
             );
-            self.notices.push(Level::Warn, message);
+            self.notices.push(Notice::warn(message));
         }
     }
 
     /// The pool of a server with this model and these labels, unless there is no room for it.
-    pub fn find_or_add(&mut self, model: &str, labels: &Labels, now: Time) -> Option<PoolId> {
+    fn find_or_add(&mut self, model: &str, labels: &Labels, now: Time) -> Option<PoolId> {
         let labels = pool_labels(model, labels, &self.settings);
         if let Some(&id) = self.ids.get(&labels) {
             return Some(id);
         }
         if self.by_id.len() >= MAX_POOLS {
             let dormant = self.by_id.iter().filter(|(_, pool)| !pool.is_exported(now));
-            let (&oldest, _) = dormant.min_by_key(|(_, pool)| pool.marks.last_wanted)?;
+            let (&oldest, _) = dormant.min_by_key(|(_, pool)| pool.times.last_wanted)?;
             self.remove(oldest);
         }
         let id = self.unconfigured(labels, now);
@@ -80,22 +107,15 @@ impl Pools {
     /// The pool with exactly these labels. A new one still needs its settings.
     pub fn unconfigured(&mut self, labels: Labels, now: Time) -> PoolId {
         *self.ids.entry(labels).or_insert_with_key(|labels| {
-            self.next_id += 1;
-            self.by_id.insert(PoolId(self.next_id), Pool::new(labels.clone(), now));
-            PoolId(self.next_id)
+            self.last_id = self.last_id.next();
+            self.by_id.insert(self.last_id, Pool::new(labels.clone(), now));
+            self.last_id
         })
     }
 
     fn remove(&mut self, id: PoolId) {
         let Some(pool) = self.by_id.remove(&id) else { return };
-        self.ids.remove(&pool.name.labels);
-        self.delete(Key::all_of_pool(&pool));
-    }
-
-    pub fn delete(&mut self, keys: impl IntoIterator<Item = Key>) {
-        if let Some(deleted) = &mut self.deleted {
-            deleted.extend(keys);
-        }
+        self.ids.remove(&pool.name().labels);
     }
 
     pub fn watch(&mut self, now: Time) {
@@ -103,15 +123,14 @@ impl Pools {
     }
 
     pub fn age(&mut self, now: Time) {
-        let (mut expired, mut spent) = (Vec::new(), Vec::new());
-        for (&id, pool) in &mut self.by_id {
-            for definition in pool.age(now, &self.settings) {
-                expired.extend(Key::all_of_history(&pool.name.labels, &definition));
-            }
-            spent.extend(pool.is_spent(now).then_some(id));
-        }
-        self.delete(expired);
-        spent.into_iter().for_each(|id| self.remove(id));
+        self.by_id.values_mut().for_each(|pool| drop(pool.age(now, &self.settings)));
+        self.by_id.retain(|_, pool| !pool.is_spent(now));
+        self.ids.retain(|_, id| self.by_id.contains_key(id));
+    }
+
+    /// Leaves the time since the last input unwatched.
+    pub fn skip_to(&mut self, now: Time) {
+        self.by_id.values_mut().for_each(|pool| pool.skip_to(now));
     }
 
     pub fn exported(&self, now: Time) -> impl Iterator<Item = (PoolId, &Pool)> {

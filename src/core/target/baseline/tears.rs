@@ -4,8 +4,8 @@
 use serde::{Deserialize, Serialize};
 use strum::{EnumCount, IntoEnumIterator};
 
-use super::Batch;
 use super::growth::Growth;
+use crate::core::delta::Batch;
 use crate::core::engine::{Counter, Counts, Dialect, Family};
 use crate::core::histogram::Trust;
 use crate::core::window::When;

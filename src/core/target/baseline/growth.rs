@@ -2,7 +2,7 @@
 
 use strum::{EnumCount, IntoEnumIterator};
 
-use super::{Measure, Ratio, Totals};
+use crate::core::delta::{Measure, Ratio, Totals};
 use crate::core::engine::{Counter, Dialect, Family};
 use crate::core::histogram::Samples;
 

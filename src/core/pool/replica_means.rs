@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::figures::{rate, weightings};
-use crate::core::baseline::{Measure, Ratio, Totals};
+use crate::core::delta::{Measure, Ratio, Totals};
 use crate::core::engine::Family;
 use crate::core::report::Replica;
 use crate::core::time::Time;

@@ -5,9 +5,10 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use strum::IntoEnumIterator;
 
+use super::ScrapeContext;
 use super::growth::Growth;
 use super::tears::{self, Waiting};
-use super::{Body, Delta, Visit};
+use crate::core::delta::{Content, Delta};
 use crate::core::engine::{Appearance, Counter, Counts, Dialect, Engine, Family};
 use crate::core::time::Time;
 use crate::core::window::When;
@@ -111,15 +112,15 @@ impl Series {
         &mut self,
         engine: Engine,
         dialect: &Dialect,
-        visit: &Visit,
+        scrape: &ScrapeContext,
         deltas: &mut Vec<Delta>,
     ) -> u64 {
         if self.provisional && engine.counts.histogram(Family::Ttft).is_some() {
             self.flush(deltas);
-            *self = Self::at_first_sight(engine, dialect, false, visit.now);
+            *self = Self::at_first_sight(engine, dialect, false, scrape.now);
             return 0;
         }
-        let when = When::between_pages(self.seen, visit.now, visit.interval);
+        let when = When::between_pages(self.seen, scrape.now, scrape.interval);
         let page = engine.counts;
         let torn = !tears::agree(dialect.advance_together, &page, &self.counts);
         let apart = torn || self.held.is_some();
@@ -127,7 +128,7 @@ impl Series {
             (pages, since) if torn && pages < MAX_DISAGREEMENTS => {
                 self.held = Some((pages + 1, since))
             }
-            (_, since) if apart => self.release_held(&page, dialect, since, visit, deltas),
+            (_, since) if apart => self.release_held(&page, dialect, since, scrape, deltas),
             _ => {}
         }
         let advances = |family: Family| !(apart && dialect.advance_together.contains(&family));
@@ -140,15 +141,15 @@ impl Series {
         growth.remove_tpot_zeros(dialect);
         self.waiting.mark_corrupt(&mut growth, &page, dialect);
         let errors = growth.counters[Counter::Errored as usize].unwrap_or(0);
-        deltas.push(self.delta(when, Body::Totals(Box::new(growth.totals()))));
+        deltas.push(self.delta(when, Content::Totals(Box::new(growth.totals()))));
 
         let siblings_agree = tears::finishes_agree(dialect, &page, &self.counts)
             && tears::outputs_agree(&growth, &page);
         if let Some((when, samples)) = self.waiting.exchange(growth, when, siblings_agree) {
-            deltas.push(self.delta(when, Body::Samples(samples)));
+            deltas.push(self.delta(when, Content::Samples(samples)));
         }
 
-        (self.seen, self.running, self.queued) = (visit.now, running, engine.load.waiting);
+        (self.seen, self.running, self.queued) = (scrape.now, running, engine.load.waiting);
         self.present = presence(&page);
         for (kept, now) in self.counts.counters.iter_mut().zip(page.counters) {
             *kept = now.or(*kept);
@@ -167,15 +168,15 @@ impl Series {
         page: &Counts,
         dialect: &Dialect,
         since: Time,
-        visit: &Visit,
+        scrape: &ScrapeContext,
         deltas: &mut Vec<Delta>,
     ) {
-        let when = When::between_pages(since, visit.now, visit.interval);
+        let when = When::between_pages(since, scrape.now, scrape.interval);
         let mut growth = self.growth(page, |family| dialect.advance_together.contains(&family));
         growth.counters = Default::default();
         growth.remove_tpot_zeros(dialect);
         self.waiting.mark_corrupt(&mut growth, page, dialect);
-        deltas.push(self.delta(when, Body::Totals(Box::new(growth.totals()))));
+        deltas.push(self.delta(when, Content::Totals(Box::new(growth.totals()))));
         self.flush(deltas);
         self.waiting.exchange(growth, when, false);
         self.flush(deltas);
@@ -221,11 +222,11 @@ impl Series {
 
     pub fn flush(&mut self, deltas: &mut Vec<Delta>) {
         if let Some((when, samples)) = self.waiting.flush() {
-            deltas.push(self.delta(when, Body::Samples(samples)));
+            deltas.push(self.delta(when, Content::Samples(samples)));
         }
     }
 
-    fn delta(&self, when: When, body: Body) -> Delta {
-        Delta { model: self.model.clone(), when, body }
+    fn delta(&self, when: When, content: Content) -> Delta {
+        Delta { model: self.model.clone(), when, content }
     }
 }

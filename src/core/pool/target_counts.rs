@@ -1,26 +1,18 @@
 //! A pool's targets by state, and whether that makes the pool available.
 
-use crate::core::report::{StateCounts, TargetState};
-
-/// What one target brings to one pool.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Presence {
-    /// Absent while we cannot tell.
-    pub state: Option<TargetState>,
-    pub tried: bool,
-    pub in_flight: bool,
-}
+use crate::core::report::StateCounts;
+use crate::core::target::Presence;
 
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Roster {
+pub struct TargetCounts {
     pub states: StateCounts,
     unknown: u32,
     untried: u32,
     busy: u32,
-    members: u32,
+    all: u32,
 }
 
-impl Roster {
+impl TargetCounts {
     /// Adds a target, or with a `change` of -1 takes it away.
     pub fn count(&mut self, presence: Presence, change: i32) {
         let by_state = match presence.state {
@@ -29,7 +21,7 @@ impl Roster {
         };
         for (count, applies) in [
             (by_state, true),
-            (&mut self.members, true),
+            (&mut self.all, true),
             (&mut self.untried, !presence.tried),
             (&mut self.busy, presence.in_flight),
         ] {
@@ -38,7 +30,7 @@ impl Roster {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.members == 0
+        self.all == 0
     }
 
     pub fn has_work(&self) -> bool {

@@ -1,13 +1,19 @@
 //! The baseline of one run of a server process.
 
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize};
 
+use super::ScrapeContext;
 use super::failures::Failures;
 use super::series::{Series, holds_the_past};
-use super::{Body, Delta, RETENTION, Visit};
+use crate::core::delta::{Content, Delta};
 use crate::core::engine::{Counter, Counts, Engine, Family, Process, Responses};
-use crate::core::time::Time;
+use crate::core::time::{HOUR, Time};
 use crate::core::window::When;
+
+/// How long the baseline of what has vanished is kept, so that its return is not counted twice.
+pub const RETENTION: Duration = HOUR;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Run {
@@ -143,14 +149,14 @@ impl Run {
         }
     }
 
-    pub fn advance(&mut self, page: Process, visit: &Visit, deltas: &mut Vec<Delta>) {
+    pub fn advance(&mut self, page: Process, scrape: &ScrapeContext, deltas: &mut Vec<Delta>) {
         let finished = |run: &Self| total(run.series.iter().map(|series| series.counts.finished()));
         let finished_before = if self.responses.is_none() { finished(self) } else { 0 };
         let provisional = self.series.iter().any(|series| series.provisional);
         let model = page.engines.first().map(|engine| engine.model.clone());
         let engines = page.engines.into_iter();
         let errors = total(
-            engines.map(|each| self.series_for(&each).advance(each, page.dialect, visit, deltas)),
+            engines.map(|each| self.series_for(&each).advance(each, page.dialect, scrape, deltas)),
         );
 
         if let (Some(now), Some(model)) = (page.responses, model) {
@@ -160,22 +166,22 @@ impl Run {
             let server_errors = now.server_errors.saturating_sub(before.server_errors);
             let count = now.served.saturating_sub(before.served).saturating_add(server_errors);
             let failed = self.failures.count(count, server_errors, errors);
-            let when = When::between_pages(self.last_page, visit.now, visit.interval);
+            let when = When::between_pages(self.last_page, scrape.now, scrape.interval);
             if !is_past {
                 deltas.push(Delta {
                     model,
                     when,
-                    body: Body::Responses { count: count as f64, failed },
+                    content: Content::Responses { count: count as f64, failed },
                 });
             }
         }
         self.had_responses = page.responses.is_some();
-        (self.started, self.last_page) = (page.started, visit.now);
+        (self.started, self.last_page) = (page.started, scrape.now);
         self.series.retain_mut(|series| {
-            if series.seen < visit.now {
+            if series.seen < scrape.now {
                 series.flush(deltas);
             }
-            visit.now.since(series.seen) <= RETENTION
+            scrape.now.since(series.seen) <= RETENTION
         });
     }
 

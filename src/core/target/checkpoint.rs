@@ -4,20 +4,21 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::core::baseline::Baseline;
+use super::Target;
+use super::baseline::Baseline;
+use super::progress::Progress;
 use crate::core::failure::{Failure, Reason};
-use crate::core::health::Progress;
 use crate::core::time::{DAY, Time};
 
 /// Models that one target may name within a day, so that it cannot use up the fleet's pools.
 pub const MAX_MODELS: usize = 64;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub(super) struct Memory {
-    pub baseline: Baseline,
-    pub identity: Identity,
+pub struct TargetCheckpoint {
+    pub(super) baseline: Baseline,
+    pub(super) identity: Identity,
     /// When it left the list of targets.
-    pub departed: Option<Time>,
+    pub(super) departed: Option<Time>,
     /// Each model that it has named, and when it last did.
     models_seen: Vec<(Arc<str>, Time)>,
 }
@@ -34,8 +35,30 @@ pub(super) struct Identity {
     pub progress: Vec<(Box<str>, Progress)>,
 }
 
-impl Memory {
-    pub fn admit_models(&mut self, models: &[Arc<str>], now: Time) -> Result<(), Failure> {
+impl TargetCheckpoint {
+    pub fn departed(&self) -> Option<Time> {
+        self.departed
+    }
+
+    /// Its name and when it was discovered, if it has never answered.
+    pub fn unanswered(&self) -> Option<(Arc<str>, Time)> {
+        let Identity { name, discovered, answered, .. } = &self.identity;
+        (!answered).then(|| (Arc::clone(name), *discovered))
+    }
+
+    /// Goes on with the target that is now listed at this address. If that is another server, only
+    /// the baseline stays, which tells by itself whether the process is the same.
+    pub(super) fn resume_as(&mut self, target: &Target, discovered: Time) {
+        let is_same_server = !self.identity.name.is_empty()
+            && (target.source.is_none()
+                || (self.identity.name == target.name && self.departed.is_none()));
+        if !is_same_server {
+            self.identity = Identity { discovered, ..Identity::default() };
+        }
+        (self.identity.name, self.departed) = (Arc::clone(&target.name), None);
+    }
+
+    pub(super) fn admit_models(&mut self, models: &[Arc<str>], now: Time) -> Result<(), Failure> {
         self.models_seen.retain(|(_, seen)| now.since(*seen) < DAY);
         let is_new = |model: &&Arc<str>| self.models_seen.iter().all(|(seen, _)| seen != *model);
         if self.models_seen.len() + models.iter().filter(is_new).count() > MAX_MODELS {

@@ -1,0 +1,14 @@
+//! One server's snapshots to deltas and to a state, which it returns as values. Knows no pool.
+
+mod baseline;
+mod checkpoint;
+mod listing;
+mod observation;
+mod progress;
+mod watched;
+
+pub use baseline::{MAX_SERIES, RETENTION, ScrapeContext};
+pub use checkpoint::{MAX_MODELS, TargetCheckpoint};
+pub use listing::{Phase, Source, Target, TargetId, make_names_distinct};
+pub use observation::{Observation, Presence};
+pub use watched::{EngineStatus, WatchedTarget};
