@@ -115,6 +115,10 @@ slos:
 # `slos` is empty, also `ttft` (2.5 s) and `tpot` (100 ms) at 99%, which only raise tickets.
 default_slos: true
 
+history:
+  # How long SLOs' events and pools' latencies are kept: at least the longest SLO period.
+  retention: 400d
+
 health:
   # An engine that has work but makes no token for this long is a suspected stall.
   stall_after: 60s

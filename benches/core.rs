@@ -64,6 +64,7 @@ impl Watched {
             }
             took += timed(|| self.fleet.apply(self.now, Input::Tick { wall: self.now }));
         }
+        self.fleet.drop_unsaved();
         took
     }
 }

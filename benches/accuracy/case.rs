@@ -64,13 +64,13 @@ impl Case {
 
 impl Run {
     /// Serves it all, and calls `look` after each page with the number of scrapes so far.
-    pub fn watch(&self, mut watcher: Watcher, mut look: impl FnMut(usize, &Watcher)) {
+    pub fn watch(&self, mut watcher: Watcher, mut look: impl FnMut(usize, &mut Watcher)) {
         let mut server = Server::new(self.bounds);
         watcher.scrape(Duration::ZERO, Ok(&server.page()));
         for (before, values) in self.scrapes.iter().enumerate() {
             server.observe(values);
             watcher.scrape(INTERVAL, Ok(&server.page()));
-            look(before + 1, &watcher);
+            look(before + 1, &mut watcher);
         }
     }
 

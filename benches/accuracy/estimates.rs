@@ -47,6 +47,9 @@ pub struct Estimates {
     /// As a share of all events, as is the width.
     pub bad_error: Pair,
     pub bad_width: Pair,
+    /// For a threshold that is set afterwards, beside one that was there all along.
+    pub recounted_error: Pair,
+    pub recounted_width: Pair,
     /// True values outside our bounds.
     pub escapes: usize,
 }
@@ -79,7 +82,10 @@ pub fn measure(case: &Case) -> Estimates {
         if scrapes < run.scrapes.len() {
             return;
         }
-        for (slo, threshold) in pool.slos.iter().zip(thresholds) {
+        watcher.recount();
+        for ((slo, mut later), threshold) in
+            pool.slos.iter().zip(watcher.pool().slos).zip(thresholds)
+        {
             let (ours, real) = (slo.bad_events_total, whole.over(threshold));
             let (low, high) = run.bucket(threshold);
             let (inside, all) = (whole.over(low) - whole.over(high), whole.count());
@@ -88,6 +94,17 @@ pub fn measure(case: &Case) -> Estimates {
             found.bad_error.add(error(ours.estimate), error(interpolated));
             found.bad_width.add((ours.upper - ours.lower) / all, inside / all);
             found.escapes += usize::from(!(ours.lower..=ours.upper).contains(&real));
+
+            let period = later.windows.pop().expect("the last window is the period");
+            assert_eq!(period.events, all);
+            let burn = period.burn_rate.expect("the period has events");
+            let recounted = burn.map(|burn| burn * (1.0 - later.objective_ratio) * all);
+            found.recounted_error.add(error(recounted.estimate), error(ours.estimate));
+            found
+                .recounted_width
+                .add((recounted.upper - recounted.lower) / all, (ours.upper - ours.lower) / all);
+            found.escapes +=
+                usize::from(!(recounted.lower.round()..=recounted.upper.round()).contains(&real));
         }
     });
     found

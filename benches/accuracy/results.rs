@@ -47,6 +47,11 @@ impl Results {
             ("Quantile error / interpolation's", ratio(all, |e| e.quantile_error), 0.0..=0.25),
             ("Bad-event width / bucket's, rate 1", ratio(sparse, |e| e.bad_width), 0.0..=0.5),
             ("Quantile width / bucket's, rate 1", ratio(sparse, |e| e.quantile_width), 0.0..=0.8),
+            (
+                "Bad-event error, recomputed / configured",
+                ratio(all, |e| e.recounted_error),
+                0.0..=1.25,
+            ),
             ("Healthy cases paged", healthy_paged, 0.0..=0.0),
             ("Healthy cases undecided", healthy_undecided, 0.0..=0.1),
             ("Outages paged", paged, 0.85..=1.0),
@@ -101,6 +106,10 @@ impl Results {
             + &row("Width of quantile bounds", |found| found.quantile_width)
             + &row("Width of bad-event bounds", |found| found.bad_width)
             + &row("Error in bad events", |found| found.bad_error)
+            + "\n"
+            + &header(&["Recomputed / configured all along", "Rate 1", "Rate 10", "Rate 100"])
+            + &row("Error in bad events", |found| found.recounted_error)
+            + &row("Width of bad-event bounds", |found| found.recounted_width)
     }
 
     fn pages(&self) -> String {

@@ -6,10 +6,12 @@ use std::time::Duration;
 use vllm_slo_exporter::core::engine::PageReader;
 use vllm_slo_exporter::core::failure::Failure;
 use vllm_slo_exporter::core::fleet::{Fleet, Input};
+use vllm_slo_exporter::core::history::Extent;
 use vllm_slo_exporter::core::report::PoolReport;
 use vllm_slo_exporter::core::settings::{Indicator, Settings, Slo};
 use vllm_slo_exporter::core::target::{Phase, Target};
-use vllm_slo_exporter::core::time::Time;
+use vllm_slo_exporter::core::time::{MINUTE, Time};
+use vllm_slo_exporter::io::store::Database;
 
 pub const INTERVAL: Duration = Duration::from_secs(5);
 const START: Time = Time::from_millis(1_800_000_000_000);
@@ -57,6 +59,8 @@ impl Server {
 /// The core, with one target.
 pub struct Watcher {
     fleet: Fleet,
+    settings: Settings,
+    store: Database,
     pub now: Time,
 }
 
@@ -73,7 +77,7 @@ impl Watcher {
             default_slos: false,
             ..Settings::default()
         };
-        let mut fleet = Fleet::new(settings, START);
+        let mut fleet = Fleet::new(settings.clone(), START);
         let target = Target {
             id: TARGET.into(),
             name: TARGET.into(),
@@ -82,7 +86,7 @@ impl Watcher {
             phase: Phase::Running,
         };
         fleet.apply(START, Input::Targets { targets: vec![target], sources: Vec::new() });
-        Self { fleet, now: START }
+        Self { fleet, settings, store: Database::in_memory().unwrap(), now: START }
     }
 
     /// Reads a page, or fails to, after some time.
@@ -95,6 +99,22 @@ impl Watcher {
         });
         self.fleet.apply(self.now, Input::Scrape { target: TARGET.into(), outcome, took: None });
         self.fleet.apply(self.now, Input::Tick { wall: self.now });
+        if self.now.floor(MINUTE) > self.now - after {
+            self.save();
+        }
+    }
+
+    fn save(&mut self) {
+        for answer in self.store.save(self.now, self.fleet.take_save(Extent::Checkpoint)).unwrap() {
+            self.fleet.apply(self.now, Input::Answer(answer));
+        }
+    }
+
+    /// Moves each threshold by two nanoseconds, so that all the past is judged anew from the curves.
+    pub fn recount(&mut self) {
+        self.settings.slos.iter_mut().flat_map(|slo| &mut slo.threshold).for_each(|it| *it += 2e-9);
+        self.fleet.apply(self.now, Input::Settings(self.settings.clone()));
+        self.save();
     }
 
     /// Books the last delta, which otherwise waits for a next page.

@@ -43,7 +43,7 @@ struct Options {
     #[arg(long, value_delimiter = ',', default_value = "exporter,vmagent,prometheus")]
     watchers: Vec<Kind>,
     /// The measurements to make
-    #[arg(long, value_delimiter = ',', default_value = "main,tls,pools,scale")]
+    #[arg(long, value_delimiter = ',', default_value = "main,tls,pools,scale,one,year")]
     rows: Vec<Row>,
     /// Serve a part of the fleet: how the benchmark runs its own children
     #[arg(long, hide = true)]
@@ -66,6 +66,10 @@ enum Row {
     Pools,
     /// The exporter, with ten times the targets
     Scale,
+    /// The exporter, with one target
+    One,
+    /// As `pools`, with 400 days of history
+    Year,
 }
 
 /// One run of one watcher.
@@ -74,6 +78,8 @@ struct Case {
     row: Row,
     watcher: Kind,
     layout: Layout,
+    /// Of history that the exporter starts with.
+    days: u32,
     warm_up: Duration,
     duration: Duration,
 }
@@ -90,13 +96,15 @@ impl Options {
                 Row::Main => (base, self.watchers.as_slice()),
                 Row::Tls => (Layout { tls: true, ..base }, self.watchers.as_slice()),
                 Row::Base => (base, alone),
-                Row::Pools => (Layout { pools: base.pools * 10, ..base }, alone),
+                Row::One => (Layout { targets: 1, pools: 1, ..base }, alone),
+                Row::Pools | Row::Year => (Layout { pools: base.pools * 10, ..base }, alone),
                 Row::Scale => (Layout { targets: base.targets * 10, ..base }, alone),
             };
             cases.extend(watchers.iter().map(|&watcher| {
                 let fills = (row, watcher) == (Row::Main, Kind::Exporter);
                 let warm_up = if fills { self.fill } else { self.warm_up };
-                Case { row, watcher, layout, warm_up, duration: self.duration }
+                let days = if row == Row::Year { 400 } else { 31 };
+                Case { row, watcher, layout, days, warm_up, duration: self.duration }
             }));
         }
         cases

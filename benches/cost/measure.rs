@@ -30,6 +30,7 @@ pub struct Cost {
     pub peak_resident_bytes: u64,
     /// Taken over the rest of a long warm-up too, since writes are rare.
     pub disk_bytes_per_second: f64,
+    pub ready_after: Duration,
     pub stored_bytes: u64,
     pub own_scrapes: Vec<OwnScrape>,
 }
@@ -56,7 +57,7 @@ pub async fn run(case: Case) -> Result<Cost> {
 
 async fn run_in(case: Case, folder: &Path) -> Result<Cost> {
     let mut fleet = Fleet::start(case.layout)?;
-    let mut watcher = Watcher::start(case.watcher, &fleet, folder).await?;
+    let mut watcher = Watcher::start(case.watcher, &fleet, folder, case.days).await?;
     let settling = case.warm_up.min(SETTLING);
     wait(&watcher, settling).await?;
     let settled = watcher.process.usage()?;
@@ -79,6 +80,7 @@ async fn run_in(case: Case, folder: &Path) -> Result<Cost> {
         peak_resident_bytes: after.peak_resident_bytes,
         disk_bytes_per_second: (after.disk_bytes_written - settled.disk_bytes_written) as f64
             / (case.warm_up - settling + case.duration).as_secs_f64(),
+        ready_after: watcher.ready_after,
         stored_bytes: size_of_folder(&folder.join(Watcher::DATA))?,
         own_scrapes,
     })

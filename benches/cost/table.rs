@@ -35,7 +35,9 @@ pub fn print(results: &[Cost]) {
     let ours: Vec<_> = results.iter().filter(|cost| cost.case.watcher == Kind::Exporter).collect();
     if !ours.is_empty() {
         println!();
-        header("Row | Series | `/metrics` | With gzip | Median time | Store | Written a day");
+        header(
+            "Row | Series | `/metrics` | With gzip | Median time | Store | For each pool | Written a day | Ready after",
+        );
         ours.iter().for_each(|cost| print_output(cost));
         println!();
         ours.iter().for_each(|cost| print_comparisons(cost, results));
@@ -68,14 +70,16 @@ fn print_output(cost: &Cost) {
     scrapes.sort_by_key(|scrape| scrape.took);
     let Some(median) = scrapes.get(scrapes.len() / 2) else { return };
     println!(
-        "| {} | {} | {:.0} KiB | {:.0} KiB | {} ms | {:.1} MiB | {:.0} MiB |",
+        "| {} | {} | {:.0} KiB | {:.0} KiB | {} ms | {:.1} MiB | {:.1} MiB | {:.0} MiB | {:.1} s |",
         cost.case.row,
         median.series,
         median.plain_bytes as f64 / KIB,
         median.gzip_bytes as f64 / KIB,
         median.took.as_millis(),
         cost.stored_bytes as f64 / MIB,
+        cost.stored_bytes as f64 / MIB / f64::from(cost.case.layout.pools),
         cost.disk_bytes_per_second * 86_400.0 / MIB,
+        cost.ready_after.as_secs_f64(),
     );
 }
 
@@ -107,6 +111,6 @@ fn print_comparisons(ours: &Cost, results: &[Cost]) {
             ours.micros_per_scrape() / base.micros_per_scrape(),
             more_kib / f64::from(ours.case.layout.targets - base.case.layout.targets),
         ),
-        Row::Main | Row::Tls | Row::Base => {}
+        Row::Main | Row::Tls | Row::Base | Row::One | Row::Year => {}
     }
 }

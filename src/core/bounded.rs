@@ -1,9 +1,9 @@
 //! Figures that cannot be known exactly.
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 /// A best estimate, and what the truth is known to lie between.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 pub struct Bounded {
     pub lower: f64,
     pub estimate: f64,
@@ -19,6 +19,12 @@ impl Bounded {
     pub fn map(self, function: impl Fn(f64) -> f64) -> Self {
         let Self { lower, estimate, upper } = self;
         Self { lower: function(lower), estimate: function(estimate), upper: function(upper) }
+    }
+
+    /// With the estimate moved within the bounds, which rounding may also have crossed.
+    pub fn in_order(self) -> Self {
+        let (lower, upper) = (self.lower.min(self.upper), self.upper.max(self.lower));
+        Self { lower, estimate: self.estimate.max(lower).min(upper), upper }
     }
 
     pub fn add_weighted(&mut self, other: Self, weight: f64) {

@@ -3,22 +3,21 @@
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-use strum::EnumCount;
+use strum::{EnumCount, EnumIter};
 
 use crate::core::bounded::Bounded;
 use crate::core::engine::Family;
 use crate::core::histogram::{Samples, Trust};
 use crate::core::window::{Additive, When};
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Delta {
     pub model: Option<Arc<str>>,
     pub when: When,
     pub content: Content,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub enum Content {
     /// Comes with its page.
     Totals(Box<Totals>),
@@ -35,7 +34,7 @@ pub type Batch = Vec<(Family, Samples, Trust)>;
 
 /// A figure before its division. Each keeps its own denominator, so that a server which lacks
 /// either half adds to neither.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Ratio {
     pub sum: f64,
     pub count: f64,
@@ -58,8 +57,8 @@ impl Ratio {
     }
 }
 
-/// The ratios other than the means of the histograms. Stored by position.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumCount)]
+/// The ratios other than the means of the histograms.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumCount, EnumIter)]
 pub enum Measure {
     /// Time between output events, over the tokens after the first.
     LiveTimePerToken,
@@ -84,7 +83,7 @@ pub enum Measure {
     Waiting,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub struct Totals {
     means: [Ratio; Family::COUNT],
     measures: [Ratio; Measure::COUNT],
@@ -106,6 +105,20 @@ impl Totals {
 impl Additive for Totals {
     fn add(&mut self, other: &Self) {
         self.add_weighted(other, 1.0);
+    }
+}
+
+/// Totals, and for how many seconds any page has told of them.
+#[derive(Clone, Debug, Default)]
+pub struct Activity {
+    pub totals: Totals,
+    pub covered_seconds: f64,
+}
+
+impl Additive for Activity {
+    fn add(&mut self, other: &Self) {
+        self.totals.add(&other.totals);
+        self.covered_seconds += other.covered_seconds;
     }
 }
 

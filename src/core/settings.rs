@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use strum::{Display, EnumIter, EnumString, IntoStaticStr};
 
 use super::labels::{Labels, Matchers};
@@ -27,6 +27,8 @@ pub struct Settings {
     pub probes: Vec<ProbeIdentity>,
     /// Whether to export each target's latency and load.
     pub target_details: bool,
+    /// For how long history is kept.
+    pub retention: Duration,
 }
 
 impl Default for Settings {
@@ -43,6 +45,7 @@ impl Default for Settings {
             congestion: Vec::new(),
             probes: Vec::new(),
             target_details: true,
+            retention: 400 * DAY,
         }
     }
 }
@@ -69,6 +72,10 @@ impl Settings {
         }
         slos.extend([Indicator::Errors, Indicator::Availability].map(|each| named(each, 0.999)));
         slos
+    }
+
+    pub fn longest_period(&self) -> Duration {
+        self.all_slos().iter().map(|slo| slo.period).max().unwrap_or(Slo::MIN_PERIOD)
     }
 
     pub fn longest_window(&self) -> Duration {
@@ -128,7 +135,7 @@ impl Slo {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[derive(Display, EnumIter, EnumString, IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case", ascii_case_insensitive)]

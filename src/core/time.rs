@@ -3,15 +3,13 @@
 use std::ops::{Add, Sub};
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
-
 pub const SECOND: Duration = Duration::from_secs(1);
 pub const MINUTE: Duration = Duration::from_secs(60);
 pub const HOUR: Duration = Duration::from_secs(3_600);
 pub const DAY: Duration = Duration::from_secs(86_400);
 
 /// Milliseconds on an axis that begins as Unix time and then follows the monotonic clock.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Time(i64);
 
 impl Time {
@@ -29,6 +27,11 @@ impl Time {
 
     pub fn seconds(self) -> f64 {
         self.0 as f64 / 1e3
+    }
+
+    /// Rounded down.
+    pub const fn whole_seconds(self) -> i64 {
+        self.0.div_euclid(1_000)
     }
 
     /// The time since `earlier`, or zero if it is not earlier.

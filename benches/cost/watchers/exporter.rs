@@ -1,4 +1,4 @@
-//! This exporter: store on, a month of history, and every threshold between two bucket bounds.
+//! This exporter: store on, a full history, and every threshold between two bucket bounds.
 
 use std::net::SocketAddr;
 use std::path::Path;
@@ -15,7 +15,12 @@ use crate::{SCRAPE_INTERVAL, history};
 const THRESHOLDS: [(&str, &str); 4] =
     [("ttft", "650ms"), ("tpot", "90ms"), ("itl", "250ms"), ("e2e", "45s")];
 
-pub fn prepare(fleet: &Fleet, folder: &Path, address: SocketAddr) -> Result<Vec<String>> {
+pub fn prepare(
+    fleet: &Fleet,
+    folder: &Path,
+    address: SocketAddr,
+    days: u32,
+) -> Result<Vec<String>> {
     let scheme = fleet.layout.scheme();
     let targets: Vec<_> = fleet.addresses.iter().map(|each| format!("{scheme}://{each}")).collect();
     let slos = THRESHOLDS.map(|(indicator, threshold)| {
@@ -29,7 +34,7 @@ pub fn prepare(fleet: &Fleet, folder: &Path, address: SocketAddr) -> Result<Vec<
     let file = write_yaml(folder, "exporter.yaml", &config)?;
 
     let settings = Config::load(Some(&folder.join(file)), &[])?.settings;
-    history::write(&folder.join(Watcher::DATA), &settings, fleet.layout.pools)?;
+    history::write(&folder.join(Watcher::DATA), &settings, fleet.layout, days)?;
     Ok(vec![
         format!("--config.file={file}"),
         format!("--storage.path={}", Watcher::DATA),

@@ -63,6 +63,7 @@ impl Kind {
 pub struct Watcher {
     pub kind: Kind,
     pub process: Process,
+    pub ready_after: Duration,
     address: SocketAddr,
     client: Client,
 }
@@ -73,11 +74,11 @@ impl Watcher {
     pub const DATA: &str = "data";
 
     /// Returns once it says that it is ready.
-    pub async fn start(kind: Kind, fleet: &Fleet, folder: &Path) -> Result<Self> {
+    pub async fn start(kind: Kind, fleet: &Fleet, folder: &Path, days: u32) -> Result<Self> {
         std::fs::write(folder.join(AUTHORITIES), &fleet.authorities)?;
         let address = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr()?;
         let arguments = match kind {
-            Kind::Exporter => exporter::prepare(fleet, folder, address)?,
+            Kind::Exporter => exporter::prepare(fleet, folder, address, days)?,
             Kind::Vmagent => vmagent::prepare(fleet, folder, address).await?,
             Kind::Prometheus => prometheus::prepare(fleet, folder, address)?,
         };
@@ -88,13 +89,14 @@ impl Watcher {
 
         let client =
             Client::builder().no_proxy().tls_certs_only([]).timeout(START_LIMIT).build()?;
-        let mut watcher = Self { kind, process: Process::start(&mut command)?, address, client };
-        let began = Instant::now();
+        let (began, process) = (Instant::now(), Process::start(&mut command)?);
+        let mut watcher = Self { kind, process, ready_after: Duration::ZERO, address, client };
         while watcher.text("/-/ready").await.is_err() {
             watcher.process.usage()?;
             ensure!(began.elapsed() < START_LIMIT, "it never became ready");
             tokio::time::sleep(Duration::from_millis(100)).await;
         }
+        watcher.ready_after = began.elapsed();
         Ok(watcher)
     }
 

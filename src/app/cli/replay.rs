@@ -8,8 +8,10 @@ use clap::ValueEnum;
 use crate::app::{Error, Flags, progress};
 use crate::config::Config;
 use crate::core::fleet::{Fleet, Input};
+use crate::core::history::Extent;
 use crate::core::report::Report;
 use crate::io::recording::{LayoutError, Playback, Recording, Step};
+use crate::io::store::{Database, Fault};
 use crate::render::view::words::{is_invisible, visible};
 use crate::render::{metrics, text};
 
@@ -43,7 +45,7 @@ pub fn run(args: &Args, flags: &Flags) -> Result<(), Error> {
     for warning in &recording.warnings {
         tracing::warn!("{warning}");
     }
-    let (report, unusable) = play(&recording, config);
+    let (report, unusable) = play(&recording, config).map_err(Error::failed)?;
     print(&report, args.format)?;
     if unusable == recording.file_count() {
         return Err(Error::failed("no file of the recording holds a usable page"));
@@ -52,7 +54,7 @@ pub fn run(args: &Args, flags: &Flags) -> Result<(), Error> {
 }
 
 /// The state at the last file, and how many files were of no use.
-fn play(recording: &Recording, config: Config) -> (Report, usize) {
+fn play(recording: &Recording, config: Config) -> Result<(Report, usize), Fault> {
     let targets = recording.targets(config.targets.iter().map(|endpoint| &endpoint.target));
     let mut settings = config.settings;
     // Judged by a shorter interval than its own, a slow recording would be nothing but gaps.
@@ -61,7 +63,7 @@ fn play(recording: &Recording, config: Config) -> (Report, usize) {
     settings.probes.clear();
 
     let mut now = recording.start();
-    let mut fleet = Fleet::new(settings, now);
+    let (mut fleet, mut history) = (Fleet::new(settings, now), Database::in_memory()?);
     fleet.apply(now, Input::Targets { targets: targets.clone(), sources: Vec::new() });
     let (files, mut heartbeat) = (recording.file_count(), progress::Heartbeat::new());
     let bar = progress::bar(Some(files as u64), "{bar:30} {pos} of {len} files");
@@ -84,11 +86,17 @@ fn play(recording: &Recording, config: Config) -> (Report, usize) {
         for notice in fleet.take_notices() {
             tracing::debug!(at = now.millis(), "{}", notice.message);
         }
+        if fleet.save_is_urgent() || bar.position().is_multiple_of(1_000) {
+            let extent = if fleet.save_is_urgent() { Extent::Urgent } else { Extent::Checkpoint };
+            for answer in history.save(now, fleet.take_save(extent))? {
+                fleet.apply(now, Input::Answer(answer));
+            }
+        }
         bar.inc(1);
         heartbeat.beat(&bar, || format!("{} of {files} files", bar.position()));
     }
     fleet.settle(now);
-    (fleet.report(now), unusable)
+    Ok((fleet.report(now), unusable))
 }
 
 fn print(report: &Report, format: Format) -> io::Result<()> {

@@ -19,7 +19,6 @@ use self::signals::Signals;
 use super::{Error, Flags};
 use crate::config::Config;
 use crate::core::fleet::Fleet;
-use crate::core::settings::Slo;
 use crate::core::time::Time;
 use crate::io::store::Store;
 use crate::io::web::{Server, StartError};
@@ -54,13 +53,12 @@ pub fn run(flags: &Flags) -> Result<(), Error> {
     // From here on a signal waits for its turn, also while a large store is being read.
     let signals = Signals::catch()?;
     let server = Server::bind(&flags.listen_addresses, flags.web_config_file.as_deref())?;
-    let settings = &config.settings;
-    let period = settings.all_slos().iter().map(|slo| slo.period).max().unwrap_or(Slo::MIN_PERIOD);
-    let restore = |now, records| Fleet::restore(settings.clone(), now, records);
-    let opened = Store::open(&flags.storage_path(), period, restore).map_err(Error::failed)?;
+    let settings = config.settings.clone();
+    let opened =
+        Store::open(&flags.storage_path(), settings.longest_period()).map_err(Error::failed)?;
     let reload_flags = flags.clone();
     let service = Service {
-        fleet: opened.restored.unwrap_or_else(|| Fleet::new(settings.clone(), opened.now)),
+        fleet: Fleet::restore(settings, opened.now, opened.stored.unwrap_or_default()),
         config,
         load_config: Arc::new(move || reload_flags.load_config()),
         now: opened.now,

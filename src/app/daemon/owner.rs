@@ -14,6 +14,7 @@ use super::{Service, describe, systemd};
 use crate::config::address::without_secrets;
 use crate::config::{Config, ScrapeLimits};
 use crate::core::fleet::{Fleet, Input};
+use crate::core::history::Extent;
 use crate::core::notice::Level;
 use crate::core::report::{ExporterReport, Report};
 use crate::core::time::{MINUTE, SECOND, Time};
@@ -185,11 +186,12 @@ impl Owner {
         self.apply(Input::Tick { wall: wall_clock() });
         let now = self.clock.now();
         let by_next_tick = now.since(self.last_save) + self.tick_period();
-        if self.fleet.save_is_urgent()
-            || by_next_tick > self.limits.interval * INTERVALS_BETWEEN_SAVES
-        {
-            self.save();
+        if by_next_tick > self.limits.interval * INTERVALS_BETWEEN_SAVES {
+            self.save(Extent::Checkpoint);
+        } else if self.fleet.save_is_urgent() {
+            self.save(Extent::Urgent);
         }
+        self.take_answers();
         // An old report is of no use, and a large fleet's takes room.
         self.report.take_if(|(built, _)| now.since(*built) >= SECOND);
         self.log_missed_scrapes(now);
@@ -212,18 +214,25 @@ impl Owner {
         }
     }
 
-    fn save(&mut self) {
-        self.last_save = self.clock.now();
-        let mut take = |wanted| {
+    fn save(&mut self, mut extent: Extent) {
+        let now = self.clock.now();
+        if extent != Extent::Urgent {
+            self.last_save = now;
+        }
+        let Some(store) = &self.store else { return self.fleet.drop_unsaved() };
+        store.save(now, |wanted| {
             if wanted == Wanted::Everything {
-                self.fleet.mark_all_changed();
+                self.fleet.carry_over();
+                extent = extent.max(Extent::Checkpoint);
             }
-            self.fleet.take_changes()
-        };
-        match &self.store {
-            Some(store) => store.save(self.last_save, take),
-            // Or the core would remember them for ever.
-            None => drop(take(Wanted::Changes)),
+            self.fleet.take_save(extent)
+        });
+    }
+
+    fn take_answers(&mut self) {
+        for answer in self.store.as_ref().map(Store::take_answers).unwrap_or_default() {
+            self.apply(Input::Answer(answer));
+            self.report = None;
         }
     }
 
@@ -241,6 +250,10 @@ impl Owner {
         self.scraper.watch(&endpoints, self.limits);
         let targets = endpoints.into_iter().map(|endpoint| endpoint.target).collect();
         self.apply(Input::Targets { targets, sources });
+        // So that a new SLO's past is being read by the time that the reload is answered.
+        if reloaded.is_some() && self.fleet.save_is_urgent() {
+            self.save(Extent::Urgent);
+        }
         self.report = None;
     }
 
@@ -259,6 +272,7 @@ impl Owner {
     }
 
     fn report(&mut self) -> Arc<Report> {
+        self.take_answers();
         let now = self.clock.now();
         let lifetime = SECOND.min(self.limits.interval);
         if let Some((built, report)) = &self.report
@@ -290,7 +304,7 @@ impl Owner {
         systemd::stopping();
         self.inbox.questions.close();
         self.fleet.settle(self.clock.now());
-        self.save();
+        self.save(Extent::Last);
     }
 }
 

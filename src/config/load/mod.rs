@@ -30,7 +30,7 @@ const INTERVALS: RangeInclusive<Duration> = Duration::from_millis(10)..=HOUR;
 #[rustfmt::skip]
 const KEYS: &[&str] = &[
     "scrape", "targets", "discovery", "group_by", "expect", "windows", "slos", "default_slos",
-    "health", "congestion", "probes", "target_details",
+    "health", "congestion", "probes", "target_details", "history",
 ];
 
 type Result<T> = std::result::Result<T, ConfigError>;
@@ -72,6 +72,7 @@ impl Loader<'_> {
         let scrape = scrape_limits(&scrape, settings.scrape_interval)?;
         settings.scrape_interval = scrape.interval;
         settings.slos = self.slos(&root, &settings.pool_labels)?;
+        settings.retention = settings::retention(&root, &settings)?;
         let probes = self.probes(&root)?;
         settings.probes = probes.iter().map(|probe| probe.identity.clone()).collect();
 

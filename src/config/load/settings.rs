@@ -6,13 +6,14 @@ use super::{Loader, MAX_ENTRIES, Result, duration, labels, list_of_at_most, pars
 use crate::config::yaml::{Fields, Node};
 use crate::config::{Config, DiscoveryEntry, DiscoveryKind, value};
 use crate::core::labels::{Labels, MODEL_NAME, Matchers};
-use crate::core::settings::{CongestionLimits, Settings};
+use crate::core::settings::{CongestionLimits, Settings, Slo};
 use crate::core::time::{DAY, SECOND, duration_label};
 
 const MAX_GROUP_BY: usize = 8;
 const MAX_EXPECTED: usize = 1_000;
 const MAX_WINDOWS: usize = 8;
 const MIN_WINDOW: Duration = Duration::from_secs(10);
+const MAX_RETENTION: Duration = DAY.saturating_mul(3_650);
 const MILLISECOND: Duration = Duration::from_millis(1);
 
 /// Everything but the scrape interval, the SLOs and the probes.
@@ -43,6 +44,19 @@ pub fn read(root: &Fields<'_>, discovery: &[DiscoveryEntry]) -> Result<Settings>
         pool_labels,
         ..default
     })
+}
+
+/// Read after the SLOs, since it must hold their periods.
+pub fn retention(root: &Fields<'_>, settings: &Settings) -> Result<Duration> {
+    let history = root.section("history", &["retention"])?;
+    let retention = duration(&history, "retention", Slo::MIN_PERIOD..=MAX_RETENTION)?;
+    let period = settings.longest_period();
+    if retention.is_some_and(|retention| retention < period) {
+        let message =
+            format!("must not be shorter than the longest SLO period, {}", duration_label(period));
+        return Err(history.require("retention")?.error(message));
+    }
+    Ok(retention.unwrap_or(settings.retention))
 }
 
 fn pool_labels(root: &Fields<'_>, discovery: &[DiscoveryEntry]) -> Result<Vec<String>> {

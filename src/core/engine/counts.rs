@@ -1,13 +1,12 @@
 //! What an engine counts, in our own terms.
 
-use serde::{Deserialize, Serialize};
 use strum::{EnumCount, EnumIter, IntoEnumIterator};
 
 use crate::core::histogram::Histogram;
 use crate::core::settings::Indicator;
 
 /// Everything cumulative. What a version does not export is `None`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Counts {
     pub counters: [Option<u64>; Counter::COUNT],
     pub histograms: [Option<Histogram>; Family::COUNT],
@@ -35,8 +34,8 @@ impl Counts {
     }
 }
 
-/// The histograms that we read. Stored by position.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumCount, EnumIter, Serialize, Deserialize)]
+/// The histograms that we read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumCount, EnumIter)]
 pub enum Family {
     Ttft,
     Itl,
@@ -73,7 +72,7 @@ impl Family {
     }
 }
 
-/// The counters that we read. Stored by position.
+/// The counters that we read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, EnumCount, EnumIter)]
 pub enum Counter {
     GeneratedTokens,

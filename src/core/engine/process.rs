@@ -3,8 +3,6 @@
 use std::ops::Add;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
 use super::{Counts, Dialect, Family};
 use crate::core::settings::Indicator;
 
@@ -39,7 +37,7 @@ impl Process {
 }
 
 /// Answers to POSTs on inference routes, without the 4xx ones.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Responses {
     pub served: u64,
     pub server_errors: u64,

@@ -5,10 +5,9 @@ mod log;
 mod pools;
 mod probes;
 mod reporting;
-mod saved;
+mod saving;
 mod targets;
 
-use std::collections::HashMap;
 use std::time::Duration;
 
 use self::log::Log;
@@ -18,6 +17,7 @@ use self::probes::Probes;
 use self::targets::Targets;
 use super::engine::Snapshot;
 use super::failure::Failure;
+use super::history::{Answer, Restart};
 use super::notice::Notice;
 use super::probe::ProbeResult;
 use super::settings::Settings;
@@ -37,6 +37,8 @@ pub enum Input {
         took: Option<Duration>,
     },
     Probe(ProbeResult),
+    /// From the store.
+    Answer(Answer),
     /// A reload.
     Settings(Settings),
     /// Sent about once a second, with what the wall clock reads.
@@ -60,10 +62,9 @@ pub struct Fleet {
     /// Our time and the wall clock's at the last tick.
     clocks: (Time, Time),
     aged: Time,
-    save_is_urgent: bool,
+    /// Since the last save.
+    restarts: Vec<Restart>,
     log: Log,
-    /// The hash of each record, as it was last given to the store.
-    stored: HashMap<String, u64>,
 }
 
 impl Fleet {
@@ -84,9 +85,8 @@ impl Fleet {
             now,
             clocks: (now, now),
             aged: now - SLOT,
-            save_is_urgent: false,
+            restarts: Vec::new(),
             log: Log::new(now),
-            stored: HashMap::new(),
         }
     }
 
@@ -109,6 +109,7 @@ impl Fleet {
                 self.tie_probes(now);
                 self.pools.book_probe(&result.probe, &result.measurement, now);
             }
+            Input::Answer(answer) => self.log.add(self.pools.take_answer(answer, now)),
             Input::Settings(settings) => {
                 self.pools.watch(now);
                 self.configure(settings, now);
@@ -132,7 +133,7 @@ impl Fleet {
         self.pools.update(target.listing(), &seen.presence, now);
         self.pools.book(target.listing(), seen.deltas, now);
         self.log.add(seen.notices);
-        self.save_is_urgent |= seen.is_new_process;
+        self.restarts.extend(seen.restart);
         if is_first_try {
             self.note_if_known(now);
         }

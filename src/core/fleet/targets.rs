@@ -87,6 +87,10 @@ impl Targets {
         self.absent.insert(id, (checkpoint, since));
     }
 
+    pub fn take_absent(&mut self, id: &str) -> TargetCheckpoint {
+        self.absent.remove(id).unwrap_or_default().0
+    }
+
     pub fn checkpoints(&self) -> impl Iterator<Item = (&TargetId, &TargetCheckpoint)> {
         let listed = self.listed.iter().map(|(id, target)| (id, target.checkpoint()));
         listed.chain(self.absent.iter().map(|(id, (checkpoint, _))| (id, checkpoint)))

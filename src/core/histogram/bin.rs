@@ -1,12 +1,12 @@
 //! The samples of one bucket of a sketch: where they probably lie, and where they must.
 
-use serde::{Deserialize, Serialize};
-
+use super::cells;
 use super::layout::ValueRange;
 use super::marks::Marks;
+use crate::core::stored;
 
 /// The samples of one bucket.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(super) struct Bin {
     pub range: ValueRange,
     /// The estimate: samples in each cell.
@@ -17,20 +17,87 @@ pub(super) struct Bin {
     pub doubtful: Group,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Group {
     pub count: f64,
     pub limits: Option<Box<Limits>>,
 }
 
 /// What sums have proved about some of a group's samples.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Limits {
     pub floors: Marks,
     pub negated_ceilings: Marks,
 }
 
+#[derive(Clone, Copy)]
+pub(super) enum Side {
+    Floor,
+    Ceiling,
+}
+
+impl Side {
+    /// Calls `visit(value, count)` so that each sample of the group is at its limit on this side.
+    pub fn visit(self, range: ValueRange, group: &Group, mut visit: impl FnMut(f64, f64)) {
+        let limits = group.limits.as_deref();
+        let (end, marks, sign) = match self {
+            Self::Floor => (range.low, limits.map(|l| &l.floors), 1.0),
+            Self::Ceiling => (range.high, limits.map(|l| &l.negated_ceilings), -1.0),
+        };
+        let mut unmarked = group.count;
+        for (value, count) in marks.iter().flat_map(|marks| marks.iter()) {
+            let count = count.min(unmarked);
+            unmarked -= count;
+            visit((sign * value).max(range.low).min(range.high), count);
+        }
+        visit(end, unmarked);
+    }
+}
+
+impl Bin {
+    /// Where a cell begins.
+    pub fn edge(&self, cell: usize) -> f64 {
+        cells::edge(self.range, cell as f64 / self.cells.len() as f64)
+    }
+
+    pub fn to_stored(&self) -> stored::Bin {
+        stored::Bin {
+            low: self.range.low,
+            high: self.range.high,
+            cells: self.cells.to_vec(),
+            certain: self.certain.to_stored(),
+            doubtful: self.doubtful.to_stored(),
+        }
+    }
+
+    pub fn from_stored(stored: &stored::Bin) -> Self {
+        Self {
+            range: ValueRange { low: stored.low, high: stored.high },
+            cells: stored.cells.as_slice().into(),
+            certain: Group::from_stored(&stored.certain),
+            doubtful: Group::from_stored(&stored.doubtful),
+        }
+    }
+}
+
 impl Group {
+    fn to_stored(&self) -> stored::Group {
+        let limits = self.limits.as_deref();
+        stored::Group {
+            count: self.count,
+            floors: limits.map(|all| all.floors.to_stored()).unwrap_or_default(),
+            negated_ceilings: limits
+                .map(|all| all.negated_ceilings.to_stored())
+                .unwrap_or_default(),
+        }
+    }
+
+    fn from_stored(stored: &stored::Group) -> Self {
+        let floors = Marks::from_stored(&stored.floors);
+        let negated_ceilings = Marks::from_stored(&stored.negated_ceilings);
+        Self { count: stored.count, limits: Some(Box::new(Limits { floors, negated_ceilings })) }
+    }
+
     pub fn merge(&mut self, other: &Self) {
         self.count += other.count;
         if let Some(theirs) = &other.limits {

@@ -1,8 +1,7 @@
 //! One reading of a histogram, and the difference between two.
 
-use serde::{Deserialize, Serialize};
-
 use super::{Layout, Samples};
+use crate::core::stored::{self, Dictionary};
 
 /// C's `%g` prints this many significant digits and its `%f` this many decimals. A sum that shows
 /// fewer is taken to have lost only trailing zeros.
@@ -13,7 +12,7 @@ const MOST_DIGITS: i32 = 14;
 const ADDITIONS_PER_PAGE: f64 = 32.0;
 
 /// One series, since its process began.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Histogram {
     layout: Layout,
     /// The index of the first bucket that holds anything.
@@ -71,6 +70,22 @@ impl Histogram {
         let adding_error = additions * f64::EPSILON * self.sum.abs().max(before.abs());
         let error = adding_error + printing_error([before, self.sum]);
         Some(Samples::new(self.layout.clone(), counts, self.sum - before, error))
+    }
+
+    /// The caller adds the family.
+    pub fn to_stored(&self, dictionary: &mut Dictionary) -> stored::Histogram {
+        stored::Histogram {
+            buckets: dictionary.add_buckets(self.layout.bounds()),
+            first: self.first as u32,
+            counts: self.counts.to_vec(),
+            sum: self.sum,
+            ..Default::default()
+        }
+    }
+
+    pub fn from_stored(stored: &stored::Histogram, layout: Layout) -> Self {
+        let counts = stored.counts.as_slice().into();
+        Self { layout, first: stored.first as usize, counts, sum: stored.sum }
     }
 
     fn buckets(&self) -> impl Iterator<Item = (usize, u64)> {

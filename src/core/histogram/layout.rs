@@ -2,39 +2,9 @@
 
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
 /// The finite upper bounds of the buckets, ascending. A last bucket up to `+Inf` is implied.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(from = "StoredLayout", into = "StoredLayout")]
+#[derive(Clone, Debug)]
 pub struct Layout(Arc<[f64]>);
-
-/// As floats, bounds would be most of a stored baseline. Nearly all are short decimals.
-#[derive(Serialize, Deserialize)]
-enum StoredLayout {
-    Thousandths(Vec<u64>),
-    Floats(Vec<f64>),
-}
-
-impl From<Layout> for StoredLayout {
-    fn from(Layout(bounds): Layout) -> Self {
-        let thousandths: Vec<u64> = bounds.iter().map(|bound| (bound * 1e3 + 0.5) as u64).collect();
-        if thousandths.iter().map(|&count| count as f64 / 1e3).eq(bounds.iter().copied()) {
-            Self::Thousandths(thousandths)
-        } else {
-            Self::Floats(bounds.to_vec())
-        }
-    }
-}
-
-impl From<StoredLayout> for Layout {
-    fn from(stored: StoredLayout) -> Self {
-        Self(match stored {
-            StoredLayout::Thousandths(counts) => counts.iter().map(|&n| n as f64 / 1e3).collect(),
-            StoredLayout::Floats(bounds) => bounds.into(),
-        })
-    }
-}
 
 impl Layout {
     /// `None` unless the bounds are finite and strictly ascending.
@@ -68,7 +38,7 @@ impl PartialEq for Layout {
 }
 
 /// The values that one bucket holds. Samples are never negative, and `high` may be infinite.
-#[derive(Clone, Copy, Debug, PartialEq, PartialOrd, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
 pub(super) struct ValueRange {
     pub low: f64,
     pub high: f64,
@@ -77,19 +47,5 @@ pub(super) struct ValueRange {
 impl ValueRange {
     pub fn is_open(self) -> bool {
         self.high.is_infinite()
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn any_bounds_are_stored_exactly_and_short_decimals_in_few_bytes() {
-        for (bounds, bytes) in [([0.075, 0.3, 2.5], 7), ([-1.0, 1e-4, 1e300], 26)] {
-            let stored = postcard::to_stdvec(&Layout::new(&bounds).unwrap()).unwrap();
-            assert_eq!(postcard::from_bytes::<Layout>(&stored).unwrap().bounds(), bounds);
-            assert_eq!(stored.len(), bytes);
-        }
     }
 }

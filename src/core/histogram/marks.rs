@@ -1,7 +1,5 @@
 //! Limits that are known for some samples of a bucket, kept in bounded memory.
 
-use serde::{Deserialize, Serialize};
-
 /// Counts stop here, where `f32` is still exact. The rest keep their bucket's bounds.
 const MAX_COUNT: f32 = (1 << f32::MANTISSA_DIGITS) as f32;
 /// The most marks while observing. A pool holds hundreds of such lists.
@@ -13,10 +11,10 @@ const NEGLIGIBLE_GAP: u32 = 1 << 16;
 
 /// Sets of samples that are each at least some value. Upper limits are kept negated.
 /// Forgetting or lowering a mark is always safe.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Marks(Vec<Mark>);
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug)]
 struct Mark {
     at_least: f32,
     count: f32,
@@ -45,6 +43,15 @@ impl Marks {
     /// Each value with its count.
     pub fn iter(&self) -> impl Iterator<Item = (f64, f64)> {
         self.0.iter().map(|mark| (mark.at_least.into(), mark.count.into()))
+    }
+
+    pub fn to_stored(&self) -> Vec<f32> {
+        self.0.iter().flat_map(|mark| [mark.at_least, mark.count]).collect()
+    }
+
+    pub fn from_stored(stored: &[f32]) -> Self {
+        let (pairs, _) = stored.as_chunks();
+        Self(pairs.iter().map(|&[at_least, count]| Mark { at_least, count }).collect())
     }
 
     /// Joins the nearest neighbours, each pair at the lower of its values.

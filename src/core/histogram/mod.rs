@@ -1,13 +1,15 @@
 //! Differences, bounds and estimates of bucketed distributions. Knows no engine.
 //!
 //! Two readings of a [`Histogram`] give the [`Samples`] between them. An [`Estimator`] places those
-//! inside their buckets and adds them to a [`Sketch`], which answers for quantiles. Bounds rest on
-//! arithmetic alone, never on what the estimator has learnt. `docs/accuracy.md` explains both.
+//! inside their buckets and adds them to a [`Sketch`], which answers for quantiles. Its [`Curve`]
+//! answers for any threshold, and is what history keeps. Bounds rest on arithmetic alone, never on
+//! what the estimator has learnt. `docs/accuracy.md` explains both.
 
 mod bin;
 mod bounds;
 mod cells;
 mod cumulative;
+mod curve;
 mod estimate;
 mod layout;
 mod marks;
@@ -18,6 +20,7 @@ mod sketch;
 mod tests;
 
 pub use cumulative::Histogram;
+pub use curve::Curve;
 pub use estimate::Estimator;
 pub use layout::Layout;
 pub use samples::{Samples, Trust};

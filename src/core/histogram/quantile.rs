@@ -1,8 +1,6 @@
 //! Reads quantiles and their bounds from a sketch's bins.
 
-use super::bin::{Bin, Group};
-use super::cells;
-use super::layout::ValueRange;
+use super::bin::{Bin, Side};
 use crate::core::bounded::Quantile;
 
 /// `q` times a count may round to just above the whole number that it stands for.
@@ -19,30 +17,6 @@ pub(super) fn read<const N: usize>(bins: &[Bin], qs: [f64; N]) -> [Option<Quanti
         let estimate = estimate.max(lower).min(upper);
         Some(Quantile { lower, estimate, upper: upper.is_finite().then_some(upper) })
     })
-}
-
-#[derive(Clone, Copy)]
-enum Side {
-    Floor,
-    Ceiling,
-}
-
-impl Side {
-    /// Calls `visit(value, count)` so that each sample of the group is at its limit on this side.
-    fn visit(self, range: ValueRange, group: &Group, mut visit: impl FnMut(f64, f64)) {
-        let limits = group.limits.as_deref();
-        let (end, marks, sign) = match self {
-            Self::Floor => (range.low, limits.map(|l| &l.floors), 1.0),
-            Self::Ceiling => (range.high, limits.map(|l| &l.negated_ceilings), -1.0),
-        };
-        let mut unmarked = group.count;
-        for (value, count) in marks.iter().flat_map(|marks| marks.iter()) {
-            let count = count.min(unmarked);
-            unmarked -= count;
-            visit((sign * value).max(range.low).min(range.high), count);
-        }
-        visit(end, unmarked);
-    }
 }
 
 /// Every sample moved as far to one side as it can be.
@@ -136,10 +110,9 @@ fn overlapping(bins: &[Bin]) -> impl Iterator<Item = &[Bin]> {
 fn locate(bins: &[Bin], mut wanted: f64) -> Option<f64> {
     let mut density_changes = Vec::new();
     for bin in bins {
-        let edge = |cell: usize| cells::edge(bin.range, cell as f64 / bin.cells.len() as f64);
-        let mut from = edge(0);
+        let mut from = bin.edge(0);
         for (cell, &count) in bin.cells.iter().enumerate() {
-            let to = edge(cell + 1);
+            let to = bin.edge(cell + 1);
             if count > 0.0 && to > from {
                 let density = f64::from(count) / (to - from);
                 density_changes.extend([(from, density), (to, -density)]);

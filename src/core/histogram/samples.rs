@@ -1,12 +1,11 @@
 //! What a histogram observed between two readings.
 
-use serde::{Deserialize, Serialize};
-
 use super::Layout;
 use super::layout::ValueRange;
+use crate::core::stored::{self, Dictionary};
 
 /// How far the sum of some [`Samples`] can be believed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumIter)]
 pub enum Trust {
     /// The sum narrows the bounds.
     Confirmed,
@@ -17,7 +16,7 @@ pub enum Trust {
 }
 
 /// One delta: how many samples fell in each bucket, and their sum.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Samples {
     layout: Layout,
     /// The index and count of each bucket that holds anything, ascending.
@@ -63,6 +62,30 @@ impl Samples {
             }
             *held > 0
         });
+    }
+
+    /// The caller adds the family and the trust.
+    pub fn to_stored(&self, dictionary: &mut Dictionary) -> stored::Samples {
+        let first = self.counts.first().map_or(0, |&(index, _)| index);
+        let mut counts = Vec::new();
+        for &(index, count) in &self.counts {
+            counts.resize(index - first, 0);
+            counts.push(count);
+        }
+        stored::Samples {
+            buckets: dictionary.add_buckets(self.layout.bounds()),
+            first: first as u32,
+            counts,
+            sum: self.sum,
+            sum_error: (self.sum_error as f32).next_up(),
+            ..Default::default()
+        }
+    }
+
+    pub fn from_stored(stored: &stored::Samples, layout: Layout) -> Self {
+        let counts = (stored.first as usize..).zip(stored.counts.iter().copied());
+        let counts = counts.filter(|&(_, count)| count > 0).collect();
+        Self::new(layout, counts, stored.sum, stored.sum_error.into())
     }
 
     pub(super) fn layout(&self) -> &Layout {

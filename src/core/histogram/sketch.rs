@@ -1,20 +1,20 @@
 //! Samples gathered over some time: where they probably lie, and where they must.
 
-use serde::{Deserialize, Serialize};
-
 use super::bin::{Bin, Group};
 use super::bounds::Slack;
+use super::curve::Curve;
 use super::layout::ValueRange;
 use super::quantile;
 use super::samples::Bucket;
 use crate::core::bounded::Quantile;
+use crate::core::stored;
 
 /// Only targets with ever new layouts get this far. Further buckets share one bin without bounds.
 const MAX_BINS: usize = 512;
 const ANYWHERE: ValueRange = ValueRange { low: 0.0, high: f64::INFINITY };
 
 /// A distribution that can be merged with others, whatever their layouts.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub struct Sketch {
     /// Ascending. They overlap when layouts differ.
     bins: Vec<Bin>,
@@ -34,6 +34,30 @@ impl Sketch {
     /// The samples of rank ⌈qN⌉, or `None` for an empty sketch.
     pub fn quantiles<const N: usize>(&self, qs: [f64; N]) -> [Option<Quantile>; N] {
         quantile::read(&self.bins, qs)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.bins.is_empty()
+    }
+
+    /// Of the samples that certainly belong to it.
+    pub fn curve(&self) -> Curve {
+        Curve::of(&self.bins)
+    }
+
+    /// Notes that up to this many samples are missing, which may have had any value.
+    pub fn add_unknown(&mut self, count: f64) {
+        if count > 0.0 {
+            self.add_estimate(ANYWHERE, &[], 0.0).doubtful.count += count;
+        }
+    }
+
+    pub fn to_stored(&self) -> Vec<stored::Bin> {
+        self.bins.iter().map(Bin::to_stored).collect()
+    }
+
+    pub fn from_stored(bins: &[stored::Bin]) -> Self {
+        Self { bins: bins.iter().map(Bin::from_stored).collect() }
     }
 
     /// Adds one bucket of a delta. `shares` says which part of it is thought to be in each cell.

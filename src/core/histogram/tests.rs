@@ -186,9 +186,43 @@ fn bounds_hold_for_any_part_of_a_partly_merged_sketch() {
 }
 
 #[test]
+fn curves_of_different_layouts_add_and_stay_exact_on_bounds_and_lone_samples() {
+    let mut curve = sketch(&[0.0333, 0.95], Trust::Unusable, &[&[0.01, 0.5, 0.5, 7.0]]).curve();
+    curve.add(&sketch(&BOUNDS, Trust::Confirmed, &[&[0.17], &[1.9]]).curve());
+    let curve = Curve::from_stored(curve.count(), &curve.to_stored()).unwrap();
+    let over = |millis: f64| range(curve.over((millis * 1e6).round() as u64));
+    assert_eq!(curve.count(), 6.0);
+    assert_eq!([33.3, 950.0].map(over), [[5.0, 5.0], [2.0, 2.0]]);
+    // The first layout says of its samples only which bucket they are in.
+    assert_eq!([160.0, 175.0, 2_000.0].map(over), [[3.0, 5.0], [2.0, 4.0], [0.0, 1.0]]);
+}
+
+#[test]
+fn a_curve_stays_small_however_many_are_added_to_it() {
+    let (mut rng, mut estimator, mut curve) =
+        (Rng::with_seed(2), Estimator::default(), Curve::default());
+    let mut all = Vec::new();
+    for _ in 0..720 {
+        let values: Vec<f64> = (0..20).map(|_| 0.05 * 40_f64.powf(rng.f64() * rng.f64())).collect();
+        let mut sketch = Sketch::default();
+        estimator.observe(&samples(&BOUNDS, &values), Trust::Confirmed, &[], &mut sketch);
+        estimator.refresh();
+        curve.add(&sketch.curve());
+        curve = Curve::from_stored(curve.count(), &curve.to_stored()).unwrap();
+        all.extend(values);
+    }
+    assert!(prost::Message::encoded_len(&curve.to_stored()) < 800);
+    for millis in (1..3_000).step_by(7) {
+        let real = all.iter().filter(|&&value| value > millis as f64 / 1e3).count() as f64;
+        let found = curve.over(millis * 1_000_000);
+        assert!(found.lower <= real && real <= found.upper, "{millis} ms: {real}, {found:?}");
+    }
+}
+
+#[test]
 fn a_stored_sketch_reads_the_same() {
     let sketch = sketch(&BOUNDS, Trust::Confirmed, &[&[0.2, 0.21], &[9.0]]);
-    let stored: Sketch = postcard::from_bytes(&postcard::to_stdvec(&sketch).unwrap()).unwrap();
+    let stored = Sketch::from_stored(&sketch.to_stored());
     assert_eq!(stored.quantiles([0.5, 0.99]), sketch.quantiles([0.5, 0.99]));
 }
 
@@ -200,7 +234,7 @@ fn ever_new_layouts_take_bounded_room() {
             let delta = samples(&[1.0, 2.0 + f64::from(step) / 1e4], &[1.5]);
             estimator.observe(&delta, Trust::Plausible, &[], &mut sketch);
         }
-        postcard::to_stdvec(&sketch).unwrap().len()
+        sketch.to_stored().iter().map(prost::Message::encoded_len).sum::<usize>()
     };
     assert_eq!(size_after(0..600), size_after(600..900));
 }
@@ -229,6 +263,11 @@ fn absurd_pages_give_ordered_finite_figures() {
                 assert!(ordered.is_sorted(), "seed {seed}: {bad:?}");
             }
             estimator.refresh();
+        }
+        let curve = sketch.curve();
+        let stored = Curve::from_stored(curve.count(), &curve.to_stored()).unwrap();
+        for bad in [curve, stored].map(|curve| curve.over(300_000_000)) {
+            assert!([bad.lower, bad.estimate, bad.upper].is_sorted(), "seed {seed}: {bad:?}");
         }
         for found in sketch.quantiles([0.5, 0.99]).into_iter().flatten() {
             let ordered = [0.0, found.lower, found.estimate, found.upper.unwrap_or(f64::MAX)];

@@ -1,45 +1,13 @@
-//! A pool's totals and distributions over time, and the figures of a window.
+//! The figures of one window of a pool.
 
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
-use strum::EnumCount;
-
-use crate::core::delta::{Measure, Ratio, Totals};
+use super::measurements::Measurements;
+use crate::core::delta::{Activity, Measure, Ratio, Totals};
 use crate::core::engine::Family;
-use crate::core::histogram::Sketch;
 use crate::core::report::{Distribution, Figures, TrendPoint, Weightings};
 use crate::core::time::{HOUR, MINUTE, Time, duration_label};
-use crate::core::window::{Additive, SLOT, TimeRange, Timeline, When};
-
-/// Totals, and for how many seconds any page has told of them.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Activity {
-    pub totals: Totals,
-    pub covered_seconds: f64,
-}
-
-impl Additive for Activity {
-    fn add(&mut self, other: &Self) {
-        self.totals.add(&other.totals);
-        self.covered_seconds += other.covered_seconds;
-    }
-}
-
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Sketches(pub [Sketch; Family::COUNT]);
-
-impl Additive for Sketches {
-    fn add(&mut self, other: &Self) {
-        self.0.iter_mut().zip(&other.0).for_each(|(ours, theirs)| ours.merge(theirs, 1.0));
-    }
-}
-
-#[derive(Default)]
-pub struct Measurements {
-    pub activity: Timeline<Activity>,
-    pub sketches: Timeline<Sketches>,
-}
+use crate::core::window::{SLOT, TimeRange};
 
 pub(super) fn weightings(request: Ratio, token: Ratio, token_finished: Ratio) -> Weightings {
     // A time per token of zero is a torn page, and has no reciprocal.
@@ -65,33 +33,8 @@ fn abandoned_ratio(totals: &Totals) -> Option<f64> {
 }
 
 impl Measurements {
-    pub fn book(&mut self, mut when: When, totals: &Totals, covered_until: &mut Option<Time>) {
-        self.activity.at(when).totals.add(totals);
-        let new = when.range.extend(covered_until);
-        if when.is_gap && new < when.range.length() {
-            // Other targets have covered the rest of this gap.
-            when = When { range: TimeRange::trailing(when.range.to, new), is_gap: new > SLOT };
-        }
-        if !new.is_zero() {
-            self.activity.at(when).covered_seconds += new.as_secs_f64();
-        }
-    }
-
-    pub fn within(&self, window: TimeRange) -> Activity {
-        let mut sum = Activity::default();
-        self.activity.visit(window, |activity, share| {
-            sum.totals.add_weighted(&activity.totals, share.weight);
-            sum.covered_seconds += activity.covered_seconds * share.weight;
-        });
-        sum
-    }
-
     fn distribution(&self, family: Family, window: TimeRange, totals: &Totals) -> Distribution {
-        let mut merged = Sketch::default();
-        self.sketches.visit(window, |sketches, share| {
-            merged.merge(&sketches.0[family as usize], share.weight);
-        });
-        let [p50, p90, p95, p99] = merged.quantiles([0.5, 0.9, 0.95, 0.99]);
+        let [p50, p90, p95, p99] = self.sketch(family, window).quantiles([0.5, 0.9, 0.95, 0.99]);
         let (count, mean) = (totals[family].count, totals[family].value());
         Distribution { count, mean, p50, p90, p95, p99 }
     }
@@ -140,8 +83,7 @@ impl Measurements {
 
     /// By the minute, or by the slot while there are only a few minutes to show.
     pub fn trend(&self, now: Time) -> Vec<TrendPoint> {
-        let length =
-            self.activity.start().map_or(Duration::ZERO, |start| now.since(start).min(HOUR));
+        let length = self.start().map_or(Duration::ZERO, |start| now.since(start).min(HOUR));
         let step = if length > 5 * MINUTE { MINUTE } else { SLOT };
         let points = length.as_millis().div_ceil(step.as_millis()) as u32;
         let point = |steps_back: u32| {

@@ -1,32 +1,35 @@
 //! One pool's deltas to its figures, SLOs and health.
 
 mod figures;
+mod measurements;
 mod objectives;
+mod pool_ledger;
 mod replica_means;
 mod replicas;
+mod saving;
 mod summary;
 mod target_counts;
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
 use strum::EnumCount;
 
 use super::delta::{Content, Measure};
 use super::engine::Family;
 use super::health;
 use super::histogram::{Estimator, Trust};
+use super::history::PoolTimes;
 use super::labels::{Labels, MODEL_NAME};
 use super::probe::Measurement;
 use super::report::{Congestion, PoolName, StateCounts};
 use super::settings::{CongestionLimits, Indicator, Settings, Slo};
-use super::slo::{Definition, Tally};
+use super::slo::Tally;
 use super::target::Presence;
 use super::time::{DAY, SECOND, Time};
 use super::window::{SLOT, TimeRange, When};
-pub use figures::Measurements;
-pub use objectives::Objectives;
+use measurements::Measurements;
+use objectives::Objectives;
 pub use replica_means::ReplicaMeans;
 pub use replicas::Replicas;
 use target_counts::TargetCounts;
@@ -37,9 +40,9 @@ const LINGER: Duration = DAY;
 pub struct Pool {
     name: Arc<PoolName>,
     target_counts: TargetCounts,
-    pub measurements: Measurements,
-    pub objectives: Objectives,
-    pub times: PoolTimes,
+    measurements: Measurements,
+    objectives: Objectives,
+    times: PoolTimes,
     estimators: [Estimator; Family::COUNT],
     watched_until: Time,
     expected: bool,
@@ -47,15 +50,6 @@ pub struct Pool {
     /// Whether all its labels are still pool labels.
     current: bool,
     limits: CongestionLimits,
-}
-
-/// The moments that a pool remembers across our restart.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-pub struct PoolTimes {
-    /// When it last had a target or a probe, or was expected.
-    pub last_wanted: Time,
-    newest_sample: Option<Time>,
-    covered_until: Option<Time>,
 }
 
 fn name_of(labels: Labels, settings: &Settings) -> Arc<PoolName> {
@@ -126,9 +120,8 @@ impl Pool {
         self.current && (self.is_wanted() || now.since(self.times.last_wanted) < LINGER)
     }
 
-    /// Whether nothing is left to export or to keep.
-    pub fn is_spent(&self, now: Time) -> bool {
-        !self.is_exported(now) && self.objectives.histories.iter().all(|history| history.is_empty())
+    pub fn last_wanted(&self) -> Time {
+        self.times.last_wanted
     }
 
     pub fn is_available(&self, fleet_is_known: bool) -> Option<bool> {
@@ -202,7 +195,7 @@ impl Pool {
                 }
             }
             Content::Samples(batch) => {
-                let sketches = self.measurements.sketches.at(when);
+                let sketches = self.measurements.sketches_at(when);
                 for (family, samples, trust) in batch {
                     // Narrowed bounds take time and room, so only latencies with SLOs get them.
                     let is_bounded = family.indicator().is_some();
@@ -217,7 +210,7 @@ impl Pool {
                         samples,
                         trust,
                         thresholds,
-                        &mut sketches.0[index],
+                        &mut sketches[index],
                     );
                     let tallies =
                         over.into_iter().map(|bad| Tally::new(samples.count() as f64, bad));
@@ -240,18 +233,18 @@ impl Pool {
         self.objectives.book_probe(&self.name.all_labels(), probe, when, measurement);
     }
 
-    /// The upkeep of each slot. Gives the definitions whose history has expired.
-    pub fn age(&mut self, now: Time, settings: &Settings) -> Vec<Definition> {
+    /// How far back its totals are needed.
+    pub fn activity_horizon(&self, settings: &Settings) -> Duration {
+        settings.longest_window().max(self.limits.window).max(health::LOOKBACK)
+    }
+
+    /// Call it once a slot.
+    pub fn age(&mut self, now: Time, settings: &Settings) {
         // The delivery diagnosis reads quantiles of the last minutes, whatever the windows are.
         let window = settings.longest_window().max(health::RECENT);
-        self.measurements.sketches.age(now, window);
-        self.measurements.activity.age(now, window.max(self.limits.window).max(health::LOOKBACK));
-        if self.is_exported(now) {
-            self.estimators.iter_mut().for_each(Estimator::refresh);
-        } else {
-            self.estimators = Default::default();
-        }
-        self.objectives.age(now)
+        self.measurements.age(now, window, self.activity_horizon(settings));
+        self.estimators.iter_mut().for_each(Estimator::refresh);
+        self.objectives.age(now);
     }
 
     fn is_idle(&self, now: Time) -> bool {

@@ -1,26 +1,27 @@
-//! The SLOs that match one pool, and the histories behind them.
+//! The SLOs that match one pool, and the ledgers behind them.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use strum::EnumCount;
 
+use super::pool_ledger::PoolLedger;
 use crate::core::engine::Family;
 use crate::core::labels::{Labels, PROBE};
 use crate::core::probe::{Measurement, is_bad};
 use crate::core::report::{SloReport, Verdict};
 use crate::core::settings::{Indicator, Slo};
-use crate::core::slo::{self, Definition, History, Tally};
-use crate::core::time::Time;
+use crate::core::slo::{self, Definition, Tally};
+use crate::core::time::{HOUR, Time};
 use crate::core::window::{Additive, TimeRange, When};
 
 #[derive(Default)]
-pub struct Objectives {
-    /// Those in use come first. The rest wait for their definition to come back.
-    pub histories: Vec<History>,
-    in_use: usize,
+pub(super) struct Objectives {
+    ledgers: Vec<PoolLedger>,
+    /// Ledgers that no SLO uses, and since when. One may be back soon, as when a probe finds its pool.
+    unused: Vec<(PoolLedger, Option<Time>)>,
     tracked: Vec<Tracked>,
-    /// For each family, its thresholds and the history of each.
+    /// For each family, its thresholds and the ledger of each.
     thresholds: [(Vec<f64>, Vec<usize>); Family::COUNT],
     /// The counters of SLOs that a reload removed, so that they do not fall if they return.
     retired: BTreeMap<String, Tally>,
@@ -28,7 +29,8 @@ pub struct Objectives {
 
 struct Tracked {
     slo: Arc<Slo>,
-    history: usize,
+    ledger: usize,
+    /// Since this process started.
     counted: Tally,
 }
 
@@ -39,65 +41,93 @@ fn with_probe(pool: &Labels, probe: &str) -> Labels {
 }
 
 impl Objectives {
-    /// Tracks those of `slos` that match, and names those whose new definition has no history.
+    /// The ledgers wait for [`Self::select`].
+    pub fn with(ledgers: Vec<PoolLedger>) -> Self {
+        Self { ledgers, ..Self::default() }
+    }
+
+    /// Tracks those of `slos` that match, and names those that have changed in a way for which no
+    /// curve can judge the past.
     pub fn select(&mut self, slos: &[Arc<Slo>], pool: &Labels, probes: &[String]) -> Vec<String> {
-        self.retired.extend(self.tracked.drain(..).map(|old| (old.slo.name.clone(), old.counted)));
-        (self.in_use, self.thresholds) = Default::default();
-        let mut afresh = Vec::new();
+        let mut chosen: Vec<&Arc<Slo>> = Vec::new();
         for slo in slos {
             let matches = if slo.indicator.is_probe() {
                 probes.iter().any(|probe| slo.selects(&with_probe(pool, probe)))
             } else {
                 slo.selects(pool)
             };
-            if !matches || self.tracked.iter().any(|tracked| tracked.slo.name == slo.name) {
-                continue;
+            if matches && chosen.iter().all(|other| other.name != slo.name) {
+                chosen.push(slo);
             }
-            let had_history = self.histories.iter().any(|old| old.upkeep.slo_name == slo.name);
-            let known = self.histories.len();
-            let history = self.use_history(slo);
-            if had_history && self.histories.len() > known {
-                afresh.push(slo.name.clone());
-            }
-            let counted = self.retired.remove(&slo.name).unwrap_or_default();
-            self.tracked.push(Tracked { slo: Arc::clone(slo), history, counted });
         }
+        self.retired.extend(self.tracked.drain(..).map(|old| (old.slo.name.clone(), old.counted)));
+        self.thresholds = Default::default();
+        let mut known = std::mem::take(&mut self.unused);
+        known.extend(self.ledgers.drain(..).map(|ledger| (ledger, None)));
+        let starts_afresh = |slo: &&&Arc<Slo>| {
+            let (definition, mut known) = (Definition::of(slo), known.iter().map(|(each, _)| each));
+            !definition.has_curves()
+                && known.clone().any(|ledger| ledger.slo() == slo.name)
+                && known.all(|ledger| *ledger.definition() != definition)
+        };
+        let afresh = chosen.iter().filter(starts_afresh).map(|slo| slo.name.clone()).collect();
+
+        // The longest period first, since it decides how much a shared ledger holds.
+        let mut by_period = chosen.clone();
+        by_period.sort_by_key(|slo| std::cmp::Reverse(slo.period));
+        for slo in by_period {
+            let definition = Definition::of(slo);
+            if self.place_of(&definition).is_none() {
+                let old = known.iter().position(|(each, _)| *each.definition() == definition);
+                self.add(
+                    slo,
+                    old.map_or(PoolLedger::new(definition), |at| known.swap_remove(at).0),
+                );
+            }
+        }
+        for slo in chosen {
+            let Some(ledger) = self.place_of(&Definition::of(slo)) else { continue };
+            let counted = self.retired.remove(&slo.name).unwrap_or_default();
+            self.tracked.push(Tracked { slo: Arc::clone(slo), ledger, counted });
+        }
+        known.iter_mut().for_each(|(ledger, _)| ledger.retire());
+        self.unused = known;
         afresh
     }
 
-    fn use_history(&mut self, slo: &Slo) -> usize {
-        let mut index = self.history_index(Definition::of(slo));
-        if index >= self.in_use {
-            self.histories.swap(index, self.in_use);
-            index = self.in_use;
-            self.in_use += 1;
-            if let Some((family, threshold)) = Family::of(slo.indicator).zip(slo.threshold) {
-                let (thresholds, histories) = &mut self.thresholds[family as usize];
-                thresholds.push(threshold);
-                histories.push(index);
-            }
-        }
-        let upkeep = &mut self.histories[index].upkeep;
-        upkeep.horizon = upkeep.horizon.max(slo.period);
-        upkeep.slo_name.clone_from(&slo.name);
-        index
+    fn place_of(&self, definition: &Definition) -> Option<usize> {
+        self.ledgers.iter().position(|ledger| ledger.definition() == definition)
     }
 
-    /// Where the history of a definition is, which is added if it is new.
-    pub fn history_index(&mut self, definition: Definition) -> usize {
-        self.histories.iter().position(|each| each.definition == definition).unwrap_or_else(|| {
-            self.histories.push(History::new(definition));
-            self.histories.len() - 1
-        })
+    fn add(&mut self, slo: &Slo, mut ledger: PoolLedger) {
+        if let Some((family, threshold)) = Family::of(slo.indicator).zip(slo.threshold) {
+            let (thresholds, ledgers) = &mut self.thresholds[family as usize];
+            thresholds.push(threshold);
+            ledgers.push(self.ledgers.len());
+        }
+        ledger.serve(&slo.name, slo.period);
+        self.ledgers.push(ledger);
+    }
+
+    pub fn in_use(&self) -> impl Iterator<Item = &PoolLedger> {
+        self.ledgers.iter()
+    }
+
+    pub fn in_use_mut(&mut self) -> impl Iterator<Item = &mut PoolLedger> {
+        self.ledgers.iter_mut()
+    }
+
+    pub fn unused_mut(&mut self) -> impl Iterator<Item = &mut PoolLedger> {
+        self.unused.iter_mut().map(|(ledger, _)| ledger)
     }
 
     pub fn thresholds(&self, family: Family) -> &[f64] {
         &self.thresholds[family as usize].0
     }
 
-    fn book(&mut self, history: usize, when: When, tally: Tally) {
-        self.histories[history].ledger.at(when).add(&tally);
-        for tracked in self.tracked.iter_mut().filter(|tracked| tracked.history == history) {
+    fn book(&mut self, ledger: usize, when: When, tally: Tally) {
+        self.ledgers[ledger].book(when, &tally);
+        for tracked in self.tracked.iter_mut().filter(|tracked| tracked.ledger == ledger) {
             tracked.counted.add(&tally);
         }
     }
@@ -110,16 +140,16 @@ impl Objectives {
         tallies: impl Iterator<Item = Tally>,
     ) {
         for (position, tally) in tallies.enumerate() {
-            if let Some(&history) = self.thresholds[family as usize].1.get(position) {
-                self.book(history, when, tally);
+            if let Some(&ledger) = self.thresholds[family as usize].1.get(position) {
+                self.book(ledger, when, tally);
             }
         }
     }
 
     pub fn book_indicator(&mut self, indicator: Indicator, when: When, tally: Tally) {
-        for history in 0..self.in_use {
-            if self.histories[history].definition.indicator == indicator {
-                self.book(history, when, tally);
+        for ledger in 0..self.ledgers.len() {
+            if self.ledgers[ledger].definition().indicator == indicator {
+                self.book(ledger, when, tally);
             }
         }
     }
@@ -133,39 +163,39 @@ impl Objectives {
     ) {
         let labels = with_probe(pool, probe);
         for position in 0..self.tracked.len() {
-            let Tracked { slo, history, .. } = &self.tracked[position];
+            let Tracked { slo, ledger, .. } = &self.tracked[position];
             if slo.indicator.is_probe()
                 && slo.selects(&labels)
                 && let Some(bad) = is_bad(slo.indicator, slo.threshold, measurement)
             {
-                self.book(*history, when, Tally::all(1.0, bad));
+                self.book(*ledger, when, Tally::all(1.0, bad));
             }
         }
     }
 
-    /// Notes a range as covered, for the indicators that `applies` accepts.
+    /// Notes a time as covered, for the indicators that `applies` accepts.
     pub fn cover(&mut self, range: TimeRange, applies: impl Fn(Indicator) -> bool) {
-        let in_use = self.histories[..self.in_use].iter_mut();
-        in_use.filter(|each| applies(each.definition.indicator)).for_each(|each| each.cover(range));
+        let covered = self.in_use_mut().filter(|each| applies(each.definition().indicator));
+        covered.for_each(|ledger| ledger.cover(range));
     }
 
-    /// Gives the definitions that are neither in use nor have anything left.
-    pub fn age(&mut self, now: Time) -> Vec<Definition> {
-        self.histories.iter_mut().for_each(|history| history.age(now));
-        let expired = self.histories.extract_if(self.in_use.., |history| history.is_empty());
-        expired.map(|history| history.definition).collect()
+    pub fn age(&mut self, now: Time) {
+        self.in_use_mut().for_each(|ledger| ledger.age(now));
+        self.unused.retain_mut(|(ledger, since)| {
+            now.since(*since.get_or_insert(now)) < HOUR || !ledger.is_saved()
+        });
     }
 
     pub fn verdicts(&self, now: Time) -> impl Iterator<Item = (&str, Verdict)> {
-        self.tracked.iter().map(move |Tracked { slo, history, .. }| {
-            (slo.name.as_str(), slo::verdict(slo, &self.histories[*history], now))
+        self.tracked.iter().map(move |Tracked { slo, ledger, .. }| {
+            (slo.name.as_str(), slo::verdict(slo, self.ledgers[*ledger].ledger(), now))
         })
     }
 
     pub fn report(&self, now: Time, is_missing: impl Fn(Indicator) -> bool) -> Vec<SloReport> {
-        let report = |Tracked { slo, history, counted }: &Tracked| SloReport {
+        let report = |Tracked { slo, ledger, counted }: &Tracked| SloReport {
             source_missing: is_missing(slo.indicator),
-            ..slo::report(slo, &self.histories[*history], *counted, now)
+            ..slo::report(slo, self.ledgers[*ledger].ledger(), *counted, now)
         };
         self.tracked.iter().map(report).collect()
     }

@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-use super::history::{History, Seen};
+use super::ledger::{Ledger, Seen};
 use crate::core::report::Verdict;
 use crate::core::settings::{Alerts, Indicator, Slo};
 use crate::core::time::{DAY, HOUR, MINUTE, Time};
@@ -40,17 +40,18 @@ impl Pair {
     }
 
     /// Whether it would fire on the estimate alone, and whether it fires.
-    fn judge(&self, slo: &Slo, history: &History, now: Time) -> (bool, bool) {
+    fn judge(&self, slo: &Slo, ledger: &Ledger, now: Time) -> (bool, bool) {
         let exceeds = |bad: f64, seen: &Seen, burn: f64| {
             bad > seen.judged_events() * slo.budget() * burn * (1.0 + ROUNDING)
         };
         let factor = self.factor(slo.period);
-        let old_enough = history.upkeep.since.is_some_and(|since| now.since(since) >= self.short);
-        let short = history.over(now, self.short);
+        let old_enough =
+            ledger.coverage.start().is_some_and(|since| now.since(since) >= self.short);
+        let short = ledger.over(now, self.short);
         if !old_enough || !exceeds(short.certain.bad.estimate, &short, factor) {
             return (false, false);
         }
-        let long = history.over(now, self.long);
+        let long = ledger.over(now, self.long);
         let enough = |count: f64| count + ROUNDING >= f64::from(slo.min_bad_events);
         let likely = exceeds(long.certain.bad.estimate * long.coverage, &long, factor)
             && enough(long.certain.bad.estimate)
@@ -69,10 +70,10 @@ pub fn factor(window: Duration, period: Duration) -> Option<f64> {
     PAIRS.iter().find(|pair| pair.long == window).map(|pair| pair.factor(period))
 }
 
-pub fn verdict(slo: &Slo, history: &History, now: Time) -> Verdict {
+pub fn verdict(slo: &Slo, ledger: &Ledger, now: Time) -> Verdict {
     let (mut fast, mut slow, mut likely_fast) = (false, false, false);
     for pair in PAIRS.iter().filter(|_| slo.alerts != Alerts::None) {
-        let (likely, fires) = pair.judge(slo, history, now);
+        let (likely, fires) = pair.judge(slo, ledger, now);
         likely_fast |= likely && pair.pages;
         fast |= fires && pair.pages;
         slow |= fires && !pair.pages;
@@ -89,7 +90,7 @@ pub fn verdict(slo: &Slo, history: &History, now: Time) -> Verdict {
 mod tests {
     use super::*;
     use crate::core::report::Bounded;
-    use crate::core::slo::{Definition, Tally};
+    use crate::core::slo::Tally;
     use crate::core::window::{Additive, TimeRange, When};
 
     const PAGE: Verdict = Verdict { page: true, ticket: false, undecided: false };
@@ -103,16 +104,15 @@ mod tests {
 
     /// The verdict after this many minutes with this tally in each.
     fn after(slo: &Slo, minutes: u32, each: Tally) -> Verdict {
-        let mut history = History::new(Definition::of(slo));
-        history.upkeep.horizon = slo.period;
+        let mut ledger = Ledger::default();
         let mut now = Time::default();
         for _ in 0..minutes {
             now = now + MINUTE;
-            history.cover(TimeRange::trailing(now, MINUTE));
-            history.ledger.at(When::during(TimeRange::trailing(now, MINUTE))).add(&each);
-            history.age(now);
+            ledger.coverage.add(TimeRange::trailing(now, MINUTE));
+            ledger.tallies.at(When::during(TimeRange::trailing(now, MINUTE))).add(&each);
+            ledger.age(now, slo.period);
         }
-        verdict(slo, &history, now)
+        verdict(slo, &ledger, now)
     }
 
     fn of_100(lower: f64, estimate: f64) -> Tally {

@@ -1,7 +1,9 @@
 //! Objectives: their events over time, their burn and budget, and when they alert.
 
 mod alerts;
-mod history;
+mod definition;
+mod ledger;
+mod tally;
 
 use std::time::Duration;
 
@@ -9,12 +11,14 @@ use super::report::{Bounded, BurnWindow, SloReport};
 use super::settings::Slo;
 use super::time::{Time, duration_label};
 pub use alerts::{factor, verdict};
-pub use history::{Definition, History, Tally, Upkeep};
+pub use definition::Definition;
+pub use ledger::Ledger;
+pub use tally::Tally;
 
 /// `counted` holds the events since this process started.
-pub fn report(slo: &Slo, history: &History, counted: Tally, now: Time) -> SloReport {
+pub fn report(slo: &Slo, ledger: &Ledger, counted: Tally, now: Time) -> SloReport {
     let window = |length: Duration| {
-        let seen = history.over(now, length);
+        let seen = ledger.over(now, length);
         BurnWindow {
             window: duration_label(length),
             events: seen.spread.events,
@@ -47,8 +51,8 @@ pub fn report(slo: &Slo, history: &History, counted: Tally, now: Time) -> SloRep
             .and_then(|period| period.burn_rate)
             .map(remaining),
         windows,
-        history_since_timestamp_seconds: history.upkeep.since.map(Time::seconds),
+        history_since_timestamp_seconds: ledger.coverage.start().map(Time::seconds),
         source_missing: false,
-        alert_active: verdict(slo, history, now),
+        alert_active: verdict(slo, ledger, now),
     }
 }

@@ -2,18 +2,20 @@
 
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
+use super::{Target, TargetId};
+use prost::Message;
 
-use super::Target;
 use super::baseline::Baseline;
 use super::progress::Progress;
 use crate::core::failure::{Failure, Reason};
+use crate::core::history::StoredTarget;
+use crate::core::stored::{self, Dictionary};
 use crate::core::time::{DAY, Time};
 
 /// Models that one target may name within a day, so that it cannot use up the fleet's pools.
 pub const MAX_MODELS: usize = 64;
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Default)]
 pub struct TargetCheckpoint {
     pub(super) baseline: Baseline,
     pub(super) identity: Identity,
@@ -24,7 +26,7 @@ pub struct TargetCheckpoint {
 }
 
 /// What belongs to the pod or server rather than to its address, which another may get.
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Default)]
 pub(super) struct Identity {
     pub name: Arc<str>,
     pub discovered: Time,
@@ -36,6 +38,47 @@ pub(super) struct Identity {
 }
 
 impl TargetCheckpoint {
+    pub fn to_stored(&self, url: &TargetId) -> StoredTarget {
+        let mut dictionary = Dictionary::default();
+        let mut baseline = self.baseline.to_stored(&mut dictionary);
+        for (key, progress) in &self.identity.progress {
+            baseline.progress.push(progress.to_stored(dictionary.add_text(key)));
+        }
+        for (model, seen) in &self.models_seen {
+            let (model, time) = (dictionary.add_text(model), seen.millis());
+            baseline.models_seen.push(stored::ModelSeen { model, time });
+        }
+        StoredTarget {
+            url: Arc::clone(url),
+            name: Arc::clone(&self.identity.name),
+            discovered: self.identity.discovered,
+            answered: self.identity.answered,
+            departed: self.departed,
+            models: self.identity.models.clone(),
+            dictionary,
+            baseline: baseline.encode_to_vec(),
+        }
+    }
+
+    /// `None` if it makes no sense.
+    pub fn from_stored(target: StoredTarget) -> Option<Self> {
+        let StoredTarget { name, discovered, answered, departed, models, dictionary, .. } = target;
+        let stored = stored::Baseline::decode(&target.baseline[..]).ok()?;
+        let progress = stored.progress.iter().map(|each| {
+            Some((dictionary.text(each.key)?.as_ref().into(), Progress::from_stored(each)))
+        });
+        let progress = progress.collect::<Option<_>>()?;
+        let models_seen = stored.models_seen.iter().map(|each| {
+            Some((Arc::clone(dictionary.text(each.model)?), Time::from_millis(each.time)))
+        });
+        Some(Self {
+            baseline: Baseline::from_stored(&stored, &dictionary)?,
+            identity: Identity { name, discovered, answered, models, progress },
+            departed,
+            models_seen: models_seen.collect::<Option<_>>()?,
+        })
+    }
+
     pub fn departed(&self) -> Option<Time> {
         self.departed
     }

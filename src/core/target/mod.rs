@@ -7,7 +7,7 @@ mod observation;
 mod progress;
 mod watched;
 
-pub use baseline::{MAX_SERIES, RETENTION, ScrapeContext};
+pub use baseline::{LastPages, MAX_SERIES, RETENTION, ScrapeContext};
 pub use checkpoint::{MAX_MODELS, TargetCheckpoint};
 pub use listing::{Phase, Source, Target, TargetId, make_names_distinct};
 pub use observation::{Observation, Presence};

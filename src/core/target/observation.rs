@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use crate::core::delta::Content;
+use crate::core::history::Restart;
 use crate::core::notice::Notice;
 use crate::core::report::TargetState;
 use crate::core::window::When;
@@ -15,8 +16,8 @@ pub struct Observation {
     /// Each with its model.
     pub deltas: Vec<(Arc<str>, When, Content)>,
     pub notices: Vec<Notice>,
-    /// A process was seen for the first time, so a crash before the next write would lose its counts.
-    pub is_new_process: bool,
+    /// Set when a process is seen for the first time, since a crash would lose its counts.
+    pub restart: Option<Restart>,
 }
 
 /// What one target brings to one pool.

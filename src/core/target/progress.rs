@@ -2,12 +2,11 @@
 
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
-
 use crate::core::engine::{Dialect, Engine};
+use crate::core::stored;
 use crate::core::time::Time;
 
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Progress {
     /// The token counters added up. Any change is progress, a restart's fall too.
     tokens: Option<u64>,
@@ -19,6 +18,25 @@ pub struct Progress {
 }
 
 impl Progress {
+    pub fn to_stored(self, key: u32) -> stored::Progress {
+        stored::Progress {
+            key,
+            tokens: self.tokens,
+            last_moved: self.last_moved.map(Time::millis),
+            stuck_since: self.stuck_since.map(Time::millis),
+            stuck_millis: self.stuck_for.as_millis() as u64,
+        }
+    }
+
+    pub fn from_stored(stored: &stored::Progress) -> Self {
+        Self {
+            tokens: stored.tokens,
+            last_moved: stored.last_moved.map(Time::from_millis),
+            stuck_since: stored.stuck_since.map(Time::from_millis),
+            stuck_for: Duration::from_millis(stored.stuck_millis),
+        }
+    }
+
     pub fn observe(&mut self, engine: &Engine, dialect: &Dialect, now: Time) {
         let counts = &engine.counts;
         let counters = dialect.progress_counters.iter().map(|&counter| counts.counter(counter));

@@ -5,11 +5,12 @@ use std::time::Duration;
 
 use strum::IntoEnumIterator;
 
-use super::baseline::Outcome;
+use super::baseline::{LastPages, Outcome};
 use super::progress::Progress;
 use super::{Observation, Phase, Presence, ScrapeContext, Target, TargetCheckpoint};
 use crate::core::engine::{Load, Snapshot};
 use crate::core::failure::{Failure, Reason};
+use crate::core::history::Restart;
 use crate::core::labels::MODEL_NAME;
 use crate::core::notice::Notice;
 use crate::core::report::{FailureCount, TargetReport, TargetState};
@@ -70,6 +71,10 @@ impl WatchedTarget {
 
     pub fn checkpoint(&self) -> &TargetCheckpoint {
         &self.checkpoint
+    }
+
+    pub fn into_checkpoint(self) -> TargetCheckpoint {
+        self.checkpoint
     }
 
     pub fn is_tried(&self) -> bool {
@@ -238,8 +243,14 @@ impl WatchedTarget {
             presence: presence.collect(),
             deltas: deltas.collect(),
             notices,
-            is_new_process: outcome.is_new_process,
+            restart: outcome.last_pages.map(|pages| self.restart(pages, now)),
         }
+    }
+
+    fn restart(&self, pages: LastPages, time: Time) -> Restart {
+        let Target { id: url, name, labels, source, .. } = self.listing.clone();
+        let (dictionary, pages) = pages.encode();
+        Restart { time, url, name, source, labels, dictionary, pages }
     }
 
     /// Those of one model, or all.

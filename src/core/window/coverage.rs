@@ -2,15 +2,13 @@
 
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
-
 use super::TimeRange;
 use crate::core::time::Time;
 
 const MAX_RANGES: usize = 128;
 
 /// Ranges in order, with a hole between each two.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub struct Coverage(Vec<TimeRange>);
 
 impl Coverage {
@@ -35,6 +33,18 @@ impl Coverage {
 
     pub fn within(&self, window: TimeRange) -> Duration {
         self.0.iter().map(|range| range.overlap(window)).sum()
+    }
+
+    pub fn add_all(&mut self, other: &Self) {
+        other.ranges().for_each(|range| self.add(range));
+    }
+
+    pub fn ranges(&self) -> impl Iterator<Item = TimeRange> {
+        self.0.iter().copied()
+    }
+
+    pub fn start(&self) -> Option<Time> {
+        self.0.first().map(|range| range.from)
     }
 
     pub fn forget_before(&mut self, time: Time) {

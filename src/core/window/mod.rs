@@ -1,9 +1,13 @@
 //! Sums over trailing time, in bounded memory.
 
+mod additive;
 mod coverage;
 mod range;
+mod slots;
 mod timeline;
 
+pub use additive::Additive;
 pub use coverage::Coverage;
-pub use range::{TimeRange, When};
-pub use timeline::{Additive, Entry, PARTS, SLOT, Share, Timeline};
+pub use range::{Share, TimeRange, When};
+pub use slots::{Slot, Slots};
+pub use timeline::{SLOT, Timeline};

@@ -2,12 +2,10 @@
 
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
-
 use crate::core::time::Time;
 
 /// The time after `from`, up to and including `to`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct TimeRange {
     pub from: Time,
     pub to: Time,
@@ -30,6 +28,11 @@ impl TimeRange {
         self.to.since(from)
     }
 
+    /// The start of the slot of this length in which it ends.
+    pub fn last_slot(self, length: Duration) -> Time {
+        (self.to - Duration::from_millis(1)).floor(length)
+    }
+
     pub fn hull(self, other: Self) -> Self {
         Self { from: self.from.min(other.from), to: self.to.max(other.to) }
     }
@@ -40,7 +43,7 @@ impl TimeRange {
 }
 
 /// When something happened.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct When {
     pub range: TimeRange,
     /// Whether the range is so long that spreading the events evenly over it is a guess.
@@ -57,4 +60,24 @@ impl When {
         let range = TimeRange { from: from.min(to), to };
         Self { range, is_gap: range.length() > interval.saturating_mul(3) }
     }
+
+    /// `None` if it is outside the window.
+    pub fn share_in(self, window: TimeRange) -> Option<Share> {
+        let Self { range, is_gap } = self;
+        if range.from >= window.from && range.to > window.from && range.to <= window.to {
+            return Some(Share { weight: 1.0, is_guess: false });
+        }
+        let inside = range.overlap(window);
+        let weight = || inside.div_duration_f64(range.length());
+        (!inside.is_zero()).then(|| Share { weight: weight(), is_guess: is_gap })
+    }
+}
+
+/// How much of something belongs to a window.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Share {
+    /// Below 1 where the window's edge cuts it.
+    pub weight: f64,
+    /// The edge cuts a gap, so any part of its events may be inside.
+    pub is_guess: bool,
 }

@@ -3,9 +3,7 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
-
-use super::{TimeRange, When};
+use super::{Additive, Share, TimeRange, When};
 use crate::core::time::{DAY, HOUR, MINUTE, Time};
 
 /// The length of the youngest slots.
@@ -20,28 +18,15 @@ const TIERS: [(Duration, Duration); 4] = [
 ];
 /// The part after the tiers. A gap stays whole there, so that its sums stay exact.
 const GAPS: usize = TIERS.len();
-pub const PARTS: usize = GAPS + 1;
+const PARTS: usize = GAPS + 1;
 const MAX_GAPS: usize = 32;
-
-pub trait Additive: Default {
-    fn add(&mut self, other: &Self);
-}
 
 /// What happened in one slot or gap. The range is that of its events, and may be shorter or longer
 /// than the slot in which it ends.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Entry<T> {
+#[derive(Clone, Debug)]
+struct Entry<T> {
     range: TimeRange,
     value: T,
-}
-
-/// How much of an entry belongs to a window.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Share {
-    /// Below 1 where the window's edge cuts the entry.
-    pub weight: f64,
-    /// The edge cuts a gap, so any part of its events may be inside.
-    pub is_guess: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -68,13 +53,28 @@ impl<T: Additive> Timeline<T> {
         if when.is_gap { self.gap(when.range) } else { self.slot(0, when.range) }
     }
 
+    /// The same for events of any age, which go straight to the slots of that age.
+    pub fn at_age(&mut self, when: When, now: Time) -> &mut T {
+        match self.tier_for(when, now) {
+            Some(tier) => self.slot(tier, when.range),
+            None => self.gap(when.range),
+        }
+    }
+
+    /// `None` for a gap, until it is no longer than the slots of its age, and so no more of a guess.
+    fn tier_for(&self, when: When, now: Time) -> Option<usize> {
+        let tier = TIERS.iter().position(|(_, stay)| now.since(when.range.to) < *stay).unwrap_or(0);
+        let is_guess = when.is_gap && (tier == 0 || when.range.length() > self.slot_length(tier));
+        (!is_guess).then_some(tier)
+    }
+
     fn slot_length(&self, tier: usize) -> Duration {
         TIERS[tier].0.max(self.youngest_slot)
     }
 
     fn slot(&mut self, tier: usize, range: TimeRange) -> &mut T {
         let length = self.slot_length(tier);
-        let slot_of = |range: TimeRange| (range.to - Duration::from_millis(1)).floor(length);
+        let slot_of = |range: TimeRange| range.last_slot(length);
         let slots = &self.parts[tier];
         let after = slots.iter().rposition(|entry| slot_of(entry.range) <= slot_of(range));
         let same = after.filter(|&index| slot_of(slots[index].range) == slot_of(range));
@@ -139,15 +139,10 @@ impl<T: Additive> Timeline<T> {
             }
         }
         for gap in std::mem::take(&mut self.parts[GAPS]) {
-            let tier =
-                TIERS.iter().position(|(_, stay)| now.since(gap.range.to) < *stay).unwrap_or(0);
-            if gap.range.to > expired {
-                if tier == 0 || gap.range.length() > self.slot_length(tier) {
-                    self.parts[GAPS].push_back(gap);
-                    continue;
-                }
-                // No longer than the slots of its age, it is no more of a guess than they are.
-                self.slot(tier, gap.range).add(&gap.value);
+            match self.tier_for(When { range: gap.range, is_gap: true }, now) {
+                _ if gap.range.to <= expired => {}
+                Some(tier) => self.slot(tier, gap.range).add(&gap.value),
+                None => self.parts[GAPS].push_back(gap),
             }
         }
     }
@@ -159,11 +154,8 @@ impl<T: Additive> Timeline<T> {
             let recent =
                 entries.iter().rev().take_while(|entry| is_gap || entry.range.to > window.from);
             for Entry { range, value } in recent {
-                if range.from >= window.from && range.to > window.from && range.to <= window.to {
-                    visit(value, Share { weight: 1.0, is_guess: false });
-                } else if !range.overlap(window).is_zero() {
-                    let weight = range.overlap(window).div_duration_f64(range.length());
-                    visit(value, Share { weight, is_guess: is_gap });
+                if let Some(share) = (When { range: *range, is_gap }).share_in(window) {
+                    visit(value, share);
                 }
             }
         }
@@ -174,14 +166,11 @@ impl<T: Additive> Timeline<T> {
         self.parts.iter().flatten().map(|entry| entry.range.from).min()
     }
 
-    /// By their numbers, for the store.
-    pub fn parts(&self) -> impl Iterator<Item = (usize, &VecDeque<Entry<T>>)> {
-        self.parts.iter().enumerate()
-    }
-
-    /// Where to put a part back that the store kept.
-    pub fn part_mut(&mut self, part: usize) -> Option<&mut VecDeque<Entry<T>>> {
-        self.parts.get_mut(part)
+    pub fn iter(&self) -> impl Iterator<Item = (When, &T)> {
+        self.parts.iter().enumerate().flat_map(|(part, entries)| {
+            let is_gap = part == GAPS;
+            entries.iter().map(move |entry| (When { range: entry.range, is_gap }, &entry.value))
+        })
     }
 }
 

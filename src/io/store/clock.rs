@@ -5,12 +5,30 @@ use std::time::Duration;
 
 use thiserror::Error;
 
-use crate::core::record::ClockReading;
+use super::tables::HeadRow;
 use crate::core::time::{HOUR, Time, duration_label};
 use crate::io::clock::wall_clock;
 
 /// Long enough to empty the windows that page, and short enough to keep the budget.
 const ASSUMED_ABSENCE: Duration = HOUR.saturating_mul(6);
+
+/// What the clocks read at one moment, to find out later how long the exporter was away.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct ClockReading {
+    /// The core's time.
+    pub time: Time,
+    pub wall: Time,
+    /// The machine's boot id and the time since that boot, where the system tells them.
+    pub boot: Option<(String, Duration)>,
+}
+
+impl ClockReading {
+    pub fn of(head: &HeadRow) -> Self {
+        let uptime = head.uptime_ms.map(|millis| Duration::from_millis(millis.cast_unsigned()));
+        let [time, wall] = [head.time_ms, head.wall_ms].map(Time::from_millis);
+        Self { time, wall, boot: head.boot_id.clone().zip(uptime) }
+    }
+}
 
 /// The system's clocks now, beside the core's `time`.
 pub(super) fn read(time: Time) -> ClockReading {
@@ -43,19 +61,21 @@ pub(super) enum Doubt {
     TooLong(Duration),
 }
 
-/// The time between two readings. Nobody can set the time since boot, so it is preferred.
+/// The time between two readings. Nobody can set the time since boot, so it is always believed.
 pub(super) fn time_away(
     saved: &ClockReading,
     now: &ClockReading,
     longest_period: Duration,
 ) -> Away {
-    let measured = match (&saved.boot, &now.boot) {
-        (Some((saved_id, then)), Some((id, now))) if saved_id == id => now.checked_sub(*then),
-        _ => (now.wall >= saved.wall).then(|| now.wall.since(saved.wall)),
+    let (measured, is_proven) = match (&saved.boot, &now.boot) {
+        (Some((saved_id, then)), Some((id, now))) if saved_id == id => {
+            (now.checked_sub(*then), true)
+        }
+        _ => ((now.wall >= saved.wall).then(|| now.wall.since(saved.wall)), false),
     };
     match measured {
         None => Away { duration: Duration::ZERO, doubt: Some(Doubt::Backwards) },
-        Some(measured) if measured > longest_period => {
+        Some(measured) if measured > longest_period && !is_proven => {
             Away { duration: ASSUMED_ABSENCE, doubt: Some(Doubt::TooLong(measured)) }
         }
         Some(duration) => Away { duration, doubt: None },
@@ -95,6 +115,13 @@ mod tests {
     fn a_negative_absence_counts_as_none() {
         assert_eq!(away(999_999, None), (0, Some(Doubt::Backwards)));
         assert_eq!(away(1_000_300, Some(("a", 499))), (0, Some(Doubt::Backwards)));
+    }
+
+    #[test]
+    fn an_absence_that_uptime_proves_is_believed_however_long() {
+        assert_eq!(away(0, Some(("a", 5_000_500))), (5_000_000, None));
+        // Another boot may be another machine's, whose uptime proves nothing.
+        assert_eq!(away(6_000_000, Some(("b", 3_000_000))).0, 21_600);
     }
 
     #[test]

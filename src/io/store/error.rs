@@ -24,7 +24,7 @@ pub enum OpenError {
 }
 
 #[derive(Debug, Error)]
-pub(super) enum Fault {
+pub enum Fault {
     #[error(transparent)]
     Refused(#[from] OpenError),
     #[error("the file is corrupt: {0}")]

@@ -33,6 +33,27 @@ impl Folder {
         self.path.join(DATABASE)
     }
 
+    /// Where a new history is written before it takes the place of any other.
+    pub fn draft(&self) -> PathBuf {
+        self.path.join("history.new")
+    }
+
+    /// Makes the draft the history, in one step that outlasts a power cut.
+    pub fn adopt_draft(&self) -> io::Result<()> {
+        fs::rename(self.draft(), self.database())?;
+        // Not every file system can sync a folder.
+        let _ = File::open(&self.path).and_then(|folder| folder.sync_all());
+        Ok(())
+    }
+
+    /// Copies a history without a log, for whoever goes back to the exporter that wrote it.
+    pub fn keep_copy(&self, format: i64) -> io::Result<String> {
+        let name = format!("{DATABASE}.format-{format}");
+        fs::copy(self.database(), self.path.join(&name))?;
+        File::open(self.path.join(&name))?.sync_all()?;
+        Ok(name)
+    }
+
     /// SQLite's write-ahead log, which is part of the history while it exists.
     pub fn log(&self) -> PathBuf {
         self.path.join(format!("{DATABASE}{LOG_SUFFIX}"))

@@ -1,34 +1,37 @@
-//! Keeps the core's records in a SQLite file, so that budgets outlive the process.
+//! Keeps the history in a SQLite file, so that budgets outlive the process.
 //!
 //! [`Store::open`] reads the history without touching it. After that one thread does all the
-//! writing, and [`Store::save`] only hands it changes.
+//! writing and answers the core's questions, and [`Store::save`] only hands it work.
 
-mod backlog;
 mod clock;
 mod database;
 mod error;
 mod folder;
-mod format;
-#[cfg(test)]
 mod format1;
-mod history;
+mod found;
+mod queries;
+mod shared;
+mod tables;
 #[cfg(test)]
 mod tests;
 mod writer;
 
-use std::fmt::Display;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
 use tracing::{info, warn};
 
-use self::error::Fault;
-pub use self::error::OpenError;
+use self::clock::ClockReading;
+pub use self::database::Database;
+pub use self::error::{Fault, OpenError};
 use self::folder::Folder;
-use self::format::Format;
-use self::writer::{Origin, Shared, Writer};
-use crate::core::record::{Change, Record};
+use self::found::{Found, look_in};
+pub use self::shared::Status;
+use self::shared::{Batch, Shared};
+pub use self::tables::{ALL_TABLES, FORMAT, Schema};
+use self::writer::{Base, Writer};
+use crate::core::history::{Answer, Save, Stored};
 use crate::core::time::Time;
 use crate::io::clock::wall_clock;
 
@@ -40,104 +43,104 @@ pub struct Store {
     shared: Arc<Shared>,
 }
 
-pub struct Opened<T> {
+pub struct Opened {
     pub store: Store,
     /// The core's time at which to go on.
     pub now: Time,
-    /// What `restore` made of the history. Without one, start afresh.
-    pub restored: Option<T>,
+    /// Without a history, start afresh.
+    pub stored: Option<Stored>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Status {
-    pub healthy: bool,
-    /// By the wall clock.
-    pub last_write: Option<Time>,
-}
-
-/// What a batch must hold.
+/// What a save must hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Wanted {
-    /// What changed since the last batch.
+    /// What has changed since the last.
     Changes,
-    /// Every record, since the file was removed or damaged while it was in use.
+    /// All that memory holds, since the file was removed or damaged while it was in use.
     Everything,
 }
 
+/// A history as a start finds it.
+#[derive(Default)]
+struct Resumed {
+    stored: Option<Stored>,
+    last_write: Option<ClockReading>,
+    /// What an older format holds, to be written in this one.
+    upgrade: Save,
+}
+
+fn resume(folder: &mut Folder) -> Result<(Base, Resumed), Fault> {
+    folder.lock()?;
+    Ok(match look_in(folder)? {
+        Found::Nothing => (Base::Nothing, Resumed::default()),
+        Found::Format1(connection) => {
+            let (clock, upgrade) = (format1::clock(&connection)?, format1::read(&connection)?);
+            let stored = Some(Stored::after(&upgrade, clock.time));
+            (Base::Format1(clock.clone()), Resumed { stored, last_write: Some(clock), upgrade })
+        }
+        Found::Current(database) => {
+            let (stored, last_write) = database.load()?;
+            let resumed = Resumed { stored: Some(stored), last_write, ..Resumed::default() };
+            (Base::Written(database.head().cloned()), resumed)
+        }
+    })
+}
+
 impl Store {
-    /// Takes the folder and hands its history, if there is one, to `restore` with the time to
-    /// resume at. A history that `restore` rejects is set aside like any other corrupt one.
+    /// Takes the folder and reads its history, if there is one.
     ///
     /// A disk that cannot be read or written is no error: the store is then unhealthy and keeps
     /// trying. `longest_period` is that of the configured SLOs.
-    pub fn open<T, E: Display>(
-        path: &Path,
-        longest_period: Duration,
-        restore: impl FnOnce(Time, Vec<Record>) -> Result<T, E>,
-    ) -> Result<Opened<T>, OpenError> {
-        Self::open_as(Format::CURRENT, path, longest_period, restore)
-    }
-
-    fn open_as<T, E: Display>(
-        format: Format,
-        path: &Path,
-        longest_period: Duration,
-        restore: impl FnOnce(Time, Vec<Record>) -> Result<T, E>,
-    ) -> Result<Opened<T>, OpenError> {
+    pub fn open(path: &Path, longest_period: Duration) -> Result<Opened, OpenError> {
         // Unhandled, this signal turns a write past `ulimit -f` into the end of the process.
         signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::default())?;
 
         let mut folder = Folder::new(path);
-        let found = match folder.lock().and_then(|()| history::read(&folder, format)) {
+        let (base, Resumed { stored, last_write, upgrade }) = match resume(&mut folder) {
+            Ok(resumed) => resumed,
             Err(Fault::Refused(refusal)) => return Err(refusal),
+            Err(Fault::Corrupt(why)) => (Base::Corrupt(why), Resumed::default()),
             // The writer meets any other fault again, and deals with it.
-            found => found.ok().flatten(),
+            Err(_) => (Base::Nothing, Resumed::default()),
         };
-
-        let shared = Arc::new(Shared::default());
-        let mut reading = clock::read(wall_clock());
-        let (mut origin, mut restored) = (Origin::Nothing, None);
-        if let Some(history) = found {
-            let away = clock::time_away(&history.head.clock, &reading, longest_period);
+        let mut clock = clock::read(wall_clock());
+        if let Some(last_write) = last_write {
+            let away = clock::time_away(&last_write, &clock, longest_period);
             if let Some(doubt) = away.doubt {
                 warn!("{doubt}");
             }
-            let now = history.head.clock.time + away.duration;
-            shared.state().backlog.know_stored(history.records.iter().map(|record| &record.key));
-            let (records, upgrade) = format.upgrade(history.version, history.records);
-            match restore(now, records) {
-                Ok(value) => {
-                    let away =
-                        humantime::format_duration(Duration::from_secs(away.duration.as_secs()));
-                    info!("resuming the history in {}, last written {away} ago", path.display());
-                    reading.time = now;
-                    shared.state().backlog.add(reading.clone(), upgrade);
-                    (origin, restored) = (Origin::Resumed(history.head.clock), Some(value));
-                }
-                Err(error) => origin = Origin::Rejected(history.head, error.to_string()),
-            }
+            clock.time = last_write.time + away.duration;
+            let away = humantime::format_duration(Duration::from_secs(away.duration.as_secs()));
+            info!("resuming the history in {}, last written {away} ago", path.display());
         }
 
         // A first write at once, so that the status is right from the start.
-        let now = reading.time;
-        shared.state().backlog.add(reading, Vec::new());
-        let mut writer = Writer::new(folder, format, origin, Arc::clone(&shared));
-        writer.write_backlog();
+        let (shared, now) = (Arc::new(Shared::default()), clock.time);
+        let watching_since = stored.as_ref().and_then(|stored| stored.watching_since);
+        let save = Save { watching_since: watching_since.or(Some(now)), ..upgrade };
+        shared.state().push(Batch { clock, save });
+        let mut writer = Writer::new(folder, base, Arc::clone(&shared));
+        writer.work();
         std::thread::Builder::new().name("store".to_owned()).spawn(move || writer.run())?;
-        Ok(Opened { store: Self { shared }, now, restored })
+        Ok(Opened { store: Self { shared }, now, stored })
     }
 
-    /// Queues one consistent batch, taken at the core's time `now`. Never waits for the disk.
-    pub fn save(&self, now: Time, take: impl FnOnce(Wanted) -> Vec<Change>) {
-        let everything = self.shared.state().needs_everything;
-        let changes = take(if everything { Wanted::Everything } else { Wanted::Changes });
-        let reading = clock::read(now);
+    /// Queues a save, taken at the core's time `now`. Never waits for the disk.
+    pub fn save(&self, now: Time, take: impl FnOnce(Wanted) -> Save) {
+        let is_lost = self.shared.state().is_lost;
+        let save = take(if is_lost { Wanted::Everything } else { Wanted::Changes });
+        let clock = clock::read(now);
         self.shared.update(|state| {
-            if everything {
-                (state.backlog, state.needs_everything) = Default::default();
+            if is_lost {
+                (state.queue, state.is_lost) = Default::default();
             }
-            state.backlog.add(reading, changes);
+            state.push(Batch { clock, save });
         });
+    }
+
+    /// The answers that have come since the last call.
+    pub fn take_answers(&self) -> Vec<Answer> {
+        std::mem::take(&mut self.shared.state().answers)
     }
 
     pub fn status(&self) -> Status {

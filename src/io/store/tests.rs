@@ -8,38 +8,68 @@ use std::time::Instant;
 use tempfile::tempdir;
 
 use super::*;
-use crate::core::time::{DAY, MINUTE};
+use crate::core::history::{Checkpoint, LedgerCheckpoint, Origin, PoolCheckpoint, Retention};
+use crate::core::labels::Labels;
+use crate::core::settings::{Indicator, Slo};
+use crate::core::slo::{Definition, Tally};
+use crate::core::time::{DAY, HOUR, MINUTE, SECOND};
+use crate::core::window::{SLOT, TimeRange, When};
 
-pub fn put(key: &str, value: &str) -> Change {
-    Change { key: key.to_owned(), value: Some(value.into()) }
+const NAMES: [&str; 5] = ["a", "b", "c", "new", "old"];
+
+fn errors() -> Definition {
+    Definition::of(&Slo::new("errors", Indicator::Errors, None, 0.99))
 }
 
-pub fn delete(key: &str) -> Change {
-    Change { key: key.to_owned(), value: None }
+fn pool(name: &str) -> Labels {
+    [("model_name".to_owned(), name.to_owned())].into()
 }
 
-/// Text that does not compress.
-fn noise(seed: usize, length: usize) -> String {
-    let mut random = fastrand::Rng::with_seed(seed as u64);
-    (0..length).map(|_| random.alphanumeric()).collect()
+/// A checkpoint that adds so many events to the pools of these names.
+fn adding(now: Time, events: &[(&str, u32)]) -> Save {
+    let mut save = Save::default();
+    for (name, count) in events {
+        let tallies = save.additions.pool(&pool(name)).ledger(&errors()).of(Origin::Counted);
+        let when = When::during(TimeRange::trailing(now, SECOND));
+        *tallies.at(when, SLOT) = Tally::all(f64::from(*count), false);
+    }
+    let ledger =
+        LedgerCheckpoint { definition: errors(), slo: "s".into(), period: DAY, is_complete: true };
+    let pool = |name| PoolCheckpoint {
+        labels: pool(name),
+        ledgers: vec![ledger.clone()],
+        ..Default::default()
+    };
+    Save {
+        checkpoint: Some(Checkpoint { targets: Vec::new(), pools: NAMES.map(pool).into() }),
+        ..save
+    }
 }
 
-/// Opens the store; what is restored reads `key=value key=value`.
-fn open_as(format: Format, path: &Path) -> Result<Opened<String>, OpenError> {
-    Store::open_as(format, path, 30 * DAY, |_, records| {
-        let show =
-            |record: &Record| format!("{}={}", record.key, String::from_utf8_lossy(&record.value));
-        Ok::<_, String>(records.iter().map(show).collect::<Vec<_>>().join(" "))
-    })
+/// The events that are stored, as `a=1 b=2`.
+fn counts(stored: Option<Stored>) -> Option<String> {
+    let counts = stored?.ledgers.into_iter().map(|((labels, _), ledger)| {
+        let events: f64 = ledger.tallies.iter().map(|(_, tally)| tally.events).sum();
+        (events > 0.0).then(|| format!("{}={events}", labels["model_name"]))
+    });
+    Some(counts.flatten().collect::<Vec<_>>().join(" "))
 }
 
-fn open(path: &Path) -> Opened<String> {
-    open_as(Format::CURRENT, path).unwrap()
+fn open(path: &Path) -> Opened {
+    Store::open(path, 30 * DAY).unwrap()
 }
 
-fn save(path: &Path, changes: Vec<Change>) {
-    let opened = open(path);
-    opened.store.save(opened.now, |_| changes);
+fn restored(path: &Path) -> String {
+    counts(open(path).stored).unwrap()
+}
+
+fn add(store: &Store, events: &[(&str, u32)]) {
+    let now = wall_clock();
+    store.save(now, |_| adding(now, events));
+}
+
+fn save(path: &Path, events: &[(&str, u32)]) {
+    add(&open(path).store, events);
 }
 
 fn files(path: &Path) -> BTreeMap<String, Vec<u8>> {
@@ -68,17 +98,24 @@ fn wait_until(condition: impl Fn() -> bool) {
     }
 }
 
-fn save_and_wait(store: &Store, changes: Vec<Change>) {
-    store.save(wall_clock(), |_| changes);
-    wait_until(|| store.shared.state().is_idle());
+fn wait_until_idle(store: &Store) {
+    wait_until(|| {
+        let state = store.shared.state();
+        state.queue.is_empty() && state.writing_since.is_none()
+    });
+}
+
+fn save_and_wait(store: &Store, events: &[(&str, u32)]) {
+    add(store, events);
+    wait_until_idle(store);
 }
 
 /// A folder as `kill -9` would leave it: `a=1` is in the file, and `b=2` only in the log.
 fn crashed() -> tempfile::TempDir {
     let (live, copy) = (tempdir().unwrap(), tempdir().unwrap());
-    save(live.path(), vec![put("a", "1")]);
+    save(live.path(), &[("a", 1)]);
     let store = open(live.path()).store;
-    save_and_wait(&store, vec![put("b", "2")]);
+    save_and_wait(&store, &[("b", 2)]);
     for (name, bytes) in files(live.path()) {
         fs::write(copy.path().join(name), bytes).unwrap();
     }
@@ -87,48 +124,32 @@ fn crashed() -> tempfile::TempDir {
 }
 
 #[test]
-fn records_and_the_cores_time_survive_a_stop() {
+fn counts_and_the_cores_time_survive_a_stop() {
     let parent = tempdir().unwrap();
     let path = parent.path().join("an odd?name#%41/data");
     let first = open(&path);
-    assert_eq!(first.restored, None);
+    assert_eq!(counts(first.stored), None);
     assert!(first.store.status().healthy);
     let saved = Time::from_millis(5_000);
-    first.store.save(saved, |_| vec![put("a", "1"), put("b", "2"), put("c", "3")]);
-    first.store.save(saved, |_| vec![put("a", "4"), delete("b")]);
-    drop(first);
+    first.store.save(saved, |_| adding(saved, &[("a", 1), ("c", 3)]));
+    first.store.save(saved, |_| adding(saved, &[("a", 3)]));
+    drop(first.store);
 
     let second = open(&path);
-    assert_eq!(second.restored.unwrap(), "a=4 c=3");
+    assert_eq!(counts(second.stored).unwrap(), "a=4 c=3");
     assert!((saved..saved + MINUTE).contains(&second.now));
 }
 
 #[test]
 fn the_log_of_a_crashed_process_is_read() {
-    assert_eq!(open(crashed().path()).restored.unwrap(), "a=1 b=2");
+    assert_eq!(restored(crashed().path()), "a=1 b=2");
 }
 
 #[test]
 fn a_second_store_on_the_folder_is_refused() {
     let folder = tempdir().unwrap();
     let _first = open(folder.path());
-    assert!(matches!(open_as(Format::CURRENT, folder.path()), Err(OpenError::InUse(_))));
-}
-
-#[test]
-fn an_older_format_is_upgraded_once_and_then_refused_by_the_older_program() {
-    let rename = |records: Vec<Record>| {
-        records.into_iter().map(|old| Record { key: format!("new-{}", old.key), ..old }).collect()
-    };
-    let next = Format { upgrades: Box::leak(Box::new([rename as fn(_) -> _])) };
-    let folder = crashed();
-    for _ in 0..2 {
-        assert_eq!(open_as(next, folder.path()).unwrap().restored.unwrap(), "new-a=1 new-b=2");
-    }
-    let before = files(folder.path());
-    let refusal = open_as(Format::CURRENT, folder.path());
-    assert!(matches!(refusal, Err(OpenError::NewerFormat { found: 2, known: 1, .. })));
-    assert_eq!(files(folder.path()), before);
+    assert!(matches!(Store::open(folder.path(), DAY), Err(OpenError::InUse(_))));
 }
 
 #[test]
@@ -138,68 +159,98 @@ fn a_newer_format_that_is_still_in_the_log_is_refused_untouched() {
     newer
         .set_db_config(rusqlite::config::DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)
         .unwrap();
-    newer.execute_batch("PRAGMA user_version = 7; DROP TABLE records").unwrap();
+    newer.execute_batch("PRAGMA user_version = 7; DROP TABLE head").unwrap();
     drop(newer);
     let before = files(folder.path());
-    assert!(matches!(open_as(Format::CURRENT, folder.path()), Err(OpenError::NewerFormat { .. })));
+    assert!(matches!(Store::open(folder.path(), DAY), Err(OpenError::NewerFormat { .. })));
     assert_eq!(files(folder.path()), before);
 }
 
 #[test]
 fn each_kind_of_damage_is_set_aside_whole() {
-    let damages: [fn(&Path); 7] = [
+    let damages: [fn(&Path); 4] = [
         |path| fs::write(path.join("history.db"), "").unwrap(),
         |path| fs::write(path.join("history.db"), [b'x'; 9_000]).unwrap(),
         |path| fs::write(path.join("history.db"), &files(path)["history.db"][..10_000]).unwrap(),
-        |path| run_sql(path, "UPDATE records SET value = x'39' WHERE key = 'a'"),
-        |path| run_sql(path, "DELETE FROM records WHERE key = 'a'"),
-        |path| run_sql(path, "UPDATE head SET checksum = checksum / 2 + 1"),
-        |path| run_sql(path, "DROP TABLE records"),
+        |path| run_sql(path, "DROP TABLE coverage"),
     ];
     let folder = tempdir().unwrap();
     for (earlier, damage) in damages.into_iter().enumerate() {
-        save(folder.path(), vec![put("a", "1"), put("b", "2")]);
+        save(folder.path(), &[("a", 1), ("b", 2)]);
         damage(folder.path());
         let damaged = files(folder.path())["history.db"].clone();
 
         let opened = open(folder.path());
-        assert_eq!((opened.restored, opened.store.status().healthy), (None, true), "{earlier}");
+        assert_eq!(
+            (counts(opened.stored), opened.store.status().healthy),
+            (None, true),
+            "{earlier}"
+        );
         let kept = set_aside(folder.path());
         assert!(kept.len() == earlier + 1 && kept.contains(&damaged), "{earlier}");
     }
 }
 
 #[test]
-fn a_flipped_bit_never_gives_other_records() {
-    let folder = tempdir().unwrap();
-    save(folder.path(), (0..200).map(|key| put(&format!("key {key}"), &noise(key, key))).collect());
-    let sound = files(folder.path())["history.db"].clone();
-    let read = || history::read(&Folder::new(folder.path()), Format::CURRENT);
-    let records = read().unwrap().unwrap().records;
-
-    let (mut random, mut seen) = (fastrand::Rng::with_seed(3), 0);
-    for _ in 0..300 {
-        let mut damaged = sound.clone();
-        damaged[random.usize(..sound.len())] ^= 1 << random.u8(..8);
-        fs::write(folder.path().join("history.db"), damaged).unwrap();
-        match read() {
-            Ok(history) => assert_eq!(history.unwrap().records, records),
-            Err(Fault::Corrupt(_)) => seen += 1,
-            Err(other) => panic!("damage was taken for: {other}"),
-        }
+fn an_unreadable_row_costs_that_row() {
+    for damage in ["events = 7", "events = 'seven'", "checksum = NULL", "from_ms = x'00'"] {
+        let folder = tempdir().unwrap();
+        save(folder.path(), &[("a", 1), ("b", 2)]);
+        run_sql(folder.path(), &format!("UPDATE tallies_10s SET {damage} WHERE events = 1"));
+        assert_eq!(restored(folder.path()), "b=2", "{damage}");
+        assert!(set_aside(folder.path()).is_empty());
     }
-    assert!(seen > 50, "only {seen} flips hit anything");
 }
 
 #[test]
-fn records_that_the_core_rejects_are_set_aside_with_their_log() {
-    let folder = crashed();
-    let before = files(folder.path());
-    let opened = Store::open(folder.path(), DAY, |_, _| Err::<(), _>("nonsense")).unwrap();
-    opened.store.save(opened.now, |_| vec![put("c", "3")]);
-    drop(opened);
-    assert_eq!(set_aside(folder.path()), [&before["history.db"][..], &before["history.db-wal"]]);
-    assert_eq!(open(folder.path()).restored.unwrap(), "c=3");
+fn a_flipped_bit_never_gives_other_counts() {
+    let folder = tempdir().unwrap();
+    save(folder.path(), &[("a", 1), ("b", 2), ("c", 3)]);
+    let sound = files(folder.path())["history.db"].clone();
+    let used: Vec<usize> = (0..sound.len()).filter(|&at| sound[at] != 0).collect();
+    // Each page as often as any other, since most bytes are the schema's.
+    let pages: Vec<&[usize]> = used.chunk_by(|left, right| left / 4_096 == right / 4_096).collect();
+
+    let (mut random, mut seen) = (fastrand::Rng::with_seed(3), 0);
+    for _ in 0..1_000 {
+        let mut damaged = sound.clone();
+        let page = *random.choice(&pages).unwrap();
+        damaged[random.choice(page).copied().unwrap()] ^= 1 << random.u8(..8);
+        fs::write(folder.path().join("history.db"), damaged).unwrap();
+        match resume(&mut Folder::new(folder.path()))
+            .map(|(_, found)| counts(found.stored).unwrap())
+        {
+            Ok(found) => {
+                assert!(
+                    found.split_whitespace().all(|each| ["a=1", "b=2", "c=3"].contains(&each)),
+                    "{found}"
+                );
+                seen += usize::from(found != "a=1 b=2 c=3");
+            }
+            Err(Fault::Corrupt(_) | Fault::Refused(OpenError::NewerFormat { .. })) => {}
+            Err(other) => panic!("damage was taken for: {other}"),
+        }
+    }
+    assert!(seen > 20, "only {seen} flips hit a row");
+}
+
+#[test]
+fn a_write_that_failed_after_all_was_on_disk_is_not_made_again() {
+    for was_made in [true, false] {
+        let folder = tempdir().unwrap();
+        save(folder.path(), &[("a", 1)]);
+        let (mut place, now) = (Folder::new(folder.path()), wall_clock());
+        let (base, _) = resume(&mut place).unwrap();
+        let batch = Batch { clock: clock::read(now), save: adding(now, &[("a", 2)]) };
+        let mut database = Database::open_to_write(&place).unwrap();
+        let head = database.next_head(&batch.clock, &batch.save);
+        if was_made {
+            database.write(head.clone(), &batch.save).unwrap();
+        }
+        drop(database);
+        Writer::new(place, base, Arc::default()).after_failing(head, batch).work();
+        assert_eq!(restored(folder.path()), "a=3");
+    }
 }
 
 /// A store whose folder cannot be reached, even by root, while a file stands in its way.
@@ -207,7 +258,7 @@ fn open_blocked(parent: &Path) -> Store {
     fs::write(parent.join("disk"), "").unwrap();
     let opened = open(&parent.join("disk/data"));
     assert_eq!(opened.store.status(), Status { healthy: false, last_write: None });
-    opened.store.save(opened.now, |_| vec![put("new", "1")]);
+    add(&opened.store, &[("new", 1)]);
     opened.store
 }
 
@@ -218,34 +269,41 @@ fn a_folder_that_appears_later_gets_everything_since_the_start() {
     fs::remove_file(parent.path().join("disk")).unwrap();
     wait_until(|| store.status().healthy);
     drop(store);
-    assert_eq!(open(&parent.path().join("disk/data")).restored.unwrap(), "new=1");
+    assert_eq!(restored(&parent.path().join("disk/data")), "new=1");
 }
 
 #[test]
 fn a_history_that_appears_later_is_neither_overwritten_nor_mixed() {
     let parent = tempdir().unwrap();
-    save(&parent.path().join("unmounted/data"), vec![put("old", "1")]);
+    save(&parent.path().join("unmounted/data"), &[("old", 1)]);
     let store = open_blocked(parent.path());
     // One step, so that the store never sees the place empty.
     std::os::unix::fs::symlink("unmounted", parent.path().join("link")).unwrap();
     fs::rename(parent.path().join("link"), parent.path().join("disk")).unwrap();
     drop(store);
-    assert_eq!(open(&parent.path().join("disk/data")).restored.unwrap(), "old=1");
+    assert_eq!(restored(&parent.path().join("disk/data")), "old=1");
 }
 
 #[test]
-fn the_files_shrink_when_records_go() {
+fn the_files_shrink_when_history_expires() {
     let folder = tempdir().unwrap();
     let size = || files(folder.path()).values().map(Vec::len).sum::<usize>();
-    let store = open(folder.path()).store;
-    let keys = || (0..100).map(|key| key.to_string());
-    for round in 0..20 {
-        save_and_wait(&store, keys().map(|key| put(&key, &noise(round, 2_000))).collect());
-        assert!(size() < 6 * 200_000, "{} bytes in round {round}", size());
-    }
-    store.save(wall_clock(), |_| keys().map(|key| delete(&key)).collect());
+    let Opened { store, now, .. } = open(folder.path());
+    let mut past = Save::default();
+    (0..5_000)
+        .for_each(|hours| past.follow_with(adding(now - HOUR * hours, &[("a", 1), ("b", 1)])));
+    store.save(now, |_| past);
     drop(store);
-    assert!(size() < 50_000, "{} bytes", size());
+    assert!(size() > 500_000, "{} bytes", size());
+
+    let retention = Some(Retention { history: 7 * DAY, hourly_curves: 7 * DAY, activity: HOUR });
+    open(folder.path()).store.save(now, |_| Save { retention, ..adding(now, &[]) });
+    assert!(size() < 200_000, "{} bytes", size());
+    let database = rusqlite::Connection::open(folder.path().join("history.db")).unwrap();
+    let hours: u32 = database
+        .query_one("SELECT count(DISTINCT slot) FROM tallies_1h", [], |row| row.get(0))
+        .unwrap();
+    assert!((7 * 24..=8 * 24 + 1).contains(&hours), "{hours}");
 }
 
 #[test]
@@ -256,18 +314,18 @@ fn a_history_that_is_lost_while_in_use_is_written_anew() {
     ];
     for (lose, is_kept) in losses.into_iter().zip([true, false]) {
         let folder = tempdir().unwrap();
-        save(folder.path(), vec![put("a", "1")]);
+        save(folder.path(), &[("a", 1)]);
         let store = open(folder.path()).store;
         lose(folder.path());
-        store.save(wall_clock(), |_| vec![put("b", "2")]);
+        add(&store, &[("b", 2)]);
         wait_until(|| !store.status().healthy);
         store.save(wall_clock(), |wanted| {
             assert_eq!(wanted, Wanted::Everything);
-            vec![put("a", "1"), put("b", "2")]
+            adding(wall_clock(), &[("a", 1), ("b", 2)])
         });
         wait_until(|| store.status().healthy);
         drop(store);
-        assert_eq!(open(folder.path()).restored.unwrap(), "a=1 b=2");
+        assert_eq!(restored(folder.path()), "a=1 b=2");
         assert_eq!(!set_aside(folder.path()).is_empty(), is_kept);
     }
 }
@@ -275,13 +333,13 @@ fn a_history_that_is_lost_while_in_use_is_written_anew() {
 #[test]
 fn changes_are_not_written_on_top_of_an_older_copy() {
     let (folder, backup) = (tempdir().unwrap(), tempdir().unwrap());
-    save(folder.path(), vec![put("a", "1")]);
+    save(folder.path(), &[("a", 1)]);
     fs::copy(folder.path().join("history.db"), backup.path().join("history.db")).unwrap();
     let store = open(folder.path()).store;
-    save_and_wait(&store, vec![put("a", "2")]);
+    save_and_wait(&store, &[("a", 2)]);
     fs::remove_dir_all(folder.path()).unwrap();
     fs::rename(backup.path(), folder.path()).unwrap();
-    store.save(wall_clock(), |_| vec![put("b", "2")]);
+    add(&store, &[("b", 2)]);
     drop(store);
-    assert_eq!(open(folder.path()).restored.unwrap(), "a=1");
+    assert_eq!(restored(folder.path()), "a=1");
 }

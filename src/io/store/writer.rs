@@ -1,96 +1,45 @@
-//! The thread that writes, and retries for as long as the disk fails.
+//! The thread that writes and answers questions, and retries for as long as the disk fails.
 
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use tracing::{error, info, warn};
 
-use super::backlog::Backlog;
-use super::database::Database;
+use super::clock::ClockReading;
+use super::database::{self, Database};
 use super::error::Fault;
 use super::folder::{Fingerprint, Folder};
-use super::format::{Format, Head};
-use super::{Status, clock, history};
-use crate::core::record::ClockReading;
-use crate::core::time::Time;
+use super::format1;
+use super::found::{Found, check_structure, look_in};
+use super::shared::{Batch, Shared};
+use super::tables::HeadRow;
+use crate::core::history::Answer;
 use crate::io::clock::wall_clock;
 
 const FIRST_RETRY: Duration = Duration::from_secs(1);
 const SLOWEST_RETRY: Duration = Duration::from_secs(8);
-/// A write that takes longer than this makes the store unhealthy.
-const HUNG_AFTER: Duration = Duration::from_secs(60);
 
-/// What the writer and the [`super::Store`] share. It is never locked during I/O.
-#[derive(Default)]
-pub(super) struct Shared {
-    state: Mutex<State>,
-    changed: Condvar,
-}
-
-#[derive(Default)]
-pub(super) struct State {
-    pub backlog: Backlog,
-    /// The stored records are gone, so changes are of no use until the core has given them all.
-    pub needs_everything: bool,
-    failing: bool,
-    writing_since: Option<Instant>,
-    last_write: Option<Time>,
-    stopping: bool,
-    stopped: bool,
-}
-
-impl State {
-    pub fn status(&self) -> Status {
-        let hung = self.writing_since.is_some_and(|since| since.elapsed() > HUNG_AFTER);
-        Status { healthy: !self.failing && !hung, last_write: self.last_write }
-    }
-
-    #[cfg(test)]
-    pub fn is_idle(&self) -> bool {
-        self.backlog.is_empty() && self.writing_since.is_none()
-    }
-}
-
-impl Shared {
-    pub fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    pub fn update(&self, change: impl FnOnce(&mut State)) {
-        change(&mut self.state());
-        self.changed.notify_all();
-    }
-
-    /// Asks for a last write, and says whether the writer ended in time.
-    pub fn stop(&self, timeout: Duration) -> bool {
-        self.update(|state| state.stopping = true);
-        self.wait(timeout, |state| state.stopped).stopped
-    }
-
-    fn wait(&self, timeout: Duration, until: impl Fn(&State) -> bool) -> MutexGuard<'_, State> {
-        let waited = self.changed.wait_timeout_while(self.state(), timeout, |state| !until(state));
-        waited.unwrap_or_else(PoisonError::into_inner).0
-    }
-}
-
-/// What the core's records grew from. Changes may only be written on top of that.
-pub(super) enum Origin {
-    /// No stored history, so the backlog holds all the core's records.
+/// What the core's state grew from. Additions may only be written on top of that.
+pub(super) enum Base {
+    /// No stored history, so all that there is waits to be written.
     Nothing,
-    /// The same, having rejected this history for this reason.
-    Rejected(Head, String),
-    /// The history whose last write had these clocks.
-    Resumed(ClockReading),
+    /// The same, but a file that is corrupt for this reason is in the way.
+    Corrupt(String),
+    /// The same, but it was read from a history of format 1 whose last write had these clocks.
+    Format1(ClockReading),
+    /// The history whose last write had this head, or an unreadable one.
+    Written(Option<HeadRow>),
 }
 
 pub(super) struct Writer {
     // Before the folder, so that it is closed before the lock goes.
     database: Option<(Database, Fingerprint)>,
     folder: Folder,
-    format: Format,
-    origin: Origin,
-    /// The last write that was tried, which may have reached the disk even if it failed.
-    attempt: Option<ClockReading>,
+    base: Base,
+    /// A write that failed, and may have reached the disk all the same.
+    attempt: Option<(HeadRow, Batch)>,
+    /// What has come since.
+    unwritten: Option<Batch>,
     /// Whether to check the whole file before writing to it again.
     suspect: bool,
     shared: Arc<Shared>,
@@ -99,30 +48,23 @@ pub(super) struct Writer {
 }
 
 impl Writer {
-    pub fn new(folder: Folder, format: Format, origin: Origin, shared: Arc<Shared>) -> Self {
-        Self {
-            database: None,
-            folder,
-            format,
-            origin,
-            attempt: None,
-            suspect: false,
-            shared,
-            failure: None,
-        }
+    pub fn new(folder: Folder, base: Base, shared: Arc<Shared>) -> Self {
+        let (database, attempt, unwritten, suspect, failure) = Default::default();
+        Self { database, folder, base, attempt, unwritten, suspect, shared, failure }
+    }
+
+    #[cfg(test)]
+    pub fn after_failing(self, head: HeadRow, batch: Batch) -> Self {
+        Self { attempt: Some((head, batch)), ..self }
     }
 
     pub fn run(mut self) {
         let shared = Arc::clone(&self.shared);
         loop {
-            let stopping = match &self.failure {
-                Some((_, pause)) => shared.wait(*pause, |state| state.stopping),
-                None => {
-                    shared.wait(Duration::MAX, |state| state.stopping || !state.backlog.is_empty())
-                }
-            }
-            .stopping;
-            self.write_backlog();
+            let pause = self.failure.as_ref().map_or(Duration::MAX, |(_, pause)| *pause);
+            let stopping =
+                shared.wait(pause, |state| state.stopping || !state.queue.is_empty()).stopping;
+            self.work();
             if stopping {
                 break;
             }
@@ -131,9 +73,9 @@ impl Writer {
         shared.update(|state| state.stopped = true);
     }
 
-    pub fn write_backlog(&mut self) {
+    pub fn work(&mut self) {
         self.shared.state().writing_since = Some(Instant::now());
-        let outcome = self.try_write();
+        let outcome = self.try_to_work();
         self.suspect |= matches!(outcome, Err(Fault::Corrupt(_)));
         let path = self.folder.path.display();
         match (outcome, self.failure.take()) {
@@ -148,88 +90,130 @@ impl Writer {
                 }
                 let pause = before.map_or(FIRST_RETRY, |(_, pause)| SLOWEST_RETRY.min(2 * pause));
                 self.failure = Some((fault, pause));
+                if let Some(Batch { clock, save }) = &mut self.unwritten {
+                    save.additions.shrink(clock.time);
+                }
             }
         }
         let mut state = self.shared.state();
         (state.failing, state.writing_since) = (self.failure.is_some(), None);
     }
 
-    /// After a fault the file is opened anew, which also tells what really reached it.
-    fn try_write(&mut self) -> Result<(), Fault> {
+    fn try_to_work(&mut self) -> Result<(), Fault> {
         let reused = self.database.take().and_then(|(database, as_left)| {
             self.suspect |= self.folder.fingerprint() != as_left;
             (!self.suspect).then_some(database)
         });
-        let stale = reused.is_none() || self.shared.state().backlog.is_stale();
-        let mut database = reused.map_or_else(|| self.connect(), Ok)?;
-        if stale {
-            let keys = database.keys()?;
-            self.shared.state().backlog.know_stored(&keys);
-        }
-        let batch = self.shared.state().backlog.take();
-        if let Some(batch) = batch {
-            self.attempt = Some(batch.clock.clone());
-            if let Err(fault) = database.write(&batch, self.format) {
-                self.shared.state().backlog.put_back(batch);
-                return Err(fault);
+        let mut database = match reused {
+            Some(database) => {
+                self.take_queue(Ok(Some(&database)))?;
+                database
             }
-            self.origin = Origin::Resumed(batch.clock);
+            None => {
+                let found = self.find_base();
+                self.take_queue(found.as_ref().map(Option::as_deref).map_err(drop))?;
+                drop(found?);
+                self.open_to_write()?
+            }
+        };
+        if let Some(batch) = self.unwritten.take() {
+            let head = database.next_head(&batch.clock, &batch.save);
+            let (head, batch) = self.attempt.insert((head, batch));
+            database.write(head.clone(), &batch.save)?;
+            (self.base, self.attempt) = (Base::Written(database.head().cloned()), None);
             self.shared.state().last_write = Some(wall_clock());
+            database.fold_log_if_due(&self.folder)?;
         }
         self.database = Some((database, self.folder.fingerprint()));
         Ok(())
     }
 
-    fn connect(&mut self) -> Result<Database, Fault> {
-        self.notice_loss()?;
-        if self.shared.state().needs_everything {
-            return Err(Fault::Lost);
+    /// Takes in each batch and answers its questions, from the base if that can be read.
+    fn take_queue(&mut self, base: Result<Option<&Database>, ()>) -> Result<(), Fault> {
+        let mut state = self.shared.state();
+        let (queue, is_lost) = (std::mem::take(&mut state.queue), state.is_lost);
+        drop(state);
+        let mut outcome = if is_lost { Err(Fault::Lost) } else { Ok(()) };
+        for batch in queue.into_iter().filter(|_| !is_lost) {
+            let batch = joined(self.unwritten.take(), batch);
+            let Batch { clock, save } = self.unwritten.insert(batch);
+            let mut answers = Vec::new();
+            match base.map(|base| database::answer(base, save, clock.time)) {
+                Ok(Ok(found)) => answers = found,
+                Ok(Err(fault)) => outcome = Err(fault),
+                Err(()) => {}
+            }
+            let unanswered = |question| Answer { question, ledger: None, recounted: 0.0 };
+            answers.extend(save.questions.drain(..).map(unanswered));
+            self.shared.state().answers.extend(answers);
         }
-        self.folder.lock()?;
-        if !matches!(self.origin, Origin::Resumed(_)) {
-            self.make_room()?;
-            let head = Head { total: 0, clock: clock::read(wall_clock()) };
-            Database::create(&self.folder, self.format, &head)?;
-            info!("starting a new file of history in {}", self.folder.path.display());
-            (self.origin, self.attempt) = (Origin::Resumed(head.clock), None);
-        }
-        let database = Database::open(&self.folder)?;
-        let found = &database.head.clock;
-        let is_last = matches!(&self.origin, Origin::Resumed(last) if last == found);
-        if !is_last && self.attempt.as_ref() != Some(found) {
+        outcome
+    }
+
+    /// Opens the history that was last written, if there is one, and learns what really reached it.
+    fn find_base(&mut self) -> Result<Option<Box<Database>>, Fault> {
+        let Base::Written(last) = &self.base else { return Ok(None) };
+        let found = look_in(&self.folder).and_then(|found| match &found {
+            Found::Current(it) if self.suspect => check_structure(it.connection()).map(|()| found),
+            _ => Ok(found),
+        });
+        let database = match found {
+            Ok(Found::Current(database)) => database,
+            Ok(Found::Format1(_)) => return Err(Fault::OtherHistory),
+            Ok(Found::Nothing) => return Err(self.lose(Base::Nothing)),
+            Err(Fault::Corrupt(why)) => return Err(self.lose(Base::Corrupt(why))),
+            Err(fault) => return Err(fault),
+        };
+        self.suspect = false;
+        let was_made = self.attempt.as_ref().is_some_and(|(head, _)| database.head() == Some(head));
+        if !was_made && database.head().is_some_and(|head| Some(head) != last.as_ref()) {
             return Err(Fault::OtherHistory);
         }
-        self.origin = Origin::Resumed(found.clone());
-        Ok(database)
-    }
-
-    fn notice_loss(&mut self) -> Result<(), Fault> {
-        let Origin::Resumed(_) = self.origin else { return Ok(()) };
-        if self.suspect || !self.folder.database().try_exists()? {
-            match history::read(&self.folder, self.format) {
-                Ok(Some(_)) => {}
-                Ok(None) | Err(Fault::Corrupt(_)) => {
-                    if !self.folder.database().try_exists()? {
-                        self.folder.unlock();
-                    }
-                    self.origin = Origin::Nothing;
-                    self.shared.state().needs_everything = true;
-                }
-                Err(fault) => return Err(fault),
-            }
+        self.base = Base::Written(database.head().cloned());
+        if let Some((_, failed)) = self.attempt.take().filter(|_| !was_made) {
+            let later = self.unwritten.replace(failed);
+            self.unwritten.iter_mut().zip(later).for_each(|(all, later)| all.follow_with(later));
         }
-        self.suspect = false;
-        Ok(())
+        Ok(Some(database))
     }
 
-    /// Sets a corrupt history aside. A sound one stays, and then nothing can be written.
-    fn make_room(&self) -> Result<(), Fault> {
-        let why = match (history::read(&self.folder, self.format), &self.origin) {
-            (Ok(None), _) => return Ok(()),
-            (Ok(Some(found)), Origin::Rejected(head, why)) if found.head == *head => why.clone(),
-            (Ok(Some(_)), _) => return Err(Fault::OtherHistory),
+    fn lose(&mut self, base: Base) -> Fault {
+        // The path may now lead to another folder.
+        if !self.folder.database().exists() {
+            self.folder.unlock();
+        }
+        (self.base, self.attempt, self.unwritten, self.suspect) = (base, None, None, false);
+        self.shared.state().is_lost = true;
+        Fault::Lost
+    }
+
+    fn open_to_write(&mut self) -> Result<Database, Fault> {
+        self.folder.lock()?;
+        if !matches!(self.base, Base::Written(_)) {
+            self.make_room()?;
+            let Batch { clock, save } = self.unwritten.as_ref().ok_or(Fault::Lost)?;
+            let head = Database::create(&self.folder.draft(), clock, save)
+                // Half a draft would only keep a full disk full.
+                .inspect_err(|_| drop(std::fs::remove_file(self.folder.draft())))?;
+            self.replace_with_draft()?;
+            (self.base, self.unwritten) = (Base::Written(Some(head)), None);
+            self.shared.state().last_write = Some(wall_clock());
+        }
+        Database::open_to_write(&self.folder)
+    }
+
+    /// Sets a corrupt history aside. A sound one that we did not start from stays, and then nothing
+    /// can be written.
+    fn make_room(&mut self) -> Result<(), Fault> {
+        let why = match (look_in(&self.folder), &self.base) {
+            (Ok(Found::Nothing), _) => return Ok(()),
             (Err(Fault::Corrupt(why)), _) => why,
             (Err(fault), _) => return Err(fault),
+            (Ok(_), Base::Corrupt(why)) => why.clone(),
+            (Ok(Found::Format1(old)), Base::Format1(read)) if format1::clock(&old)? == *read => {
+                return Ok(());
+            }
+            (Ok(_), _) => return Err(Fault::OtherHistory),
         };
         let name = self.folder.set_aside().map_err(|error| {
             Fault::Disk(format!("the file is corrupt ({why}), and cannot be set aside: {error}"))
@@ -238,6 +222,32 @@ impl Writer {
             "{} is corrupt ({why}); it is set aside as {name}",
             self.folder.database().display()
         );
+        self.base = Base::Nothing;
         Ok(())
     }
+
+    /// An old history stays whole and in its place until the one step that replaces it.
+    fn replace_with_draft(&self) -> Result<(), Fault> {
+        let path = self.folder.path.display();
+        if !self.folder.database().try_exists()? {
+            self.folder.adopt_draft()?;
+            info!("starting a new file of history in {path}");
+            return Ok(());
+        }
+        // Its log would be taken for the new file's.
+        database::connect_to_write(&self.folder)?.close().map_err(|(_, error)| error)?;
+        if self.folder.log().try_exists()? {
+            return Err(Fault::Disk("the old history's log cannot be folded into it".to_owned()));
+        }
+        let copy = self.folder.keep_copy(1)?;
+        self.folder.adopt_draft()?;
+        info!("upgraded the history in {path} to format 2; the old file is kept as {copy}");
+        Ok(())
+    }
+}
+
+fn joined(earlier: Option<Batch>, later: Batch) -> Batch {
+    let Some(mut batch) = earlier else { return later };
+    batch.follow_with(later);
+    batch
 }

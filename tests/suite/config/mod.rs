@@ -59,6 +59,7 @@ fn the_examples_values_are_the_defaults() {
             each.stall_after,
             each.startup_grace,
             each.target_details,
+            each.retention,
         )
     };
     assert_eq!(values(&example), values(&default));
@@ -82,6 +83,7 @@ fn the_example_and_the_manual_name_every_key() {
         "discovery: {dns: {?}}",
         "discovery: {kubernetes: {?}}",
         "slos: {?}",
+        "history: {?}",
         "health: {?}",
         "congestion: {?}",
         "probes: {?}",

@@ -154,6 +154,7 @@ fn a_pool_without_targets_goes_after_a_day_and_returns_with_its_history() {
     rig.wait(10.0 * 86_400.0);
     rig.list(vec![target("b")]);
     rig.page("b", &server.page());
+    rig.save();
     assert_eq!(rig.requests(), 9.0);
 }
 

@@ -7,6 +7,7 @@ mod figures;
 mod history;
 mod properties;
 mod recordings;
+mod recount;
 mod restarts;
 mod rig;
 mod stalls;

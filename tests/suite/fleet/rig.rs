@@ -1,18 +1,18 @@
 //! A fleet with a clock that the test moves, and a store in memory.
 
-use std::collections::BTreeMap;
 use std::time::Duration;
 
 use vllm_slo_exporter::core::engine::PageReader;
 use vllm_slo_exporter::core::failure::{Failure, Reason};
 use vllm_slo_exporter::core::fleet::{Fleet, Input};
-use vllm_slo_exporter::core::record::Record;
+use vllm_slo_exporter::core::history::Extent;
 use vllm_slo_exporter::core::report::{
     BurnWindow, Figures, PoolReport, Report, SloReport, TargetReport,
 };
 use vllm_slo_exporter::core::settings::{Indicator, Settings, Slo};
 use vllm_slo_exporter::core::target::{Phase, Source, Target};
 use vllm_slo_exporter::core::time::Time;
+use vllm_slo_exporter::io::store::Database;
 use vllm_slo_exporter::sim::{Finished, Metrics, Shape};
 
 /// Two hours after the simulator's default start time, so a first sight is a baseline.
@@ -22,7 +22,7 @@ pub struct Rig {
     pub fleet: Fleet,
     pub now: Time,
     pub settings: Settings,
-    pub store: BTreeMap<String, Vec<u8>>,
+    pub store: Database,
     targets: Vec<Target>,
 }
 
@@ -70,7 +70,13 @@ impl Rig {
 
     pub fn at(now: Time, settings: Settings, names: &[&str]) -> Self {
         let fleet = Fleet::new(settings.clone(), now);
-        let mut rig = Self { fleet, now, settings, store: BTreeMap::new(), targets: Vec::new() };
+        let mut rig = Self {
+            fleet,
+            now,
+            settings,
+            store: Database::in_memory().unwrap(),
+            targets: Vec::new(),
+        };
         rig.list(names.iter().map(|name| target(name)).collect());
         rig
     }
@@ -107,20 +113,21 @@ impl Rig {
         self.fleet.apply(self.now, Input::Scrape { target: target.into(), outcome, took: None });
     }
 
+    /// Also gives the store's answers to the fleet.
     pub fn save(&mut self) {
-        for change in self.fleet.take_changes() {
-            match change.value {
-                Some(value) => self.store.insert(change.key, value),
-                None => self.store.remove(&change.key),
-            };
+        self.save_as(Extent::Checkpoint);
+    }
+
+    pub fn save_as(&mut self, extent: Extent) {
+        for answer in self.store.save(self.now, self.fleet.take_save(extent)).unwrap() {
+            self.fleet.apply(self.now, Input::Answer(answer));
         }
     }
 
     /// Loses all that was not saved, and starts again this many seconds later.
     pub fn crash(&mut self, seconds_away: f64) {
         self.now = self.now + Duration::from_secs_f64(seconds_away);
-        let records = self.store.clone().into_iter().map(|(key, value)| Record { key, value });
-        self.fleet = Fleet::restore(self.settings.clone(), self.now, records.collect()).unwrap();
+        self.fleet = Fleet::restore(self.settings.clone(), self.now, self.store.stored().unwrap());
         self.list(self.targets.clone());
     }
 

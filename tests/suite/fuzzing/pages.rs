@@ -7,11 +7,12 @@ use vllm_slo_exporter::core::engine::{PageReader, Snapshot};
 use vllm_slo_exporter::core::exposition::Scanner;
 use vllm_slo_exporter::core::failure::Failure;
 use vllm_slo_exporter::core::fleet::{Fleet, Input};
-use vllm_slo_exporter::core::record::Record;
+use vllm_slo_exporter::core::history::Extent;
 use vllm_slo_exporter::core::report::{Bounded, Report};
 use vllm_slo_exporter::core::settings::{Indicator, Settings, Slo};
 use vllm_slo_exporter::core::target::{Phase, Target};
 use vllm_slo_exporter::core::time::Time;
+use vllm_slo_exporter::io::store::Database;
 use vllm_slo_exporter::render::{metrics, page, text};
 
 /// As a scrape does: in pieces, and by the outline of an earlier page.
@@ -44,10 +45,16 @@ pub fn check(input: &[u8]) {
     }
     fleet.settle(now);
     check_report(&fleet.report(now));
-    let changes = fleet.take_changes().into_iter();
-    let records =
-        changes.filter_map(|change| Some(Record { value: change.value?, key: change.key }));
-    assert!(Fleet::restore(settings, now, records.collect()).is_ok());
+    let mut store = Database::in_memory().unwrap();
+    store.save(now, fleet.take_save(Extent::Last)).unwrap();
+    let events = |fleet: &Fleet| -> Vec<f64> {
+        let slos = fleet.report(now).pools.into_iter().flat_map(|pool| pool.slos);
+        slos.filter_map(|slo| slo.windows.last().map(|period| period.events)).collect()
+    };
+    let restored = Fleet::restore(settings, now, store.stored().unwrap());
+    for (before, after) in events(&fleet).into_iter().zip(events(&restored)) {
+        assert!((before - after).abs() <= 1e-9 * before, "{before} events came back as {after}");
+    }
 }
 
 fn check_report(report: &Report) {

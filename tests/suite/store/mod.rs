@@ -1,6 +1,8 @@
 //! The budget through crashes, damage and failing disks, with the real binary.
 
+mod format;
 mod sample;
+mod upgrade;
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -9,6 +11,8 @@ use std::path::Path;
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
 use rustix::process::{Pid, Resource, Rlimit, getrlimit, prlimit};
+
+use vllm_slo_exporter::io::store::ALL_TABLES;
 
 use crate::support::exporter::{Exporter, Launch, Signal};
 use crate::support::server::{Server, Vllm};
@@ -154,9 +158,9 @@ fn a_newer_format_is_refused_untouched() {
 #[test]
 fn a_corrupt_file_is_set_aside_and_counting_starts_afresh() {
     let mut site = Site::new();
-    let damage = "UPDATE records SET value = zeroblob(length(value)) WHERE rowid = (SELECT max(rowid) FROM records)";
-    assert_eq!(site.database().execute(damage, []), Ok(1));
-    let damaged = site.files().remove("history.db").unwrap();
+    let mut damaged = site.files().remove("history.db").unwrap();
+    damaged[4_096..].fill(b'x');
+    site.launch.write("data/history.db", &damaged);
 
     let mut exporter = watching(&site.launch);
     exporter.wait_for_log("set aside as history.db.corrupt-");
@@ -291,13 +295,47 @@ fn history_follows_the_definition_across_restarts() {
     site.configure("threshold: 5s, objective: 0.99");
     let mut exporter = watching(&site.launch);
     site.vllm.finish(3, 4);
-    expect_counts(&exporter, 7, 0);
-    exporter.wait_for_log("afresh");
+    expect_counts(&exporter, 107, 0);
+    exporter.wait_for_log("has judged 100 earlier events");
+    exporter.wait_for_value("events_total", &[("slo", "s")], 7.0);
     exporter.stop(Signal::TERM);
 
     site.configure(DEFAULT_SLO);
     let exporter = site.launch.start();
-    expect_counts(&exporter, 100, 10);
-    assert!(exporter.reload(&site.config("threshold: 5s, objective: 0.99")));
-    expect_counts(&exporter, 7, 0);
+    expect_counts(&exporter, 107, 14);
+    assert!(exporter.reload(&site.config("threshold: 100ms, objective: 0.99")));
+    expect_counts(&exporter, 107, 107);
+}
+
+#[test]
+fn a_new_threshold_gets_its_past_while_the_disk_is_full() {
+    let site = Site::new();
+    let mut exporter = site.launch.start();
+    limit_file_size(&exporter, Some(FULL_BYTES));
+    exporter.wait_for_value("store_healthy", &[], 0.0);
+    site.vllm.finish(45, 5);
+    expect_counts(&exporter, 150, 15);
+    assert!(exporter.reload(&site.config("threshold: 100ms, objective: 0.99")));
+    expect_counts(&exporter, 150, 150);
+    limit_file_size(&exporter, None);
+    wait_until_written(&exporter);
+    exporter.stop(Signal::KILL);
+    site.configure("threshold: 100ms, objective: 0.99");
+    expect_counts(&site.launch.start(), 150, 150);
+}
+
+#[test]
+fn an_unreadable_row_costs_no_other() {
+    // The budget's tallies are read from `tallies_10s` here. Each other table can lose all it has.
+    for table in ALL_TABLES.iter().map(|table| table.name).filter(|name| *name != "tallies_10s") {
+        let site = Site::new();
+        site.database()
+            .execute(&format!("UPDATE {table} SET checksum = checksum + 1"), [])
+            .unwrap();
+        let exporter = watching(&site.launch);
+        site.vllm.finish(6, 1);
+        expect_counts(&exporter, 107, 11);
+        exporter.wait_for_value("store_healthy", &[], 1.0);
+        assert!(site.files().keys().all(|name| !name.contains("corrupt")), "{table}");
+    }
 }

@@ -6,10 +6,11 @@ use std::time::Duration;
 
 use vllm_slo_exporter::core::engine::PageReader;
 use vllm_slo_exporter::core::fleet::{Fleet, Input};
+use vllm_slo_exporter::core::history::Extent;
 use vllm_slo_exporter::core::settings::Settings;
 use vllm_slo_exporter::core::target::{Phase, Target};
 use vllm_slo_exporter::core::time::{DAY, MINUTE, Time};
-use vllm_slo_exporter::io::store::Store;
+use vllm_slo_exporter::io::store::{FORMAT, Store};
 use vllm_slo_exporter::sim::{Finished, Metrics, Shape};
 
 const SAMPLES: &str = "tests/data/store";
@@ -56,8 +57,8 @@ fn write_sample() {
         scrape(&mut fleet, time_of(number), &server);
     }
     let folder = tempfile::tempdir().unwrap();
-    let store = Store::open(folder.path(), DAY, |_, _| Err::<(), _>("it is new")).unwrap().store;
-    store.save(time_of(SCRAPES), |_| fleet.take_changes());
+    let store = Store::open(folder.path(), DAY).unwrap().store;
+    store.save(time_of(SCRAPES), |_| fleet.take_save(Extent::Last));
     drop(store);
 
     let file = folder.path().join("history.db");
@@ -71,11 +72,11 @@ fn resume(sample: &Path) {
     fs::copy(sample, folder.path().join("history.db")).unwrap();
     // At a time of our choosing, so that the counts do not depend on today's date.
     let now = time_of(SCRAPES + 1);
-    let restore = |_, records| Fleet::restore(settings(), now, records);
-    let restored = Store::open(folder.path(), 30 * DAY, restore).unwrap().restored;
+    let stored = Store::open(folder.path(), 30 * DAY).unwrap().stored;
+    let restored = stored.map(|stored| Fleet::restore(settings(), now, stored));
     let mut fleet = restored.unwrap_or_else(|| {
         panic!(
-            "{} is no longer read: see \"Changing the format\" in docs/storage.md",
+            "{} is no longer read: see \"Changing the format\" in docs/store-format.md",
             sample.display()
         )
     });
@@ -106,8 +107,7 @@ fn every_format_is_resumed_with_its_counts() {
     if std::env::var_os("WRITE_SAMPLE").is_some() {
         write_sample();
     }
-    assert!(Path::new(SAMPLES).join("format-1.db").exists());
-    for entry in fs::read_dir(SAMPLES).unwrap() {
-        resume(&entry.unwrap().path());
+    for format in 1..=FORMAT {
+        resume(&Path::new(SAMPLES).join(format!("format-{format}.db")));
     }
 }

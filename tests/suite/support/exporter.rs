@@ -93,7 +93,8 @@ impl Launch {
         (exporter.wait_for_exit().code(), exporter.log())
     }
 
-    fn spawn(&self) -> Exporter {
+    /// Starts it, and waits for nothing.
+    pub fn spawn(&self) -> Exporter {
         let mut words = self.wrapper.iter().map(String::as_str).chain([BINARY]);
         let mut command = Command::new(words.next().unwrap());
         command.args(words);

@@ -2,12 +2,14 @@
 
 mod membership;
 mod probes;
+mod saving;
 mod targets;
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 pub(super) use self::membership::{PoolId, PoolMembership};
+use crate::core::history::Additions;
 use crate::core::labels::{Labels, MODEL_NAME};
 use crate::core::notice::Notice;
 use crate::core::pool::{Pool, pool_labels};
@@ -22,7 +24,7 @@ pub const MAX_POOLS: usize = 2_000;
 pub(super) struct Pools {
     settings: Settings,
     slos: Vec<Arc<Slo>>,
-    pub by_id: BTreeMap<PoolId, Pool>,
+    by_id: BTreeMap<PoolId, Pool>,
     ids: HashMap<Labels, PoolId>,
     last_id: PoolId,
     memberships: HashMap<TargetId, Vec<PoolMembership>>,
@@ -31,6 +33,9 @@ pub(super) struct Pools {
     /// Whether discovery has answered and every target has been tried.
     fleet_is_known: bool,
     notices: Vec<Notice>,
+    /// What pools had not saved when they were removed.
+    of_removed: Additions,
+    last_question: u64,
 }
 
 impl Pools {
@@ -80,8 +85,8 @@ impl Pools {
         let Some(pool) = self.by_id.get_mut(&id) else { return };
         for slo in pool.configure(&self.settings, &self.slos, &probes) {
             let message = format!(
-                "SLO {slo} of pool {} has a new indicator or threshold, so its history starts \
-                 afresh; the old history returns with the old definition",
+                "SLO {slo} of pool {} has a new indicator or threshold, by which its past cannot \
+                 be judged, so it starts afresh; the old history returns with the old definition",
                 pool.name().pool
             );
             self.notices.push(Notice::warn(message));
@@ -96,26 +101,26 @@ impl Pools {
         }
         if self.by_id.len() >= MAX_POOLS {
             let dormant = self.by_id.iter().filter(|(_, pool)| !pool.is_exported(now));
-            let (&oldest, _) = dormant.min_by_key(|(_, pool)| pool.times.last_wanted)?;
+            let (&oldest, _) = dormant.min_by_key(|(_, pool)| pool.last_wanted())?;
             self.remove(oldest);
         }
-        let id = self.unconfigured(labels, now);
+        let id = self.insert(Pool::new(labels, now));
         self.configure_pool(id);
         Some(id)
     }
 
-    /// The pool with exactly these labels. A new one still needs its settings.
-    pub fn unconfigured(&mut self, labels: Labels, now: Time) -> PoolId {
-        *self.ids.entry(labels).or_insert_with_key(|labels| {
-            self.last_id = self.last_id.next();
-            self.by_id.insert(self.last_id, Pool::new(labels.clone(), now));
-            self.last_id
-        })
+    fn insert(&mut self, pool: Pool) -> PoolId {
+        self.last_id = self.last_id.next();
+        self.ids.insert(pool.name().labels.clone(), self.last_id);
+        self.by_id.insert(self.last_id, pool);
+        self.last_id
     }
 
+    /// Its history stays in the store, and is asked for if the pool returns.
     fn remove(&mut self, id: PoolId) {
-        let Some(pool) = self.by_id.remove(&id) else { return };
+        let Some(mut pool) = self.by_id.remove(&id) else { return };
         self.ids.remove(&pool.name().labels);
+        self.of_removed.add_pool(pool.name().labels.clone(), pool.take_unsaved());
     }
 
     pub fn watch(&mut self, now: Time) {
@@ -123,9 +128,12 @@ impl Pools {
     }
 
     pub fn age(&mut self, now: Time) {
-        self.by_id.values_mut().for_each(|pool| drop(pool.age(now, &self.settings)));
-        self.by_id.retain(|_, pool| !pool.is_spent(now));
-        self.ids.retain(|_, id| self.by_id.contains_key(id));
+        self.by_id.values_mut().for_each(|pool| pool.age(now, &self.settings));
+        // Until the fleet is known, a pool may only be waiting for its targets.
+        let dormant =
+            self.by_id.iter().filter(|(_, pool)| self.fleet_is_known && !pool.is_exported(now));
+        let dormant: Vec<PoolId> = dormant.map(|(id, _)| *id).collect();
+        dormant.into_iter().for_each(|id| self.remove(id));
     }
 
     /// Leaves the time since the last input unwatched.

@@ -3,18 +3,16 @@
 //! A stream that fails has already sent its 200, and shows only as a finish with `error`. A refusal
 //! shows only as a 5xx. A plain request that fails in the engine is both.
 
-use serde::{Deserialize, Serialize};
-
 use crate::core::bounded::Bounded;
 
 /// The two counts of one failure can fall on successive pages, so each page remembers what it could
 /// not pair off.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Failures {
-    unpaired_server_errors: u64,
-    unpaired_engine_errors: u64,
+    pub unpaired_server_errors: u64,
+    pub unpaired_engine_errors: u64,
     /// Engine errors whose responses had not been counted yet.
-    early: u64,
+    pub early: u64,
 }
 
 impl Failures {

@@ -6,18 +6,20 @@
 mod context;
 mod failures;
 mod growth;
+mod last_pages;
 mod restarts;
 mod run;
 mod series;
+mod storing;
 mod tears;
-
-use serde::{Deserialize, Serialize};
 
 use crate::core::delta::Delta;
 use crate::core::engine::{MAX_ENGINES, Process, Snapshot};
 use crate::core::failure::{Failure, Reason};
+use crate::core::stored::{self, Dictionary};
 use crate::core::time::Time;
 pub use context::ScrapeContext;
+pub use last_pages::LastPages;
 use restarts::{FLIP_MEMORY, ProcessBaseline, Step};
 pub use run::RETENTION;
 
@@ -25,27 +27,50 @@ pub use run::RETENTION;
 pub const MAX_SERIES: usize = 2 * MAX_ENGINES;
 /// Pages in a row that are refused for lacking families, before we take that as the new normal.
 /// A process never drops a family, but without a start time it may be another process.
-const PATIENCE_WITH_START: u8 = 20;
-const PATIENCE_WITHOUT_START: u8 = 3;
+const PATIENCE_WITH_START: u32 = 20;
+const PATIENCE_WITHOUT_START: u32 = 3;
 
 /// What a page or its absence gives.
 #[derive(Debug, Default)]
 pub struct Outcome {
     pub deltas: Vec<Delta>,
     pub restarts: u64,
-    /// A process was seen for the first time, so a crash before the next write would lose its counts.
-    pub is_new_process: bool,
+    /// Set when a process is seen for the first time, since a crash would lose its counts.
+    pub last_pages: Option<LastPages>,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub struct Baseline {
     processes: Vec<ProcessBaseline>,
     pages_since_flip: Option<u32>,
     is_load_balancer: bool,
-    incomplete_pages: u8,
+    incomplete_pages: u32,
 }
 
 impl Baseline {
+    pub fn to_stored(&self, dictionary: &mut Dictionary) -> stored::Baseline {
+        stored::Baseline {
+            processes: self.processes.iter().map(|each| each.to_stored(dictionary)).collect(),
+            pages_since_flip: self.pages_since_flip,
+            is_load_balancer: self.is_load_balancer,
+            incomplete_pages: self.incomplete_pages,
+            ..Default::default()
+        }
+    }
+
+    pub fn from_stored(stored: &stored::Baseline, dictionary: &Dictionary) -> Option<Self> {
+        let processes =
+            stored.processes.iter().map(|it| ProcessBaseline::from_stored(it, dictionary));
+        let mut processes: Vec<ProcessBaseline> = processes.collect::<Option<_>>()?;
+        processes.shrink_to_fit();
+        Some(Self {
+            processes,
+            pages_since_flip: stored.pages_since_flip,
+            is_load_balancer: stored.is_load_balancer,
+            incomplete_pages: stored.incomplete_pages,
+        })
+    }
+
     /// Books a page wholly, or not at all. `outcome` may get older deltas even when it fails.
     pub fn observe(
         &mut self,
@@ -63,6 +88,16 @@ impl Baseline {
             self.flush(outcome);
         }
 
+        let is_known = |step: &Option<(usize, Step)>| {
+            matches!(step, Some((_, Step::Continues | Step::Incomplete)))
+        };
+        let mut last_pages = snapshot
+            .processes
+            .first()
+            .filter(|_| !steps.iter().all(is_known))
+            .map(|first| LastPages::new(first.dialect, snapshot.ending));
+        last_pages.iter_mut().for_each(|pages| pages.add(&self.processes, scrape));
+
         let booked = outcome.deltas.len();
         let last_page = self.processes.iter().map(|process| process.newest().last_page).max();
         for (page, step) in snapshot.processes.into_iter().zip(steps) {
@@ -70,7 +105,6 @@ impl Baseline {
                 let restarted =
                     self.processes[index].advance(step, page, scrape, &mut outcome.deltas);
                 outcome.restarts += u64::from(restarted);
-                outcome.is_new_process |= restarted || step == Step::Fell;
             } else {
                 // A worker that the last page lacked has begun since.
                 let absent_at = last_page.filter(|_| !page.worker.is_empty());
@@ -81,7 +115,6 @@ impl Baseline {
                     scrape,
                     &mut outcome.deltas,
                 ));
-                outcome.is_new_process = true;
             }
         }
         for gone in self.processes.iter_mut().filter(|each| each.newest().last_page < scrape.now) {
@@ -91,11 +124,13 @@ impl Baseline {
         self.processes.retain(|each| scrape.now.since(each.newest().last_page) <= RETENTION);
 
         if !self.is_load_balancer {
+            last_pages.iter_mut().for_each(|pages| pages.add(&self.processes, scrape));
+            outcome.last_pages = last_pages;
             return Ok(());
         }
         self.flush(outcome);
         outcome.deltas.truncate(booked);
-        (outcome.restarts, outcome.is_new_process) = (0, false);
+        outcome.restarts = 0;
         let detail = "this URL answers from several processes in turn, as a load balancer does; \
                       scrape each server at its own address";
         Err(Failure::new(Reason::LoadBalancer, detail))

@@ -2,8 +2,6 @@
 
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
-
 use super::ScrapeContext;
 use super::run::{Comparison, Run, page_work};
 use crate::core::delta::Delta;
@@ -20,20 +18,20 @@ const HELD_PAGES: u32 = 3;
 pub(super) const FLIP_MEMORY: u32 = 20;
 const REMEMBERED_STARTS: usize = 32;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(super) struct ProcessBaseline {
     pub worker: Box<str>,
     pub current: Run,
     /// The run that a falling count suggests. Its deltas are held back, in case the old counts return.
-    suspect: Option<Box<(Run, Vec<Delta>)>>,
+    pub suspect: Option<Box<(Run, Vec<Delta>)>>,
     /// The run before, in case it answers again.
-    earlier: Option<Box<Run>>,
-    earlier_starts: Vec<f64>,
+    pub earlier: Option<Box<Run>>,
+    pub earlier_starts: Vec<f64>,
     /// Pages since the newest of these runs appeared.
-    pages: u32,
+    pub pages: u32,
     /// Whether a scrape has failed since the last page, and whether one did before the suspect's first.
     pub missed_scrape: bool,
-    suspect_follows_outage: bool,
+    pub suspect_follows_outage: bool,
 }
 
 /// What a page is to a process.

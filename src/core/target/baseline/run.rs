@@ -2,28 +2,26 @@
 
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
-
 use super::ScrapeContext;
 use super::failures::Failures;
 use super::series::{Series, holds_the_past};
 use crate::core::delta::{Content, Delta};
-use crate::core::engine::{Counter, Counts, Engine, Family, Process, Responses};
+use crate::core::engine::{Counter, Counts, Dialect, Engine, Family, Process, Responses};
 use crate::core::time::{HOUR, Time};
 use crate::core::window::When;
 
 /// How long the baseline of what has vanished is kept, so that its return is not counted twice.
 pub const RETENTION: Duration = HOUR;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(super) struct Run {
     pub started: Option<f64>,
     pub last_page: Time,
     /// Sorted by key.
     pub series: Vec<Series>,
-    responses: Option<Responses>,
-    had_responses: bool,
-    failures: Failures,
+    pub responses: Option<Responses>,
+    pub had_responses: bool,
+    pub failures: Failures,
 }
 
 /// How a page stands to a run.
@@ -119,6 +117,18 @@ impl Run {
             index
         });
         &mut self.series[index]
+    }
+
+    /// The process as its last page had it.
+    pub fn last_seen(&self, worker: &str, dialect: &'static Dialect) -> Process {
+        let on_page = self.series.iter().filter(|series| series.seen == self.last_page);
+        Process {
+            dialect,
+            worker: worker.into(),
+            started: self.started,
+            responses: self.responses.filter(|_| self.had_responses),
+            engines: on_page.map(Series::last_seen).collect(),
+        }
     }
 
     pub fn work(&self) -> u64 {

@@ -2,41 +2,48 @@
 
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-use strum::IntoEnumIterator;
+use strum::{EnumCount, IntoEnumIterator};
 
 use super::ScrapeContext;
 use super::growth::Growth;
 use super::tears::{self, Waiting};
 use crate::core::delta::{Content, Delta};
-use crate::core::engine::{Appearance, Counter, Counts, Dialect, Engine, Family};
+use crate::core::engine::{Appearance, Counter, Counts, Dialect, Engine, Family, Load};
 use crate::core::time::Time;
 use crate::core::window::When;
 
 /// After this many torn pages in a row, families that advance together do so anyway.
 const MAX_DISAGREEMENTS: u8 = 3;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(super) struct Series {
     pub key: Box<str>,
-    model: Option<Arc<str>>,
+    pub model: Option<Arc<str>>,
     pub counts: Counts,
     /// Which counters and histograms the last page had, a bit each.
-    present: u32,
+    pub present: u32,
     pub seen: Time,
     pub running: f64,
-    queued: Option<f64>,
+    pub queued: Option<f64>,
     /// For how many pages the families that advance together have been held, and since when.
-    held: Option<(u8, Time)>,
+    pub held: Option<(u8, Time)>,
     /// The first page may have been cut short before the histograms, and so is no sure baseline.
     pub provisional: bool,
-    waiting: Waiting,
+    pub waiting: Waiting,
 }
 
 fn presence(counts: &Counts) -> u32 {
-    let counters = counts.counters.iter().map(Option::is_some);
-    let flags = counters.chain(counts.histograms.iter().map(Option::is_some));
-    flags.fold(0, |bits, present| bits << 1 | u32::from(present))
+    let counters = Counter::iter().filter(|&each| counts.counter(each).is_some()).map(counter_bit);
+    let families = Family::iter().filter(|&each| counts.histogram(each).is_some()).map(family_bit);
+    counters.chain(families).sum()
+}
+
+pub(super) fn counter_bit(counter: Counter) -> u32 {
+    1 << counter as usize
+}
+
+pub(super) fn family_bit(family: Family) -> u32 {
+    1 << (Counter::COUNT + family as usize)
 }
 
 /// Whether a count that appears for the first time holds the past rather than one delta. That
@@ -87,6 +94,19 @@ impl Series {
         series.queued = engine.load.waiting;
         series.counts = engine.counts;
         series
+    }
+
+    /// The engine as its last page had it.
+    pub fn last_seen(&self) -> Engine {
+        let mut counts = self.counts.clone();
+        for (counter, count) in Counter::iter().zip(&mut counts.counters) {
+            count.take_if(|_| self.present & counter_bit(counter) == 0);
+        }
+        for (family, histogram) in Family::iter().zip(&mut counts.histograms) {
+            histogram.take_if(|_| self.present & family_bit(family) == 0);
+        }
+        let load = Load { running: Some(self.running), waiting: self.queued, ..Load::default() };
+        Engine { key: self.key.clone(), model: self.model.clone(), name: "".into(), load, counts }
     }
 
     /// Whether a count is lower than it was. A `_sum` is no count.

@@ -1,7 +1,6 @@
 //! A server records while it renders a page, so families can disagree with each other and a `_sum` with
 //! its buckets. This decides which sums to believe.
 
-use serde::{Deserialize, Serialize};
 use strum::{EnumCount, IntoEnumIterator};
 
 use super::growth::Growth;
@@ -42,12 +41,12 @@ pub(super) fn outputs_agree(growth: &Growth, page: &Counts) -> bool {
 }
 
 /// The samples of the last page, waiting for the next to confirm their sums.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Waiting {
-    samples: Batch,
-    when: Option<When>,
+    pub samples: Batch,
+    pub when: Option<When>,
     /// What the last delta of each family says of the sums beside it.
-    last: [Option<Trust>; Family::COUNT],
+    pub last: [Option<Trust>; Family::COUNT],
 }
 
 impl Waiting {

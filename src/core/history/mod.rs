@@ -1,0 +1,18 @@
+//! What passes between the core and the store, as values. Knows nothing of SQLite.
+//!
+//! A [`Save`] goes out. Its [`Checkpoint`] replaces the last, and its [`Additions`] add to what is
+//! there. A start gets [`Stored`] back, and an SLO that is new later gets an [`Answer`].
+
+mod additions;
+mod checkpoint;
+mod recount;
+mod retention;
+mod save;
+
+pub use additions::{Additions, LedgerAdditions, Origin, PoolAdditions};
+pub use checkpoint::{
+    Checkpoint, LedgerCheckpoint, PoolCheckpoint, PoolTimes, Restart, StoredTarget,
+};
+pub use recount::Recount;
+pub use retention::{CURVE_SLOT, Resolution, Retention, TALLY_RESOLUTIONS};
+pub use save::{Answer, Extent, Question, Save, Stored};
