@@ -89,11 +89,10 @@ windows: [1m, 5m]
 # Each SLO is tracked for every pool that it matches.
 slos:
   - name: chat-ttft
-    # ttft, tpot, itl, e2e, queue, errors, availability, probe_success, probe_first_output or
-    # probe_chunk_gap.
+    # ttft, tpot, itl, e2e, queue, errors, unanswered, incomplete, availability, probe_success,
+    # probe_first_output or probe_chunk_gap.
     indicator: ttft
-    # An event over this is bad. It need not be a bucket bound. `errors`, `availability` and
-    # `probe_success` take none.
+    # An event over this is bad. It need not be a bucket bound. Only latencies take one.
     threshold: 450ms
     # The share of events that must be good: 0.99 or "99%".
     objective: 0.99
@@ -111,8 +110,9 @@ slos:
     # Put on `alert_active` and `info`, to route alerts by.
     labels: {team: chat}
 
-# `errors` and `availability` at 99.9%, which page, in each pool where no SLO has their name. While
-# `slos` is empty, also `ttft` (2.5 s) and `tpot` (100 ms) at 99%, which only raise tickets.
+# `errors` and `availability` at 99.9%, which page, and `unanswered` at 99%, which raises tickets,
+# in each pool where no SLO has their name. While `slos` is empty,
+# also `ttft` (2.5 s) and `tpot` (100 ms) at 99%, which only raise tickets.
 default_slos: true
 
 history:

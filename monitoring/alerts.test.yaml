@@ -253,7 +253,7 @@ tests:
             exp_annotations:
               summary: A vLLM engine is suspected to be stalled.
               description: |-
-                Engine 0 of t in pool m has work and produces no tokens. Its last token was 1m 30s ago. The server holds 12 requests.
+                Engine 0 of t in pool m has requests and makes no progress. Its last progress was 1m 30s ago. The server holds 12 requests.
 
   - name: targets that are down, in a pool or in none
     interval: 1m
@@ -405,6 +405,63 @@ tests:
         eval_time: 30m
         exp_samples:
           - {value: 1, labels: '{alertname="VllmSloExporterReplicaDown", severity="warning", job="slo", instance="a"}'}
+
+  - name: a replica comes back broken at a new address
+    interval: 1m
+    input_series:
+      - {series: 'vllm_slo_build_info{job="own", instance="a"}', values: 1x9 stale}
+      - {series: 'vllm_slo_build_info{job="own", instance="b"}', values: 1x40}
+      - {series: 'up{job="own", instance="a"}', values: 1x9 stale}
+      - {series: 'up{job="own", instance="b"}', values: 1x40}
+      - {series: 'up{job="own", instance="new"}', values: _x10 0x30}
+      - {series: 'vllm_slo_build_info{job="pods", instance="a", pod="slo-0"}', values: 1x9 stale}
+      - {series: 'vllm_slo_build_info{job="pods", instance="b", pod="slo-1"}', values: 1x40}
+      - {series: 'up{job="pods", instance="b", pod="slo-1"}', values: 1x40}
+      - {series: 'up{job="pods", instance="new", pod="slo-0"}', values: _x10 0x30}
+      - {series: 'up{job="pods", instance="z", pod="another-program"}', values: 1x5 0x35}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 30m
+        exp_samples:
+          - {value: 1, labels: '{alertname="VllmSloExporterReplicaDown", severity="warning", job="own", instance="new"}'}
+          - {value: 1, labels: '{alertname="VllmSloExporterReplicaDown", severity="warning", job="pods", instance="new", pod="slo-0"}'}
+
+  - name: a pool that no replica can read warns, and then pages
+    interval: 1m
+    input_series:
+      - {series: 'vllm_slo_build_info', values: 1x40}
+      - {series: 'vllm_slo_pool_state{instance="a", pool="m", state="unknown"}', values: 1x40}
+      - {series: 'vllm_slo_pool_state{instance="a", pool="n", state="unknown"}', values: 1x40}
+      - {series: 'vllm_slo_pool_state{instance="b", pool="n", state="serving"}', values: 1x40}
+      - {series: 'vllm_slo_target_scrape_failures_total{pool="m", target="t", reason="credentials"}', values: 0+12x40}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 4m, exp_samples: []}
+      - expr: *firing
+        eval_time: 30m
+        exp_samples:
+          - {value: 1, labels: '{alertname="VllmSloPoolUnobserved", severity="warning", pool="m"}'}
+          - {value: 1, labels: '{alertname="VllmSloPoolUnobserved", severity="critical", pool="m"}'}
+    alert_rule_test:
+      - alertname: VllmSloPoolUnobserved
+        eval_time: 29m
+        exp_alerts:
+          - exp_labels: {pool: m, severity: warning}
+            exp_annotations:
+              summary: The exporter cannot tell whether a vLLM pool is serving.
+              description: The exporter cannot read the servers of pool m, so none of its SLOs can alert. Scrapes fail with "credentials".
+
+  - name: a probe of an adapter alerts although its pool is empty
+    interval: 1m
+    input_series:
+      - {series: 'vllm_slo_build_info', values: 1x40}
+      - {series: 'vllm_slo_pool_state{pool="adapter", state="empty"}', values: 1x40}
+      - {series: 'vllm_slo_probe_ok{pool="adapter", probe="chat"}', values: 0x40}
+      - {series: 'vllm_slo_probe_excused{pool="adapter", probe="chat"}', values: 0x40}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 15m
+        exp_samples:
+          - {value: 1, labels: '{alertname="VllmSloProbeFailing", severity="warning", pool="adapter", probe="chat"}'}
 
   - name: one replica fails to store and to reload
     interval: 1m

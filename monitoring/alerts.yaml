@@ -115,9 +115,9 @@ groups:
           summary: A vLLM engine is suspected to be stalled.
           description: >-
             {{ $target := printf "target=%q,cluster=%q,job=%q,namespace=%q" $labels.target $labels.cluster $labels.job $labels.namespace -}}
-            Engine {{ $labels.engine }} of {{ $labels.target }} in pool {{ $labels.pool }} has work and produces no tokens.
+            Engine {{ $labels.engine }} of {{ $labels.target }} in pool {{ $labels.pool }} has requests and makes no progress.
             {{- range printf "floor(time() - max(vllm_slo_target_last_progress_timestamp_seconds{%s,engine=%q}))" $target $labels.engine | query }}
-            Its last token was {{ humanizeDuration .Value }} ago.{{ end }}
+            Its last progress was {{ humanizeDuration .Value }} ago.{{ end }}
             {{- range printf "max(vllm_slo_target_requests_running{%s} + vllm_slo_target_requests_waiting)" $target | query }}
             The server holds {{ .Value }} requests.{{ end }}
 
@@ -143,6 +143,36 @@ groups:
             {{ $labels.target }}, in {{ with $labels.pool }}pool {{ . }}{{ else }}no pool{{ end }}, has been down for 5 minutes or more.
             {{- range printf "max by (reason) (increase(vllm_slo_target_scrape_failures_total{%s}[5m])) > 0" $target | query | sortByLabel "reason" }}
             {{ printf "%.0f" .Value }} scrapes in 5 minutes failed with "{{ .Labels.reason }}".{{ end }}
+
+      # Unknown to every replica. Such a pool burns nothing, so nothing else would page for it.
+      - alert: VllmSloPoolUnobserved
+        expr: &unobserved |
+          max without (instance, pod, container, endpoint, node, replica, prometheus_replica, pod_template_hash,
+              controller_revision_hash, statefulset_kubernetes_io_pod_name, apps_kubernetes_io_pod_index, state) (
+            vllm_slo_pool_state{state="unknown"}
+          )
+          unless
+          max without (instance, pod, container, endpoint, node, replica, prometheus_replica, pod_template_hash,
+              controller_revision_hash, statefulset_kubernetes_io_pod_name, apps_kubernetes_io_pod_index, state) (
+            vllm_slo_pool_state{state!="unknown"}
+          )
+        for: 5m
+        labels:
+          severity: warning
+        annotations: &unobserved_text
+          summary: The exporter cannot tell whether a vLLM pool is serving.
+          description: >-
+            {{ $pool := printf "pool=%q,cluster=%q,job=%q,namespace=%q" $labels.pool $labels.cluster $labels.job $labels.namespace -}}
+            The exporter cannot read the servers of pool {{ $labels.pool }}, so none of its SLOs can alert.
+            {{- range printf "max by (reason) (increase(vllm_slo_target_scrape_failures_total{%s}[5m])) > 0" $pool | query | sortByLabel "reason" }}
+            Scrapes fail with "{{ .Labels.reason }}".{{ end }}
+
+      - alert: VllmSloPoolUnobserved
+        expr: *unobserved
+        for: 30m
+        labels:
+          severity: critical
+        annotations: *unobserved_text
 
       - alert: VllmSloDiscoveryFailing
         expr: |
@@ -181,6 +211,7 @@ groups:
 
   - name: vllm-slo-probes
     rules:
+      # The pool of an adapter or an alias is always empty, and that is no excuse.
       # To be paged for this, add a probe_success SLO.
       - alert: VllmSloProbeFailing
         expr: |
@@ -188,8 +219,10 @@ groups:
               controller_revision_hash, statefulset_kubernetes_io_pod_name, apps_kubernetes_io_pod_index) (
             vllm_slo_probe_ok
           ) == 0
-          unless on (pool, cluster, job, namespace)
-          vllm_slo_pool_state{state=~"empty|starting|sleeping"}
+          unless on (pool, cluster, job, namespace) (
+            vllm_slo_pool_state{state=~"empty|starting|sleeping"}
+            unless on (pool, cluster, job, namespace) vllm_slo_probe_excused == 0
+          )
         for: 15m
         labels:
           severity: warning
@@ -261,10 +294,18 @@ groups:
           summary: Prometheus has these rules but scrapes no exporter.
           description: No exporter has been scraped in the last 24 hours. No SLO can alert.
 
+      # A target is an exporter if one had its address or its pod's name, or if its job scrapes nothing else.
       - alert: VllmSloExporterReplicaDown
         expr: |
-          up == 0
-          and on (cluster, job, instance) last_over_time(vllm_slo_build_info[1d])
+          (
+            up == 0 and on (cluster, job, instance) last_over_time(vllm_slo_build_info[1d])
+            or
+            up{pod!=""} == 0 and on (cluster, job, namespace, pod) last_over_time(vllm_slo_build_info[1d])
+            or
+            up == 0 unless on (cluster, job, namespace) (
+              max_over_time(up[1d]) == 1 unless on (cluster, job, instance) last_over_time(vllm_slo_build_info[1d])
+            )
+          )
           and on (cluster, job, namespace) vllm_slo_build_info
         for: 5m
         labels:

@@ -34,7 +34,7 @@ struct Options {
     #[arg(long, default_value = "60s", value_parser = parse_duration)]
     duration: Duration,
     /// How long each run goes on before it is measured
-    #[arg(long, default_value = "20s", value_parser = parse_duration)]
+    #[arg(long, default_value = "70s", value_parser = parse_duration)]
     warm_up: Duration,
     /// The exporter's warm-up in the main row, which should outlast its longest figure window
     #[arg(long, default_value = "5m20s", value_parser = parse_duration)]

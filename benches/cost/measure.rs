@@ -16,8 +16,8 @@ use crate::watchers::{Kind, Watcher};
 
 /// How often the exporter is scraped itself.
 const OWN_SCRAPE_INTERVAL: Duration = Duration::from_secs(15);
-/// The writes that follow the first sight of every target are over by then.
-const SETTLING: Duration = Duration::from_secs(20);
+/// The first sight of every target, and the first save, write what no later one does.
+const SETTLING: Duration = Duration::from_secs(70);
 
 pub struct Cost {
     pub case: Case,

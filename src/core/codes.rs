@@ -50,6 +50,9 @@ coded!(Counter {
     Finished = 5,
     Aborted = 6,
     Errored = 7,
+    CacheQueries = 8,
+    Prompts = 9,
+    Choices = 10,
 });
 
 coded!(Measure {
@@ -66,6 +69,7 @@ coded!(Measure {
     Requests = 10,
     Preemptions = 11,
     Waiting = 12,
+    Starved = 13,
 });
 
 coded!(Trust { Confirmed = 0, Plausible = 1, Unusable = 2 });

@@ -8,6 +8,7 @@ use strum::{EnumCount, EnumIter};
 use crate::core::bounded::Bounded;
 use crate::core::engine::Family;
 use crate::core::histogram::{Samples, Trust};
+use crate::core::settings::Indicator;
 use crate::core::window::{Additive, When};
 
 #[derive(Clone, Debug)]
@@ -23,10 +24,10 @@ pub enum Content {
     Totals(Box<Totals>),
     /// Comes a page later, which shows whether the sums were torn.
     Samples(Batch),
-    Responses {
-        count: f64,
-        failed: Bounded,
-    },
+    /// Responses, and how many of them an indicator counts as bad.
+    Responses { indicator: Indicator, count: f64, failed: Bounded },
+    /// Clients' requests, where samples are of their prompts and choices.
+    Requests(f64),
 }
 
 /// The new samples of one engine, and how far each sum can be believed.
@@ -81,6 +82,8 @@ pub enum Measure {
     Preemptions,
     /// Seconds that requests spent waiting, by the gauge.
     Waiting,
+    /// The part of that which certainly brought no first token, over the seconds that had any.
+    Starved,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -39,6 +39,8 @@ pub enum Reason {
     NoEngineMetrics,
     /// The URL answers from several processes in turn.
     LoadBalancer,
+    /// The page gathers several servers' metrics, as a router's or Prometheus's `/federate` does.
+    NotOneServer,
     /// A line is longer than the limit.
     LineTooLong,
     /// A series has more labels, or longer ones, than the limit.
@@ -69,5 +71,25 @@ impl Failure {
         let mut detail: String = detail.into();
         detail.truncate(detail.floor_char_boundary(Self::MAX_DETAIL_BYTES));
         Self { reason, detail }
+    }
+
+    pub const NO_RESOLVER: &str = "the resolver did not answer";
+    pub const HANDSHAKE_BROKE: &str = "the handshake broke off";
+
+    /// Whether nothing answers at the server's address. Any other failure leaves us blind, and says
+    /// nothing of the server. This goes by the sentence too, since a recording keeps no more.
+    pub fn is_silence(&self) -> bool {
+        let says = |words: &str| self.detail.contains(words);
+        match self.reason {
+            Reason::Connect | Reason::Timeout | Reason::Unknown => true,
+            Reason::Dns => !says(Self::NO_RESOLVER),
+            Reason::Tls => says(Self::HANDSHAKE_BROKE),
+            // That is a proxy's way of saying so.
+            Reason::HttpStatus => {
+                let mut numbers = self.detail.split(|each: char| !each.is_ascii_digit());
+                matches!(numbers.find(|each| each.len() == 3), Some("502" | "503" | "504"))
+            }
+            _ => false,
+        }
     }
 }

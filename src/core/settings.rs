@@ -71,7 +71,13 @@ impl Settings {
             }
         }
         slos.extend([Indicator::Errors, Indicator::Availability].map(|each| named(each, 0.999)));
+        slos.push(Slo { alerts: Alerts::Ticket, ..named(Indicator::Unanswered, 0.99) });
         slos
+    }
+
+    /// For how long a scrape tells what a server is doing.
+    pub fn evidence_lasts(&self) -> Duration {
+        self.scrape_interval.saturating_mul(4).max(Duration::from_secs(10))
     }
 
     pub fn longest_period(&self) -> Duration {
@@ -146,6 +152,8 @@ pub enum Indicator {
     E2e,
     Queue,
     Errors,
+    Unanswered,
+    Incomplete,
     Availability,
     ProbeSuccess,
     ProbeFirstOutput,
@@ -154,7 +162,14 @@ pub enum Indicator {
 
 impl Indicator {
     pub fn needs_threshold(self) -> bool {
-        !matches!(self, Self::Errors | Self::Availability | Self::ProbeSuccess)
+        !matches!(
+            self,
+            Self::Errors
+                | Self::Unanswered
+                | Self::Incomplete
+                | Self::Availability
+                | Self::ProbeSuccess
+        )
     }
 
     pub fn is_probe(self) -> bool {

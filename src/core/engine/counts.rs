@@ -26,6 +26,17 @@ impl Counts {
         self.histogram(family).map(Histogram::count)
     }
 
+    /// Whether it has what an indicator of responses compares them with.
+    pub fn can_judge_responses(&self, indicator: Indicator) -> bool {
+        indicator == Indicator::Errors
+            || (self.counter(Counter::Finished).is_some() && self.histogram(Family::Ttft).is_some())
+    }
+
+    /// A size by which to compare two readings.
+    pub fn work(&self) -> u64 {
+        self.counter(Counter::GeneratedTokens).unwrap_or(0).max(self.finished())
+    }
+
     /// Finished requests, by whichever family has seen most.
     pub fn finished(&self) -> u64 {
         let histograms = Family::iter().filter(|family| !family.is_live());
@@ -78,11 +89,24 @@ pub enum Counter {
     GeneratedTokens,
     PromptTokens,
     CachedTokens,
-    /// Prompt tokens of finished requests that were not cached. A `_sum`, so it proves no restart.
+    /// Prompt tokens of finished requests that were not cached.
     ComputedTokens,
     Preemptions,
     /// For any reason, the next two included.
     Finished,
     Aborted,
     Errored,
+    /// Prompt tokens that the scheduler has looked up in its cache.
+    CacheQueries,
+    /// Finished requests, each once however many choices it asked for.
+    Prompts,
+    /// The choices that those asked for.
+    Choices,
+}
+
+impl Counter {
+    /// Whether it only sharpens what others say. A scrape is as good without it, and its fall proves nothing.
+    pub fn is_hint(self) -> bool {
+        matches!(self, Self::ComputedTokens | Self::CacheQueries | Self::Prompts | Self::Choices)
+    }
 }

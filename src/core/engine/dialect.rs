@@ -18,11 +18,18 @@ pub struct Dialect {
     pub tpot_has_zeros: bool,
     pub uptime_leak: Option<UptimeLeak>,
 
-    /// A change in any of these proves that the engine works.
+    /// A change in any of these proves that the engine works, as one in its cache does.
     pub progress_counters: &'static [Counter],
     pub progress_families: &'static [Family],
 
     pub series_appear: Appearance,
+}
+
+impl Dialect {
+    /// Whether a page may have no engine, or only the counters of one that has gone.
+    pub fn engines_come_and_go(&self) -> bool {
+        self.series_appear == Appearance::WhileUsed
+    }
 }
 
 /// A request that ends early can have an unset timestamp, which puts the machine's uptime into sums.

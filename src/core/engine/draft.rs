@@ -113,12 +113,12 @@ impl EngineDraft {
             }
             Field::Sum(name) => set_once(&mut self.histogram(name).sum, sample.value(), sample)?,
             Field::Counter(Counter::Finished) => self.take_finishes(sample)?,
-            Field::Counter(counter) => match count_of(sample) {
-                Err(_) if counter == Counter::ComputedTokens => {}
-                count => {
-                    set_once(&mut self.engine.counts.counters[counter as usize], count?, sample)?
-                }
-            },
+            Field::Counter(counter) => {
+                let slot = &mut self.engine.counts.counters[counter as usize];
+                let taken = count_of(sample).and_then(|count| set_once(slot, count, sample));
+                return taken
+                    .or_else(|failure| if counter.is_hint() { Ok(()) } else { Err(failure) });
+            }
             Field::Gauge(Gauge::Running) => raise(&mut self.engine.load.running, sample.value()),
             Field::Gauge(Gauge::Waiting) => raise(&mut self.engine.load.waiting, sample.value()),
             Field::Gauge(Gauge::KvCacheUsage) => {

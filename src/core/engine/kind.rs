@@ -29,6 +29,8 @@ pub struct EngineKind {
 pub struct Prefix {
     /// An empty one counts only on series that name their model, since such names are too common.
     pub spellings: &'static [&'static str],
+    /// Begins the names of a host that engines come to and leave, and that is well without any.
+    pub host: Option<&'static str>,
     /// By how the page ends, and whether it has a start time.
     pub dialect: fn(Ending, bool) -> &'static Dialect,
 }
@@ -42,6 +44,8 @@ pub enum Metric {
     Gauge(Gauge),
     /// Shows an engine that exports nothing else yet.
     Loaded,
+    /// Shows a router in front of the servers, which borrows their names.
+    Router,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,6 +61,8 @@ pub enum ServerMetric {
     StartTime,
     /// By `method`, `status` and the route's label.
     Responses,
+    /// Requests that the API server has begun to handle.
+    Arrivals,
     /// Shows this kind's API server, and says no more.
     Present,
 }

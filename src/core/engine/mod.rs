@@ -17,7 +17,7 @@ pub use counts::{Counter, Counts, Family};
 pub use dialect::{Appearance, Dialect, Release, UptimeLeak, Version};
 pub use kind::{EngineKind, Feature, Gauge, LabelNames, Metric, Prefix, ServerMetric};
 pub use names::{dialect_named, layout};
-pub use process::{Engine, Load, Process, Responses};
+pub use process::{Arrivals, Engine, Load, Process, Responses};
 pub use reader::{MAX_ENGINES, MAX_LABEL_BYTES, MAX_LABELS, MAX_PAGE_BUCKETS, PageReader};
 pub use snapshot::Snapshot;
 pub use vllm::CustomBuckets;

@@ -29,6 +29,7 @@ impl Namespace {
 pub(super) enum Meaning {
     Engine(Namespace, Field),
     Loaded(Namespace),
+    Router,
     Server(&'static EngineKind, ServerMetric),
 }
 
@@ -78,7 +79,8 @@ fn series(
         }
         Metric::Counter(counter) => vec![("", field(Field::Counter(counter)))],
         Metric::Gauge(gauge) => vec![("", field(Field::Gauge(gauge)))],
-        Metric::Loaded if namespace.is_bare() => Vec::new(),
+        Metric::Loaded | Metric::Router if namespace.is_bare() => Vec::new(),
+        Metric::Router => vec![("", Meaning::Router)],
         Metric::Loaded => vec![("", Meaning::Loaded(namespace))],
     }
 }
@@ -112,6 +114,11 @@ pub(super) fn look_up(name: &[u8]) -> Option<&'static Known> {
 pub(super) fn kind_by_prefix(name: &[u8]) -> Option<&'static EngineKind> {
     let begins = |spelling: &&str| !spelling.is_empty() && name.starts_with(spelling.as_bytes());
     namespaces().find(|each| each.prefix.spellings.iter().any(begins)).map(|each| each.kind)
+}
+
+/// The namespace of the engines that the host with this metric may run.
+pub(super) fn hosted_by(name: &[u8]) -> Option<Namespace> {
+    namespaces().find(|each| each.prefix.host.is_some_and(|host| name.starts_with(host.as_bytes())))
 }
 
 pub fn dialect_named(name: &str) -> Option<(&'static EngineKind, &'static Dialect)> {

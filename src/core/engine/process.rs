@@ -17,7 +17,19 @@ pub struct Process {
     /// Absent until the first response, on servers without HTTP metrics, and where several models
     /// share them, since they do not name the model.
     pub responses: Option<Responses>,
+    pub arrivals: Arrivals,
     pub engines: Vec<Engine>,
+}
+
+/// What the API server has seen of requests, whatever the engines have made of them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Arrivals {
+    /// Counted as they come, by servers that tell it.
+    pub begun: u64,
+    /// Answers to POSTs that asked no engine for work: 4xx ones, and those on other routes.
+    pub harmless: u64,
+    /// Answers to all other POSTs.
+    pub ended: u64,
 }
 
 impl Process {
@@ -25,7 +37,9 @@ impl Process {
     pub fn offers(&self, engine: &Engine, indicator: Indicator) -> bool {
         let has = |family: Family| engine.counts.histogram(family).is_some();
         match (indicator, Family::of(indicator)) {
-            (Indicator::Errors, _) => self.responses.is_some(),
+            (Indicator::Errors | Indicator::Unanswered | Indicator::Incomplete, _) => {
+                self.responses.is_some() && engine.counts.can_judge_responses(indicator)
+            }
             // Only a bucket bound at one token says how many zeros there are to remove.
             (_, Some(Family::Tpot)) if self.dialect.tpot_has_zeros => {
                 let tokens = engine.counts.histogram(Family::OutputTokens);
@@ -41,6 +55,12 @@ impl Process {
 pub struct Responses {
     pub served: u64,
     pub server_errors: u64,
+}
+
+impl Responses {
+    pub fn all(self) -> u64 {
+        self.served.saturating_add(self.server_errors)
+    }
 }
 
 /// The samples that share one label set.

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use super::draft::{EngineDraft, Scratch, count_of};
 use super::names::{self, Field, Meaning, Namespace};
-use super::refusal::Clues;
-use super::{EngineKind, Process, Responses, ServerMetric, Snapshot, Version};
+use super::refusal::{self, Clues};
+use super::{Arrivals, EngineKind, Process, Responses, ServerMetric, Snapshot, Version};
 use crate::core::exposition::{Ending, Outline, Sample, ScanError, Scanner, unescape};
 use crate::core::failure::{Failure, Reason};
 
@@ -37,7 +37,11 @@ struct PageDraft {
     buckets: usize,
     started: Option<f64>,
     responses: Option<Responses>,
+    arrivals: Arrivals,
     loaded: Option<Namespace>,
+    host: Option<Namespace>,
+    /// The `instance` label of the first engine, which a collector gives to each server that it gathers.
+    instance: Option<String>,
     version: Version,
     clues: Clues,
 }
@@ -114,6 +118,11 @@ impl PageDraft {
                 return Ok(self.engine_of(namespace, sample)?.map(|position| (field, position)));
             }
             Some(Meaning::Loaded(namespace)) => self.loaded = Some(namespace),
+            Some(Meaning::Router) => return Err(refusal::router()),
+            Some(Meaning::Server(_, ServerMetric::Arrivals)) => {
+                let count = count_of(sample).unwrap_or(0);
+                self.arrivals.begun = self.arrivals.begun.saturating_add(count);
+            }
             Some(Meaning::Server(_, ServerMetric::StartTime)) => {
                 self.started = Some(sample.value()).filter(|time| time.is_finite() && *time > 0.0);
             }
@@ -121,7 +130,10 @@ impl PageDraft {
                 self.take_responses(kind, sample)?;
             }
             Some(Meaning::Server(kind, ServerMetric::Present)) => self.clues.saw_server(kind),
-            None if self.engines.is_empty() => self.clues.saw_unread(sample.name),
+            None if self.engines.is_empty() => {
+                self.clues.saw_unread(sample.name);
+                self.host = self.host.or_else(|| names::hosted_by(sample.name));
+            }
             None => {}
         }
         Ok(None)
@@ -167,11 +179,11 @@ impl PageDraft {
             self.clues.saw_server(kind);
         }
         let total = match class {
-            _ if !(post && inference) => return Ok(()),
-            Some(b'5') => &mut responses.server_errors,
-            Some(b'2') => &mut responses.served,
+            _ if !post => return Ok(()),
+            Some(b'5') if inference => &mut responses.server_errors,
+            Some(b'2') if inference => &mut responses.served,
             // A redirect is followed by the request itself, and a 4xx is the client's fault.
-            _ => return Ok(()),
+            _ => &mut self.arrivals.harmless,
         };
         *total = total.saturating_add(count_of(sample)?);
         Ok(())
@@ -222,7 +234,7 @@ impl PageDraft {
         }
         match self.positions.get(&self.key) {
             Some(&position) => Ok(Some(position)),
-            None => self.add_engine(namespace, pairs).map(Some),
+            None => self.add_engine(namespace, pairs, sample).map(Some),
         }
     }
 
@@ -230,6 +242,7 @@ impl PageDraft {
         &mut self,
         namespace: Namespace,
         pairs: &[(&[u8], &[u8])],
+        sample: &Sample<'_>,
     ) -> Result<usize, Failure> {
         let position = self.engines.len();
         if position >= MAX_ENGINES {
@@ -240,6 +253,14 @@ impl PageDraft {
             let find = |name: &&str| pairs.iter().find(|pair| pair.0 == name.as_bytes());
             names.iter().find_map(find).map(|pair| unescape(pair.1))
         };
+        if let Some(instance) = label(&["instance"]) {
+            let is_federated = sample.has_timestamp() && label(&["job"]).is_some();
+            if is_federated
+                || *self.instance.get_or_insert_with(|| instance.to_string()) != instance
+            {
+                return Err(refusal::gathered());
+            }
+        }
         let labels = &namespace.kind.labels;
         let engine = label(labels.engine);
         self.version.numbers_engines |= engine.is_some();
@@ -259,12 +280,18 @@ impl PageDraft {
 
     fn finish(self, ending: Ending) -> Result<Snapshot, Failure> {
         let best = self.engines.iter().map(|draft| draft.namespace).max_by_key(|each| each.rank);
-        let namespace = (best.or(self.loaded))
+        let namespace = (best.or(self.loaded).or(self.host))
             .filter(|namespace| !(namespace.is_bare() && self.clues.show_other_engine()))
             .ok_or_else(|| self.clues.refusal())?;
         let dialect = (namespace.prefix.dialect)(ending, self.started.is_some());
-        let process =
-            |worker, engines| Process { dialect, worker, started: None, responses: None, engines };
+        let process = |worker, engines| Process {
+            dialect,
+            worker,
+            started: None,
+            responses: None,
+            arrivals: Arrivals::default(),
+            engines,
+        };
         let mut processes: Vec<Process> = Vec::with_capacity(1);
         let mut scratch = Scratch::default();
         let drafts = self.engines.into_iter();
@@ -283,7 +310,11 @@ impl PageDraft {
         if let Some(own) = processes.iter_mut().find(|process| process.worker.is_empty()) {
             own.started = self.started;
             let one_model = own.engines.windows(2).all(|pair| pair[0].model == pair[1].model);
-            own.responses = self.responses.filter(|_| one_model);
+            if one_model {
+                let ended = self.responses.map_or(0, Responses::all);
+                (own.responses, own.arrivals) =
+                    (self.responses, Arrivals { ended, ..self.arrivals });
+            }
         }
         Ok(Snapshot { processes, ending, kind: namespace.kind, version: self.version })
     }

@@ -14,6 +14,17 @@ const OTHER_ENGINES: [(&str, &str); 7] = [
     ("dynamo_frontend_", "a Dynamo frontend (scrape its vLLM workers instead)"),
 ];
 
+pub(super) fn router() -> Failure {
+    let detail = "this is the page of a router in front of vLLM; scrape the servers behind it";
+    Failure::new(Reason::NotOneServer, detail)
+}
+
+pub(super) fn gathered() -> Failure {
+    let detail = "this page repeats what was scraped elsewhere, as Prometheus's /federate does; \
+                  scrape each server at its own address";
+    Failure::new(Reason::NotOneServer, detail)
+}
+
 #[derive(Debug, Default)]
 pub(super) struct Clues {
     first_byte: Option<u8>,

@@ -20,6 +20,10 @@ impl<'a> Sample<'a> {
         self.value.get()
     }
 
+    pub fn has_timestamp(&self) -> bool {
+        self.value.has_timestamp()
+    }
+
     /// Names and still escaped values, in the page's order.
     pub fn labels(&self) -> LabelPairs<'a> {
         LabelPairs::new(self.label_text)

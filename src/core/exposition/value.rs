@@ -10,6 +10,8 @@ pub(super) enum Value<'a> {
     Read(f64),
     /// A valid decimal that is dear to convert, and that few readers ask for.
     Long(&'a [u8]),
+    /// One that a timestamp follows.
+    Stamped(f64),
 }
 
 impl<'a> Value<'a> {
@@ -20,26 +22,31 @@ impl<'a> Value<'a> {
         match short_decimal(text) {
             Some(value) => Ok(Self::Read(value)),
             None if is_decimal(text) => Ok(Self::Long(text)),
-            None => first_of_several(text).map(Self::Read),
+            None => first_of_several(text),
         }
+    }
+
+    pub fn has_timestamp(self) -> bool {
+        matches!(self, Self::Stamped(_))
     }
 
     #[inline]
     pub fn get(self) -> f64 {
         match self {
-            Self::Read(value) => value,
+            Self::Read(value) | Self::Stamped(value) => value,
             Self::Long(text) => number(text).unwrap_or(f64::NAN),
         }
     }
 }
 
 #[cold]
-fn first_of_several(text: &[u8]) -> Result<f64, Expected> {
+fn first_of_several(text: &[u8]) -> Result<Value<'static>, Expected> {
     let before_exemplar = text.split(|&byte| byte == b'#').next().unwrap_or(text);
     let mut words = before_exemplar.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty());
     let value = words.next().and_then(number).ok_or("a number")?;
     match (words.next().map(number), words.next()) {
-        (None | Some(Some(_)), None) => Ok(value),
+        (None, None) => Ok(Value::Read(value)),
+        (Some(Some(_)), None) => Ok(Value::Stamped(value)),
         _ => Err("nothing but a timestamp after the value"),
     }
 }

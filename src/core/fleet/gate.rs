@@ -6,6 +6,7 @@ use super::Fleet;
 use crate::core::labels::{Labels, MODEL_NAME};
 use crate::core::pool::Pool;
 use crate::core::report::{Gate, GateStatus};
+use crate::core::target::Standing;
 use crate::core::time::Time;
 
 impl Fleet {
@@ -41,7 +42,7 @@ impl Fleet {
         let targets = pool.target_states();
         let available = pool.is_available(self.pools.fleet_is_known());
         let (status, reason) = match (available, pool.congestion(now).reason) {
-            (Some(false), _) if targets.down + targets.stalled == 0 => {
+            (Some(false), _) if pool.count(Standing::Failing) == 0 => {
                 (GateStatus::Unavailable, "the pool is expected, and no target is up".into())
             }
             (Some(false), _) => {
@@ -51,6 +52,10 @@ impl Fleet {
                 (GateStatus::Unavailable, reason)
             }
             (_, Some(reason)) => (GateStatus::Congested, reason),
+            (None, None) if pool.count(Standing::Unknown) > 0 => (
+                GateStatus::Open,
+                "the exporter cannot read its servers, so it knows nothing against sending".into(),
+            ),
             (None, None) => (GateStatus::Open, "its targets have not been tried yet".into()),
             _ if targets.up == 0 => {
                 (GateStatus::Open, "no target is up, but a request may wake one".into())

@@ -1,5 +1,6 @@
 //! The core's one door: routes each input, applies what targets return to pools, gives a report.
 
+mod alerts;
 mod gate;
 mod log;
 mod pools;
@@ -160,6 +161,24 @@ impl Fleet {
         self.pools.configure(settings, now);
         self.review_targets(now, |_| true);
         self.tie_probes(now);
+        self.pools.end_stray_alerts(now);
+    }
+
+    /// Each from the moment at which its evidence ran out, which in a replay may be long ago.
+    fn expire_evidence(&mut self, now: Time) {
+        let expires = |target: &WatchedTarget| target.evidence_expires(self.pools.settings());
+        let due = self
+            .targets
+            .iter()
+            .filter_map(|it| Some((expires(it).filter(|at| *at < now)?, it.listing().id.clone())));
+        let mut due: Vec<(Time, TargetId)> = due.collect();
+        due.sort();
+        for (time, id) in due {
+            let Some(target) = self.targets.get_mut(&id) else { continue };
+            let seen = target.expire(self.pools.settings(), time);
+            self.pools.update(target.listing(), &seen.presence, time);
+            self.log.add(seen.notices);
+        }
     }
 
     fn review_targets(&mut self, now: Time, is_due: impl Fn(&WatchedTarget) -> bool) {
@@ -189,6 +208,7 @@ impl Fleet {
     }
 
     fn tick(&mut self, now: Time) {
+        self.expire_evidence(now);
         self.pools.watch(now);
         self.note_if_known(now);
         self.review_targets(now, WatchedTarget::is_starting);
@@ -197,7 +217,9 @@ impl Fleet {
             self.pools.age(now);
             self.targets.forget_absent(self.discovery_has_answered(), now);
             self.tie_probes(now);
+            self.pools.end_stray_alerts(now);
         }
+        self.judge(now);
     }
 
     /// Books everything that waits for a next page. For a clean stop, and the end of a replay.
@@ -210,6 +232,7 @@ impl Fleet {
             self.pools.book(target.listing(), seen.deltas, now);
             self.log.add(seen.notices);
         }
+        self.judge(self.now);
     }
 
     /// The changes of state since the last call.

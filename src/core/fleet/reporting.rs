@@ -69,10 +69,10 @@ impl Fleet {
             let replicas = replicas.entry(membership.pool).or_default();
             pools.extend(self.replica(target, membership, now, replicas));
         }
-        TargetReport { pools, ..target.report() }
+        TargetReport { pools, ..target.report(self.pools.settings()) }
     }
 
-    fn replica(
+    pub(super) fn replica(
         &self,
         target: &WatchedTarget,
         membership: &PoolMembership,
@@ -81,20 +81,21 @@ impl Fleet {
     ) -> Option<Replica> {
         let (settings, name) = (self.pools.settings(), &target.listing().name);
         let (mut load, mut engines) = (Load::default(), Vec::with_capacity(1));
-        for engine in target.engines(Some(&membership.model), settings) {
-            if let Some(stuck) = engine.stalled_for {
-                replicas.add_stall(name, engine.name, stuck);
+        for (engine, stalled_for) in target.engines(&membership.model, settings) {
+            if let Some(stuck) = stalled_for {
+                replicas.add_stall(name, &engine.name, stuck);
             }
             load.add(engine.load);
             engines.push(EngineReport {
-                engine: Arc::clone(engine.name),
-                stalled: engine.stalled_for.is_some(),
+                engine: Arc::clone(&engine.name),
+                stalled: stalled_for.is_some(),
                 sleeping: engine.load.sleeping,
                 last_progress_timestamp_seconds: engine.last_progress.map(Time::seconds),
             });
         }
         let mut replica = Replica {
             name: Arc::clone(self.pools.get(membership.pool)?.name()),
+            condition: target.condition(Some(&membership.model), settings),
             engines,
             requests_running: load.running,
             requests_waiting: load.waiting,
@@ -111,7 +112,7 @@ impl Fleet {
     }
 
     /// The evidence of the first probe of this pool that sees far worse than the pool records.
-    fn delivery(&self, id: PoolId, pool: &Pool, now: Time) -> Option<String> {
+    pub(super) fn delivery(&self, id: PoolId, pool: &Pool, now: Time) -> Option<String> {
         let mut probes = self.pools.probes_of(id).peekable();
         probes.peek()?;
         let server = pool.recent_figures(now);
@@ -119,8 +120,13 @@ impl Fleet {
     }
 
     fn probe_report(&self, probe: &ProbeIdentity, now: Time) -> Option<ProbeReport> {
-        let pool = self.pools.pool_of_probe(&probe.name).map(|pool| Arc::clone(pool.name()));
-        Some(self.probes.history(&probe.name)?.report(now, &probe.name, pool))
+        let pool = self.pools.pool_of_probe(&probe.name);
+        let excused = pool.is_some_and(|pool| pool.is_resting(self.pools.fleet_is_known()));
+        let name = pool.map(|pool| Arc::clone(pool.name()));
+        Some(ProbeReport {
+            excused,
+            ..self.probes.history(&probe.name)?.report(now, &probe.name, name)
+        })
     }
 }
 

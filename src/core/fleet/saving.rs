@@ -10,7 +10,8 @@ use crate::core::time::Time;
 
 impl Fleet {
     pub fn restore(settings: Settings, now: Time, stored: Stored) -> Self {
-        let Stored { mut watching_since, checkpoint, restarts, activity, ledgers } = stored;
+        let Stored { mut watching_since, checkpoint, restarts, incidents, activity, ledgers } =
+            stored;
         let mut fleet = Self::unconfigured(now);
         for target in checkpoint.targets {
             let url = target.url.clone();
@@ -21,9 +22,11 @@ impl Fleet {
         }
         fleet.watching_since = watching_since.unwrap_or(now);
         fleet.pools.restore(checkpoint.pools, activity, ledgers, now);
+        incidents.into_iter().for_each(|incident| fleet.pools.resume_alert(incident, now));
         fleet.configure(settings, now);
         restarts.into_iter().for_each(|restart| fleet.read_again(restart));
         fleet.pools.age(now);
+        fleet.judge(now);
         fleet
     }
 
@@ -47,15 +50,20 @@ impl Fleet {
 
     /// Whether a save of [`Extent::Urgent`] would hold anything.
     pub fn save_is_urgent(&self) -> bool {
-        !self.restarts.is_empty() || self.pools.have_new_questions()
+        !self.restarts.is_empty()
+            || self.pools.unsaved_incidents().next().is_some()
+            || self.pools.have_new_questions()
     }
 
     /// What has changed since the last call.
     pub fn take_save(&mut self, extent: Extent) -> Save {
         let (watching_since, restarts) =
             (Some(self.watching_since), std::mem::take(&mut self.restarts));
-        if extent == Extent::Urgent && !self.pools.have_new_questions() {
-            return Save { watching_since, restarts, ..Save::default() };
+        let incidents = self.pools.take_incidents();
+        // The events behind a page are kept with it.
+        let has_paged = incidents.iter().any(|each| each.is_page && each.to.is_none());
+        if extent == Extent::Urgent && !has_paged && !self.pools.have_new_questions() {
+            return Save { watching_since, restarts, incidents, ..Save::default() };
         }
         let (additions, questions) = (self.pools.take_unsaved(), self.pools.take_questions());
         let targets = self.targets.checkpoints().map(|(url, each)| each.to_stored(url)).collect();
@@ -64,6 +72,7 @@ impl Fleet {
             watching_since,
             checkpoint: Some(Checkpoint { targets, pools }),
             restarts: Vec::new(),
+            incidents,
             additions,
             questions,
             retention: Some(self.pools.retention()),
@@ -78,6 +87,7 @@ impl Fleet {
     /// Without a store, call this now and then in place of [`Self::take_save`].
     pub fn drop_unsaved(&mut self) {
         self.restarts.clear();
+        self.pools.take_incidents();
         self.pools.take_unsaved();
     }
 }

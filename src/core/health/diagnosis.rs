@@ -44,12 +44,13 @@ const LENGTH: Signal =
     Signal { read: |totals, _| totals[Family::OutputTokens], least_ratio: 1.5, variation: 0.8 };
 
 /// Latencies arrive only when a wait is over, so a standing queue speaks for itself: the seconds
-/// spent in it, over the requests that left it. A shorter one is mostly noise in the gauge.
+/// spent in it, over the requests that left it or stayed. A shorter one is mostly noise in the gauge.
 fn with_waiting(recorded: Ratio, totals: &Totals, length: Duration) -> Ratio {
     let waited = totals[Measure::Waiting].sum;
     let is_standing = waited >= length.as_secs_f64();
     let is_longer = waited > recorded.value().unwrap_or(0.0) * totals.first_tokens();
-    if is_standing && is_longer { Ratio::new(waited, totals.first_tokens()) } else { recorded }
+    let requests = totals.first_tokens() + waited / length.as_secs_f64();
+    if is_standing && is_longer { Ratio::new(waited, requests) } else { recorded }
 }
 
 struct Comparison {
@@ -112,13 +113,40 @@ impl Comparison {
         let queued = queue.map_or(0.0, Rise::amount);
         let prefilling = prefill.map_or(rise.amount() - queued, Rise::amount);
         let is_queue = queued >= prefilling.max(rise.amount() / 4.0);
-        let parts = [("queueing", queue), ("prefill", prefill)]
-            .into_iter()
-            .filter_map(|(name, change)| Some(format!("{name} {}", seconds(change?))));
+        let cause = if is_queue { Cause::Queue } else { Cause::Prefill };
+        (cause, self.recorded_wait().unwrap_or_else(|| self.standing_queue()))
+    }
+
+    /// The mean that the figures show too, if that has risen. The phases are recorded later, when
+    /// requests finish, so one that is longer than the whole is left out.
+    fn recorded_wait(&self) -> Option<String> {
+        let recorded = Signal { read: |totals, _| totals[Family::Ttft], ..FIRST_TOKEN };
+        let has_risen = |it: &Rise| {
+            self.all_recent[Family::Ttft].count >= 1.0
+                && it.after >= it.before * recorded.least_ratio
+        };
+        let whole = self.change(recorded.read).filter(has_risen)?;
+        let parts = [
+            ("queueing", self.change(|totals, _| totals[Family::Queue])),
+            ("prefill", self.change(|totals, _| totals[Family::Prefill])),
+        ];
+        let parts = parts.into_iter().filter_map(|(name, change)| {
+            Some(format!(
+                "{name} {}",
+                seconds(change.filter(|part| part.after <= whole.after * 1.001)?)
+            ))
+        });
         let parts = parts.collect::<Vec<String>>().join(", ");
         let parts = if parts.is_empty() { parts } else { format!(" ({parts})") };
-        let cause = if is_queue { Cause::Queue } else { Cause::Prefill };
-        (cause, format!("The mean wait for the first token rose {}{parts}", seconds(rise)))
+        Some(format!("The mean wait for the first token rose {}{parts}", seconds(whole)))
+    }
+
+    /// No wait is known until it is over, so this gives none.
+    fn standing_queue(&self) -> String {
+        let queued = self.all_recent[Measure::Waiting].sum / RECENT.as_secs_f64();
+        format!(
+            "A mean of {queued:.1} requests wait in the queue, and for far longer than they did"
+        )
     }
 }
 

@@ -55,6 +55,22 @@ impl Histogram {
             && earlier.buckets().all(|(index, count)| self.count_in(index) >= count)
     }
 
+    /// With each bucket and the sum no lower than in `floor`, if that has the same bounds.
+    pub fn at_least(self, floor: &Self) -> Self {
+        if self.layout != floor.layout || self.dominates(floor) {
+            return self;
+        }
+        let buckets = 0..=self.layout.bounds().len();
+        let most = buckets.map(|index| self.count_in(index).max(floor.count_in(index)));
+        let add = |total: &mut u64, count: u64| {
+            *total = total.saturating_add(count);
+            Some(*total)
+        };
+        let cumulative: Vec<u64> = most.scan(0, add).collect();
+        Self::from_cumulative(self.layout.clone(), &cumulative, self.sum.max(floor.sum))
+            .unwrap_or(self)
+    }
+
     /// What was observed after `earlier`, or from zero. `None` unless this dominates it.
     pub fn since(&self, earlier: Option<&Self>) -> Option<Samples> {
         if earlier.is_some_and(|earlier| !self.dominates(earlier)) {

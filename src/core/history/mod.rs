@@ -5,6 +5,7 @@
 
 mod additions;
 mod checkpoint;
+mod incident;
 mod recount;
 mod retention;
 mod save;
@@ -13,6 +14,7 @@ pub use additions::{Additions, LedgerAdditions, Origin, PoolAdditions};
 pub use checkpoint::{
     Checkpoint, LedgerCheckpoint, PoolCheckpoint, PoolTimes, Restart, StoredTarget,
 };
+pub use incident::{Blame, Incident};
 pub use recount::Recount;
-pub use retention::{CURVE_SLOT, Resolution, Retention, TALLY_RESOLUTIONS};
+pub use retention::{ACTIVITY_SLOT, CURVE_SLOT, Resolution, Retention, TALLY_RESOLUTIONS};
 pub use save::{Answer, Extent, Question, Save, Stored};

@@ -64,10 +64,11 @@ impl Recount {
         if slot.length > CURVE_SLOT {
             self.daily_until = self.daily_until.max(Some(slot.start + slot.length));
         }
+        let requests = if indicator == Indicator::Itl { 0.0 } else { curve.count() };
         self.slots.at(when, slot.length).by_curves.add(&if indicator == self.indicator {
-            Tally::new(curve.count(), curve.over(self.threshold_nanos))
+            Tally { requests, ..Tally::new(curve.count(), curve.over(self.threshold_nanos)) }
         } else {
-            Tally { first_tokens: curve.count(), ..Tally::default() }
+            Tally { requests, ..Tally::default() }
         });
     }
 
@@ -116,7 +117,7 @@ impl Sides {
         let upper = (all.bad.upper - seen.bad.lower).min(events).max(0.0);
         let lower = (all.bad.lower - seen.bad.upper).min(upper).max(0.0);
         let bad = Bounded { lower, estimate: all.bad.estimate - seen.bad.estimate, upper };
-        let first_tokens = (all.first_tokens - seen.first_tokens).max(0.0);
-        (events >= 1.0).then_some(Tally { events, bad: bad.in_order(), first_tokens })
+        let requests = (all.requests - seen.requests).max(0.0);
+        (events >= 1.0).then_some(Tally { events, bad: bad.in_order(), requests })
     }
 }

@@ -4,11 +4,12 @@ use std::time::Duration;
 
 use crate::core::settings::Settings;
 use crate::core::time::{DAY, HOUR, MINUTE};
-use crate::core::window::SLOT;
 
+pub const ACTIVITY_SLOT: Duration = MINUTE;
 pub const CURVE_SLOT: Duration = HOUR;
 /// A whole calendar month stays sharp for some days after its end.
 const SHARP: Duration = DAY.saturating_mul(35);
+const LONGEST_MONTH: Duration = DAY.saturating_mul(31);
 
 #[derive(Clone, Copy, Debug)]
 pub struct Resolution {
@@ -22,7 +23,7 @@ pub struct Resolution {
 /// Each holds every event of its time, so a reader takes each stretch of time from one of them.
 pub const TALLY_RESOLUTIONS: [Resolution; 3] = [
     Resolution {
-        slot: SLOT,
+        slot: MINUTE,
         kept_for: MINUTE.saturating_mul(130),
         needed_for: HOUR.saturating_mul(2),
     },
@@ -43,6 +44,6 @@ impl Retention {
     pub fn of(settings: &Settings, activity: Duration) -> Self {
         let period = settings.longest_period();
         let history = settings.retention.max(period);
-        Self { history, hourly_curves: period.max(SHARP).min(history), activity }
+        Self { history, hourly_curves: period.max(LONGEST_MONTH + DAY).min(history), activity }
     }
 }

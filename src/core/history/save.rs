@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use super::{Additions, Checkpoint, Restart, Retention};
+use super::{Additions, Checkpoint, Incident, Restart, Retention};
 use crate::core::delta::Activity;
 use crate::core::labels::Labels;
 use crate::core::slo::{Definition, Ledger};
@@ -13,7 +13,8 @@ use crate::core::window::{Additive, Timeline};
 /// How much a save holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Extent {
-    /// What cannot wait: restarts, and a checkpoint only if an SLO has a question for the store.
+    /// What cannot wait: restarts and incidents, and a checkpoint only if an SLO has a question for
+    /// the store or has begun to page.
     Urgent,
     Checkpoint,
     /// For a clean stop: the sketches too.
@@ -28,6 +29,8 @@ pub struct Save {
     /// Makes every earlier restart needless. Only with one are there additions and questions.
     pub checkpoint: Option<Checkpoint>,
     pub restarts: Vec<Restart>,
+    /// Each replaces an earlier state of itself.
+    pub incidents: Vec<Incident>,
     pub additions: Additions,
     /// To be answered from this save and all before it, and from none after it.
     pub questions: Vec<Question>,
@@ -41,6 +44,7 @@ impl Save {
             (self.checkpoint, self.restarts) = (later.checkpoint, Vec::new());
         }
         self.restarts.extend(later.restarts);
+        self.incidents.extend(later.incidents);
         self.additions.add_all(later.additions);
         self.questions.extend(later.questions);
         self.watching_since = later.watching_since.or(self.watching_since);
@@ -74,6 +78,8 @@ pub struct Stored {
     pub watching_since: Option<Time>,
     pub checkpoint: Checkpoint,
     pub restarts: Vec<Restart>,
+    /// Those that have not ended.
+    pub incidents: Vec<Incident>,
     pub activity: BTreeMap<Labels, Timeline<Activity>>,
     /// Those of the checkpoint.
     pub ledgers: BTreeMap<(Labels, Definition), Ledger>,
@@ -88,6 +94,10 @@ impl Stored {
             restarts: save.restarts.clone(),
             ..Self::default()
         };
+        for incident in &save.incidents {
+            stored.incidents.retain(|earlier| !earlier.is_same(incident));
+            stored.incidents.extend(incident.to.is_none().then(|| incident.clone()));
+        }
         for (labels, pool) in &save.additions.0 {
             let activity = stored.activity.entry(labels.clone()).or_default();
             pool.activity.iter().for_each(|(_, when, value)| activity.at_age(when, now).add(value));

@@ -9,7 +9,7 @@ use crate::core::codes::Coded;
 use crate::core::delta::{Activity, Totals};
 use crate::core::engine::Family;
 use crate::core::histogram::Sketch;
-use crate::core::history::{CURVE_SLOT, PoolAdditions};
+use crate::core::history::{ACTIVITY_SLOT, CURVE_SLOT, PoolAdditions};
 use crate::core::stored;
 use crate::core::time::Time;
 use crate::core::window::{Additive, SLOT, Slots, TimeRange, Timeline, When};
@@ -81,7 +81,7 @@ impl Measurements {
 
     fn change(&mut self, when: When, change: impl Fn(&mut Activity)) {
         change(self.activity.at(when));
-        change(self.unsaved.activity.at(when, SLOT));
+        change(self.unsaved.activity.at(when, ACTIVITY_SLOT));
     }
 
     /// Where the samples of this time go, by family.
@@ -119,7 +119,7 @@ impl Measurements {
     pub fn carry_over(&mut self) {
         self.take_unsaved();
         for (when, activity) in self.activity.iter() {
-            self.unsaved.activity.at(when, SLOT).add(activity);
+            self.unsaved.activity.at(when, ACTIVITY_SLOT).add(activity);
         }
     }
 

@@ -1,6 +1,8 @@
 //! One pool's deltas to its figures, SLOs and health.
 
+mod alerts;
 mod figures;
+mod judging;
 mod measurements;
 mod objectives;
 mod pool_ledger;
@@ -9,6 +11,7 @@ mod replicas;
 mod saving;
 mod summary;
 mod target_counts;
+mod unbroken;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -25,14 +28,16 @@ use super::probe::Measurement;
 use super::report::{Congestion, PoolName, StateCounts};
 use super::settings::{CongestionLimits, Indicator, Settings, Slo};
 use super::slo::Tally;
-use super::target::Presence;
+use super::target::{Presence, Standing};
 use super::time::{DAY, SECOND, Time};
 use super::window::{SLOT, TimeRange, When};
+use alerts::Alerts;
 use measurements::Measurements;
 use objectives::Objectives;
 pub use replica_means::ReplicaMeans;
 pub use replicas::Replicas;
 use target_counts::TargetCounts;
+use unbroken::Unbroken;
 
 /// For how long a pool is still exported after its last target has gone.
 const LINGER: Duration = DAY;
@@ -42,6 +47,8 @@ pub struct Pool {
     target_counts: TargetCounts,
     measurements: Measurements,
     objectives: Objectives,
+    alerts: Alerts,
+    unbroken: Unbroken,
     times: PoolTimes,
     estimators: [Estimator; Family::COUNT],
     watched_until: Time,
@@ -76,6 +83,8 @@ impl Pool {
             target_counts: TargetCounts::default(),
             measurements: Measurements::default(),
             objectives: Objectives::default(),
+            alerts: Alerts::default(),
+            unbroken: Unbroken::default(),
             times: PoolTimes { last_wanted: now, ..PoolTimes::default() },
             estimators: Default::default(),
             watched_until: now,
@@ -132,6 +141,17 @@ impl Pool {
         !self.target_counts.is_empty()
     }
 
+    /// Whether it has servers of its own, now or in the past, and none is meant to serve just now.
+    pub fn is_resting(&self, fleet_is_known: bool) -> bool {
+        (self.has_targets() || self.times.covered_until.is_some())
+            && self.is_available(fleet_is_known) == Some(true)
+            && self.count(Standing::Serving) == 0
+    }
+
+    pub fn count(&self, standing: Standing) -> u32 {
+        self.target_counts.of(standing)
+    }
+
     pub fn target_states(&self) -> StateCounts {
         self.target_counts.states
     }
@@ -152,28 +172,34 @@ impl Pool {
     /// Books the time since the last call by the targets' present states.
     pub fn watch(&mut self, now: Time, fleet_is_known: bool) {
         let mut range = TimeRange { from: self.watched_until.max(now - Slo::MAX_PERIOD), to: now };
-        self.skip_to(now);
+        self.watched_until = self.watched_until.max(now);
         if self.is_wanted() {
-            self.times.last_wanted = now;
+            self.times.last_wanted = self.times.last_wanted.max(now);
         }
-        let Some(available) = self.is_available(fleet_is_known) else { return };
         if range.from >= now || !self.is_exported(now) {
             return;
         }
-        self.objectives.cover(range, |_| true);
+        let available = self.is_available(fleet_is_known);
+        self.unbroken.extend(available, range.from);
+        self.objectives.cover(range, |each| available.is_some() || each.is_probe());
+        let Some(available) = available else { return };
         // A replay can pass hours at once. They go to slots of about the size for their age.
         while range.from < now {
             let rest = now.since(range.from);
             range.to = if rest > SLOT { now - rest / 2 } else { now };
             let seconds = Tally::all(range.length().as_secs_f64(), !available);
-            self.objectives.book_indicator(Indicator::Availability, When::during(range), seconds);
+            self.objectives.book_where(
+                |each| each == Indicator::Availability,
+                When::during(range),
+                seconds,
+            );
             range.from = range.to;
         }
     }
 
     /// Leaves the time since the last call to [`Pool::watch`] unwatched.
     pub fn skip_to(&mut self, now: Time) {
-        self.watched_until = self.watched_until.max(now);
+        (self.watched_until, self.unbroken) = (self.watched_until.max(now), Unbroken::default());
     }
 
     pub fn book(&mut self, when: When, content: &Content) {
@@ -189,10 +215,6 @@ impl Pool {
                 let from_counters =
                     |each: Indicator| each != Indicator::Availability && !each.is_probe();
                 self.objectives.cover(when.range, from_counters);
-                if first_tokens > 0.0 {
-                    let tally = Tally { first_tokens, ..Tally::default() };
-                    self.objectives.book_indicator(Indicator::Itl, when, tally);
-                }
             }
             Content::Samples(batch) => {
                 let sketches = self.measurements.sketches_at(when);
@@ -217,14 +239,17 @@ impl Pool {
                     self.objectives.book_latency(*family, when, tallies);
                 }
             }
-            Content::Responses { count, failed } if *count > 0.0 => {
-                self.objectives.book_indicator(
-                    Indicator::Errors,
+            Content::Responses { indicator, count, failed } => {
+                self.objectives.book_where(
+                    |each| each == *indicator,
                     when,
                     Tally::new(*count, *failed),
                 );
             }
-            Content::Responses { .. } => {}
+            &Content::Requests(requests) => {
+                let tally = Tally { requests, ..Tally::default() };
+                self.objectives.book_where(|each| Family::of(each).is_some(), when, tally);
+            }
         }
     }
 
@@ -257,6 +282,6 @@ impl Pool {
             return Congestion::default();
         }
         let activity = self.measurements.within(TimeRange::trailing(now, self.limits.window));
-        health::congestion(&activity.totals, &self.limits)
+        health::congestion(&activity, &self.limits)
     }
 }

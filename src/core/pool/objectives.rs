@@ -5,13 +5,14 @@ use std::sync::Arc;
 
 use strum::EnumCount;
 
+use super::alerts::Alerts;
 use super::pool_ledger::PoolLedger;
 use crate::core::engine::Family;
 use crate::core::labels::{Labels, PROBE};
 use crate::core::probe::{Measurement, is_bad};
-use crate::core::report::{SloReport, Verdict};
+use crate::core::report::SloReport;
 use crate::core::settings::{Indicator, Slo};
-use crate::core::slo::{self, Definition, Tally};
+use crate::core::slo::{self, Definition, Ledger, Tally};
 use crate::core::time::{HOUR, Time};
 use crate::core::window::{Additive, TimeRange, When};
 
@@ -146,9 +147,9 @@ impl Objectives {
         }
     }
 
-    pub fn book_indicator(&mut self, indicator: Indicator, when: When, tally: Tally) {
+    pub fn book_where(&mut self, applies: impl Fn(Indicator) -> bool, when: When, tally: Tally) {
         for ledger in 0..self.ledgers.len() {
-            if self.ledgers[ledger].definition().indicator == indicator {
+            if applies(self.ledgers[ledger].definition().indicator) {
                 self.book(ledger, when, tally);
             }
         }
@@ -186,16 +187,27 @@ impl Objectives {
         });
     }
 
-    pub fn verdicts(&self, now: Time) -> impl Iterator<Item = (&str, Verdict)> {
-        self.tracked.iter().map(move |Tracked { slo, ledger, .. }| {
-            (slo.name.as_str(), slo::verdict(slo, self.ledgers[*ledger].ledger(), now))
-        })
+    pub fn ledgers_of_slos(&self) -> impl Iterator<Item = (&Slo, &Ledger)> {
+        self.tracked
+            .iter()
+            .map(|Tracked { slo, ledger, .. }| (&**slo, self.ledgers[*ledger].ledger()))
     }
 
-    pub fn report(&self, now: Time, is_missing: impl Fn(Indicator) -> bool) -> Vec<SloReport> {
+    pub fn report(
+        &self,
+        now: Time,
+        alerts: &Alerts,
+        is_missing: impl Fn(Indicator) -> bool,
+    ) -> Vec<SloReport> {
         let report = |Tracked { slo, ledger, counted }: &Tracked| SloReport {
             source_missing: is_missing(slo.indicator),
-            ..slo::report(slo, self.ledgers[*ledger].ledger(), *counted, now)
+            ..slo::report(
+                slo,
+                self.ledgers[*ledger].ledger(),
+                *counted,
+                alerts.state(&slo.name),
+                now,
+            )
         };
         self.tracked.iter().map(report).collect()
     }

@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use crate::core::history::{LedgerAdditions, LedgerCheckpoint, Origin};
+use crate::core::history::{LedgerAdditions, LedgerCheckpoint, Origin, TALLY_RESOLUTIONS};
 use crate::core::slo::{Definition, Ledger, Tally};
 use crate::core::time::Time;
-use crate::core::window::{Additive, SLOT, TimeRange, When};
+use crate::core::window::{Additive, TimeRange, When};
 
 pub(super) struct PoolLedger {
     definition: Definition,
@@ -78,7 +78,7 @@ impl PoolLedger {
 
     pub fn book(&mut self, when: When, tally: &Tally) {
         self.ledger.tallies.at(when).add(tally);
-        self.unsaved.of(Origin::Counted).at(when, SLOT).add(tally);
+        self.unsaved.of(Origin::Counted).at(when, TALLY_RESOLUTIONS[0].slot).add(tally);
     }
 
     pub fn cover(&mut self, range: TimeRange) {
@@ -106,7 +106,7 @@ impl PoolLedger {
         self.unsaved =
             LedgerAdditions { coverage: self.ledger.coverage.clone(), ..Default::default() };
         for (when, tally) in self.ledger.tallies.iter() {
-            self.unsaved.of(Origin::CarriedOver).at(when, SLOT).add(tally);
+            self.unsaved.of(Origin::CarriedOver).at(when, TALLY_RESOLUTIONS[0].slot).add(tally);
         }
         self.past = Past::Known;
     }

@@ -59,7 +59,7 @@ impl Replicas {
         };
         let stuck = humantime::format_duration(Duration::from_secs(stuck.as_secs()));
         let evidence = format!(
-            "Suspected stall: engine {engine} of {target} has had work outstanding and no new token \
+            "Suspected stall: engine {engine} of {target} has had requests and made no progress \
              for {stuck}.{others}"
         );
         Some(Diagnosis { cause: Cause::Stall, evidence, target: Some(Arc::clone(target)) })

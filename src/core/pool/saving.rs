@@ -54,6 +54,7 @@ impl Pool {
     /// Makes all that it holds unsaved, for a store that begins anew.
     pub fn carry_over(&mut self) {
         self.measurements.carry_over();
+        self.alerts.carry_over();
         self.objectives.in_use_mut().for_each(PoolLedger::carry_over);
         for ledger in self.objectives.unused_mut() {
             ledger.carry_over();

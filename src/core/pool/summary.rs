@@ -11,7 +11,7 @@ use crate::core::time::Time;
 
 impl Pool {
     /// A stall hides every latency, and a slow server explains a slow probe, so they go first.
-    fn diagnosis(
+    pub fn diagnosis(
         &self,
         now: Time,
         replicas: &mut Replicas,
@@ -57,7 +57,8 @@ impl Pool {
         if self.congestion(now).congested {
             troubles.push(format!("congestion in pool {name}"));
         }
-        for (slo, verdict) in self.objectives.verdicts(now) {
+        for (slo, _) in self.objectives.ledgers_of_slos() {
+            let (verdict, slo) = (self.alerts.state(&slo.name).verdict(slo), &slo.name);
             for (severity, _) in verdict.named().into_iter().filter(|(_, active)| *active) {
                 troubles.push(format!("{severity} alert on SLO {slo} of pool {name}"));
             }
@@ -97,7 +98,7 @@ impl Pool {
             congestion,
             diagnosis: self.diagnosis(now, &mut replicas, delivery),
             figures: settings.windows.iter().map(figures).collect(),
-            slos: self.objectives.report(now, |indicator| replicas.lack(indicator)),
+            slos: self.objectives.report(now, &self.alerts, |indicator| replicas.lack(indicator)),
             trend: self.measurements.trend(now),
         }
     }

@@ -1,52 +1,54 @@
 //! A pool's targets by state, and whether that makes the pool available.
 
+use strum::EnumCount;
+
 use crate::core::report::StateCounts;
-use crate::core::target::Presence;
+use crate::core::target::{Presence, Standing};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct TargetCounts {
     pub states: StateCounts,
-    unknown: u32,
+    standings: [u32; Standing::COUNT],
     untried: u32,
     busy: u32,
-    all: u32,
 }
 
 impl TargetCounts {
     /// Adds a target, or with a `change` of -1 takes it away.
     pub fn count(&mut self, presence: Presence, change: i32) {
-        let by_state = match presence.state {
-            Some(state) => self.states.get_mut(state),
-            None => &mut self.unknown,
-        };
-        for (count, applies) in [
-            (by_state, true),
-            (&mut self.all, true),
-            (&mut self.untried, !presence.tried),
-            (&mut self.busy, presence.in_flight),
-        ] {
-            *count = count.saturating_add_signed(change * i32::from(applies));
-        }
+        let counts = [
+            presence.state.map(|state| self.states.get_mut(state)),
+            Some(&mut self.standings[presence.standing as usize]),
+            Some(&mut self.untried).filter(|_| !presence.tried),
+            Some(&mut self.busy).filter(|_| presence.in_flight),
+        ];
+        counts.into_iter().flatten().for_each(|count| *count = count.saturating_add_signed(change));
+    }
+
+    pub fn of(&self, standing: Standing) -> u32 {
+        self.standings[standing as usize]
     }
 
     pub fn is_empty(&self) -> bool {
-        self.all == 0
+        self.standings == [0; Standing::COUNT]
     }
 
     pub fn has_work(&self) -> bool {
         self.busy > 0
     }
 
-    /// `None` while the pool is not watched. `fleet_is_known` means that discovery has answered and
-    /// every target has been tried, without which a pool that looks empty may not be.
+    /// `None` while we cannot tell. `fleet_is_known` means that discovery has answered and every
+    /// target has been tried, without which a pool that looks empty may not be.
     pub fn is_available(&self, expected: bool, fleet_is_known: bool) -> Option<bool> {
-        let broken = self.states.down + self.states.stalled > 0;
-        if self.states.up > 0 {
+        let has = |standing: Standing| self.of(standing) > 0;
+        if has(Standing::Serving) {
             Some(true)
-        } else if self.unknown == 0 && (fleet_is_known || (broken && self.untried == 0)) {
-            Some(!broken && !expected)
-        } else {
+        } else if has(Standing::Awaited) {
             None
+        } else if has(Standing::Failing) {
+            (fleet_is_known || self.untried == 0).then_some(false)
+        } else {
+            (fleet_is_known && !has(Standing::Unknown)).then_some(!expected)
         }
     }
 }

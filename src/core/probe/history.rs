@@ -68,6 +68,7 @@ impl ProbeHistory {
             chunk_gap_seconds: tier.gaps.clone(),
         });
         ProbeReport {
+            excused: false,
             probe: name.to_owned(),
             pool,
             requests_total: self.requests,

@@ -35,9 +35,9 @@ pub struct PoolReport {
 pub enum PoolState {
     /// No target is up, and one is suspected to be stalled.
     Stalled,
-    /// No target is up, and one is down or the pool is expected.
+    /// No target is up, and one is unreachable or the pool is expected.
     Down,
-    /// Its targets have not been tried yet.
+    /// The exporter cannot tell: its targets have not been tried yet, or none can be read.
     Unknown,
     /// Past a congestion limit.
     Congested,
@@ -85,7 +85,7 @@ pub enum Cause {
     Decode,
     /// Answers are longer.
     OutputLength,
-    /// An engine has work and produces no tokens.
+    /// An engine has demand and makes no progress.
     Stall,
     /// A probe sees far worse timings than the server records: look at the parser or gateway.
     Delivery,

@@ -14,6 +14,8 @@ pub struct ProbeReport {
     pub probe: String,
     /// Absent until the probe is tied to exactly one pool.
     pub pool: Option<Arc<PoolName>>,
+    /// Its pool's own servers are starting, asleep or scaled to zero, so failures are to be expected.
+    pub excused: bool,
     pub requests_total: u64,
     /// Holds every reason, so that a counter is seen at zero before it first rises.
     pub failures_total: BTreeMap<ProbeReason, u64>,

@@ -13,9 +13,13 @@ pub struct TargetReport {
     pub name: Arc<str>,
     pub url: Arc<str>,
     pub source: Option<Arc<str>>,
-    /// Absent until a configured target has been tried.
+    /// Absent until a configured target has been tried, and while we cannot scrape.
     pub state: Option<TargetState>,
-    /// Whether the last scrape gave a good page. Absent before the first.
+    pub condition: Condition,
+    /// Whether any scrape of it has ended.
+    #[serde(skip)]
+    pub is_tried: bool,
+    /// Whether the last scrape gave a good page. Absent before the first, and when none has ended of late.
     pub up: Option<bool>,
     /// Why the last scrape failed.
     pub failure: Option<Failure>,
@@ -38,6 +42,8 @@ pub struct FailureCount {
 pub struct Replica {
     #[serde(flatten)]
     pub name: Arc<PoolName>,
+    /// By its engines of this pool's model.
+    pub condition: Condition,
     /// Empty while the target does not answer.
     pub engines: Vec<EngineReport>,
     pub requests_running: Option<f64>,
@@ -52,10 +58,10 @@ pub struct Replica {
 #[derive(Clone, Debug, Serialize)]
 pub struct EngineReport {
     pub engine: Arc<str>,
-    /// A suspicion: work has been outstanding for `stall_after`, and no token counter has moved.
+    /// A suspicion: it has had demand for `stall_after`, and has made no progress.
     pub stalled: bool,
     pub sleeping: bool,
-    /// Absent until a token counter has been seen to move.
+    /// Absent until it has been seen to make progress.
     pub last_progress_timestamp_seconds: Option<f64>,
 }
 
@@ -67,7 +73,7 @@ pub struct EngineReport {
 pub enum TargetState {
     /// It answers, and an engine can work.
     Up,
-    /// It answers, but every engine that is awake is suspected to be stalled.
+    /// It answers, but it has demand and none of its engines makes progress.
     Stalled,
     /// It answers, and every engine is asleep.
     Sleeping,
@@ -77,6 +83,32 @@ pub enum TargetState {
     Starting,
     /// Its pod is being deleted, and it no longer answers.
     Draining,
+}
+
+/// The `condition` label. The doc comments are the reference page's text.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Serialize,
+    Display,
+    EnumIter,
+    EnumMessage,
+    IntoStaticStr
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Condition {
+    /// Its engine makes progress, or has no demand.
+    Serving,
+    /// It has had demand for `health.stall_after`, and has made no progress.
+    Stalled,
+    /// Nothing answers at its address, or a proxy says so with 502, 503 or 504.
+    Unreachable,
+    /// The exporter cannot tell: the fault is its own, or the answer is of no use.
+    Unknown,
 }
 
 /// How many targets are in each state.

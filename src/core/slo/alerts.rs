@@ -1,11 +1,14 @@
-//! The verdict. The estimate says how fast the budget burns, and the lower bound must prove that the
-//! objective is being missed, so traffic that meets its objective cannot alert.
+//! When an SLO alerts. The estimate says how fast the budget burns, and the lower bound must prove
+//! that the objective is being missed, so traffic that meets its objective cannot alert.
+//!
+//! An alert is a state. It begins only while the trouble is there, and ends only on evidence of recovery.
 
 use std::time::Duration;
 
 use super::ledger::{Ledger, Seen};
+use super::{Definition, Tally};
 use crate::core::report::Verdict;
-use crate::core::settings::{Alerts, Indicator, Slo};
+use crate::core::settings::{Alerts, Slo};
 use crate::core::time::{DAY, HOUR, MINUTE, Time};
 
 struct Pair {
@@ -34,34 +37,143 @@ const fn hours(count: u32) -> Duration {
     HOUR.saturating_mul(count)
 }
 
+/// Trouble that is older than this is over.
+const PRESENT: Duration = MINUTE;
+/// The share of a short window that must be watched for its silence to mean recovery.
+const WATCHED_ENOUGH: f64 = 0.9;
+
+fn exceeds(slo: &Slo, bad: f64, events: f64, burn: f64) -> bool {
+    bad > events * slo.budget() * burn * (1.0 + ROUNDING)
+}
+
 impl Pair {
     fn factor(&self, period: Duration) -> f64 {
         (self.budget_percent * period.as_secs_f64() / (100.0 * self.long.as_secs_f64())).max(1.0)
     }
 
-    /// Whether it would fire on the estimate alone, and whether it fires.
-    fn judge(&self, slo: &Slo, ledger: &Ledger, now: Time) -> (bool, bool) {
-        let exceeds = |bad: f64, seen: &Seen, burn: f64| {
-            bad > seen.judged_events() * slo.budget() * burn * (1.0 + ROUNDING)
-        };
+    /// `None` unless it would fire on the estimate alone; else whether the lower bound proves it.
+    fn fires(&self, slo: &Slo, ledger: &Ledger, now: Time) -> Option<bool> {
+        let exceeds =
+            |bad: f64, seen: &Seen, burn: f64| exceeds(slo, bad, seen.judged_events(), burn);
         let factor = self.factor(slo.period);
-        let old_enough =
-            ledger.coverage.start().is_some_and(|since| now.since(since) >= self.short);
+        ledger.coverage.start().filter(|since| now.since(*since) >= self.short)?;
         let short = ledger.over(now, self.short);
-        if !old_enough || !exceeds(short.certain.bad.estimate, &short, factor) {
-            return (false, false);
+        if !exceeds(short.certain.bad.estimate, &short, factor) {
+            return None;
         }
         let long = ledger.over(now, self.long);
         let enough = |count: f64| count + ROUNDING >= f64::from(slo.min_bad_events);
         let likely = exceeds(long.certain.bad.estimate * long.coverage, &long, factor)
             && enough(long.certain.bad.estimate)
-            && (slo.indicator != Indicator::Itl || enough(long.certain.first_tokens));
+            && (!Definition::of(slo).has_curves() || enough(long.certain.requests));
         // Traffic that just meets its objective misses it by chance in some windows.
         let beyond_chance = 1.0 + 4.0 / (long.judged_events() * slo.budget()).sqrt();
         let proven = exceeds(short.certain.bad.lower, &short, 1.0)
             && exceeds(long.certain.bad.lower, &long, beyond_chance.min(factor))
             && enough(long.certain.bad.lower);
-        (likely, likely && proven)
+        likely.then_some(proven)
+    }
+
+    /// It ends at half the burn that began it, so that a burn near the factor does not flap.
+    fn has_recovered(&self, slo: &Slo, ledger: &Ledger, now: Time) -> bool {
+        let (factor, short) = (self.factor(slo.period), ledger.over(now, self.short));
+        let Tally { events, bad, .. } = short.spread;
+        let would_show = events * slo.budget() * factor >= f64::from(slo.min_bad_events.max(5));
+        let is_proven = |seen: Seen| exceeds(slo, seen.spread.bad.lower, seen.spread.events, 1.0);
+        (would_show || short.coverage >= WATCHED_ENOUGH)
+            && !(exceeds(slo, bad.estimate, events, (factor / 2.0).max(1.0))
+                && (is_proven(short) || is_proven(ledger.over(now, self.long))))
+    }
+}
+
+/// How fast a budget burns.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    strum::Display,
+    strum::EnumIter,
+    strum::EnumString
+)]
+#[strum(serialize_all = "snake_case")]
+pub enum Pace {
+    Fast,
+    Slow,
+}
+
+/// Which of one SLO's pairs of windows are firing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct AlertState {
+    /// A bit for each.
+    firing: u8,
+    undecided: bool,
+}
+
+/// The moment at which an SLO is judged.
+#[derive(Clone, Copy, Debug)]
+pub struct Moment {
+    pub now: Time,
+    /// How long after their time events may be booked.
+    pub delay: Duration,
+    /// Whether events are coming in as they happen. Otherwise their absence shows no recovery.
+    pub is_watched: bool,
+}
+
+impl AlertState {
+    /// The state in which these pairs fire, as [`Self::pairs`] gave them.
+    pub fn with(self, pairs: u8) -> Self {
+        Self { firing: self.firing | pairs, ..self }
+    }
+
+    /// Those of this pace that are firing.
+    pub fn pairs(self, pace: Pace) -> u8 {
+        let chosen = (0..).zip(&PAIRS).filter(|(_, pair)| pair.pages == (pace == Pace::Fast));
+        self.firing & chosen.map(|(place, _)| 1 << place).sum::<u8>()
+    }
+
+    pub fn next(
+        self,
+        slo: &Slo,
+        ledger: &Ledger,
+        Moment { now, delay, is_watched }: Moment,
+    ) -> Self {
+        let burns_over = |length: Duration| {
+            let Tally { events, bad, .. } = ledger.over(now, length).certain;
+            exceeds(slo, bad.estimate, events, 1.0)
+        };
+        let mut next = Self::default();
+        // Nearly always nothing is wrong, and one look at the shortest window shows it.
+        if slo.alerts == Alerts::None || (self == next && !burns_over(PAIRS[0].short.max(delay))) {
+            return next;
+        }
+        let is_present = burns_over(PRESENT.max(delay));
+        for (place, pair) in PAIRS.iter().enumerate() {
+            let fires = if self.firing & 1 << place != 0 {
+                !(is_watched && pair.has_recovered(slo, ledger, now))
+            } else {
+                let proven = pair.fires(slo, ledger, now);
+                next.undecided |=
+                    pair.pages && proven == Some(false) && (is_present || self.undecided);
+                is_present && proven == Some(true)
+            };
+            next.firing |= u8::from(fires) << place;
+        }
+        next.undecided &= next.pairs(Pace::Fast) == 0;
+        next
+    }
+
+    pub fn verdict(self, slo: &Slo) -> Verdict {
+        let [fast, slow] = [Pace::Fast, Pace::Slow].map(|pace| self.pairs(pace) != 0);
+        let may_page = slo.alerts == Alerts::Page;
+        Verdict {
+            page: fast && may_page,
+            ticket: slow || (fast && !may_page),
+            undecided: self.undecided,
+        }
     }
 }
 
@@ -70,27 +182,11 @@ pub fn factor(window: Duration, period: Duration) -> Option<f64> {
     PAIRS.iter().find(|pair| pair.long == window).map(|pair| pair.factor(period))
 }
 
-pub fn verdict(slo: &Slo, ledger: &Ledger, now: Time) -> Verdict {
-    let (mut fast, mut slow, mut likely_fast) = (false, false, false);
-    for pair in PAIRS.iter().filter(|_| slo.alerts != Alerts::None) {
-        let (likely, fires) = pair.judge(slo, ledger, now);
-        likely_fast |= likely && pair.pages;
-        fast |= fires && pair.pages;
-        slow |= fires && !pair.pages;
-    }
-    let may_page = slo.alerts == Alerts::Page;
-    Verdict {
-        page: fast && may_page,
-        ticket: slow || (fast && !may_page),
-        undecided: likely_fast && !fast,
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::core::report::Bounded;
-    use crate::core::slo::Tally;
+    use crate::core::settings::Indicator;
     use crate::core::window::{Additive, TimeRange, When};
 
     const PAGE: Verdict = Verdict { page: true, ticket: false, undecided: false };
@@ -104,19 +200,20 @@ mod tests {
 
     /// The verdict after this many minutes with this tally in each.
     fn after(slo: &Slo, minutes: u32, each: Tally) -> Verdict {
-        let mut ledger = Ledger::default();
+        let (mut ledger, mut state) = (Ledger::default(), AlertState::default());
         let mut now = Time::default();
         for _ in 0..minutes {
             now = now + MINUTE;
             ledger.coverage.add(TimeRange::trailing(now, MINUTE));
             ledger.tallies.at(When::during(TimeRange::trailing(now, MINUTE))).add(&each);
             ledger.age(now, slo.period);
+            state = state.next(slo, &ledger, Moment { now, delay: MINUTE, is_watched: true });
         }
-        verdict(slo, &ledger, now)
+        state.verdict(slo)
     }
 
     fn of_100(lower: f64, estimate: f64) -> Tally {
-        Tally::new(100.0, Bounded { lower, estimate, upper: 100.0 })
+        Tally { requests: 100.0, ..Tally::new(100.0, Bounded { lower, estimate, upper: 100.0 }) }
     }
 
     #[test]
@@ -164,7 +261,7 @@ mod tests {
 
     #[test]
     fn the_gaps_of_one_slow_answer_do_not_page() {
-        let with_requests = |first_tokens| Tally { first_tokens, ..of_100(100.0, 100.0) };
+        let with_requests = |requests| Tally { requests, ..of_100(100.0, 100.0) };
         assert_eq!(after(&slo(Indicator::Itl), 60, with_requests(1.0 / 60.0)), QUIET);
         assert_eq!(after(&slo(Indicator::Itl), 60, with_requests(5.0 / 60.0)), PAGE);
     }

@@ -10,13 +10,19 @@ use std::time::Duration;
 use super::report::{Bounded, BurnWindow, SloReport};
 use super::settings::Slo;
 use super::time::{Time, duration_label};
-pub use alerts::{factor, verdict};
+pub use alerts::{AlertState, Moment, Pace, factor};
 pub use definition::Definition;
 pub use ledger::Ledger;
 pub use tally::Tally;
 
 /// `counted` holds the events since this process started.
-pub fn report(slo: &Slo, ledger: &Ledger, counted: Tally, now: Time) -> SloReport {
+pub fn report(
+    slo: &Slo,
+    ledger: &Ledger,
+    counted: Tally,
+    alert: AlertState,
+    now: Time,
+) -> SloReport {
     let window = |length: Duration| {
         let seen = ledger.over(now, length);
         BurnWindow {
@@ -53,6 +59,6 @@ pub fn report(slo: &Slo, ledger: &Ledger, counted: Tally, now: Time) -> SloRepor
         windows,
         history_since_timestamp_seconds: ledger.coverage.start().map(Time::seconds),
         source_missing: false,
-        alert_active: verdict(slo, ledger, now),
+        alert_active: alert.verdict(slo),
     }
 }

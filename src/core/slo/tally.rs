@@ -7,13 +7,13 @@ use crate::core::window::Additive;
 pub struct Tally {
     pub events: f64,
     pub bad: Bounded,
-    /// Kept for `itl`, whose events are many to a request.
-    pub first_tokens: f64,
+    /// Kept for latencies, since one request can bring many events.
+    pub requests: f64,
 }
 
 impl Tally {
     pub fn new(events: f64, bad: Bounded) -> Self {
-        Self { events, bad, first_tokens: 0.0 }
+        Self { events, bad, requests: 0.0 }
     }
 
     /// Events that are all good or all bad.
@@ -24,7 +24,7 @@ impl Tally {
     pub(super) fn add_weighted(&mut self, other: &Self, weight: f64) {
         self.events += other.events * weight;
         self.bad.add_weighted(other.bad, weight);
-        self.first_tokens += other.first_tokens * weight;
+        self.requests += other.requests * weight;
     }
 }
 

@@ -19,6 +19,19 @@ pub struct Baseline {
     pub progress: Vec<Progress>,
     #[prost(message, repeated, tag = "6")]
     pub models_seen: Vec<ModelSeen>,
+    #[prost(message, optional, tag = "7")]
+    pub demand: Option<Demand>,
+}
+
+/// Each list holds the requests that were begun, harmless and ended.
+#[derive(Clone, PartialEq, Message)]
+pub struct Demand {
+    #[prost(uint64, repeated, tag = "1")]
+    pub settled: Vec<u64>,
+    #[prost(uint64, repeated, tag = "2")]
+    pub last: Vec<u64>,
+    #[prost(message, required, tag = "3")]
+    pub when: When,
 }
 
 #[derive(Clone, PartialEq, Message)]
@@ -41,6 +54,14 @@ pub struct Progress {
     pub stuck_since: Option<i64>,
     #[prost(uint64, tag = "5")]
     pub stuck_millis: u64,
+    #[prost(fixed32, optional, tag = "6")]
+    pub cache: Option<u32>,
+    #[prost(float, optional, tag = "7")]
+    pub held: Option<f32>,
+    #[prost(uint64, tag = "8")]
+    pub finished: u64,
+    #[prost(bool, tag = "9")]
+    pub is_live: bool,
 }
 
 #[derive(Clone, PartialEq, Message)]
@@ -64,6 +85,8 @@ pub struct Process {
     pub missed_scrape: bool,
     #[prost(bool, tag = "9")]
     pub suspect_follows_outage: bool,
+    #[prost(bool, tag = "10")]
+    pub suspect_is_too_old: bool,
 }
 
 #[derive(Clone, PartialEq, Message)]
@@ -84,6 +107,30 @@ pub struct Run {
     pub unpaired_engine_errors: u64,
     #[prost(uint64, tag = "8")]
     pub early_errors: u64,
+    #[prost(message, optional, tag = "9")]
+    pub endings: Option<Endings>,
+    /// Requests a second.
+    #[prost(float, tag = "10")]
+    pub pace: f32,
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub struct Endings {
+    /// Two for `unanswered` and two for `incomplete`; of each, the lower bound's first.
+    #[prost(sint64, repeated, tag = "1")]
+    pub balances: Vec<i64>,
+    #[prost(float, tag = "2")]
+    pub recent_finishes: f32,
+    #[prost(uint64, tag = "3")]
+    pub doubted: u64,
+    #[prost(message, optional, tag = "4")]
+    pub waiting_when: Option<When>,
+    #[prost(uint64, tag = "5")]
+    pub waiting_responses: u64,
+    #[prost(uint64, tag = "6")]
+    pub waiting_finishes: u64,
+    #[prost(uint64, tag = "7")]
+    pub in_flight: u64,
 }
 
 #[derive(Clone, PartialEq, Message)]
@@ -197,7 +244,7 @@ pub struct When {
     pub is_gap: bool,
 }
 
-/// Holds totals, or responses, or else samples.
+/// Holds totals, responses or requests, or else samples.
 #[derive(Clone, PartialEq, Message)]
 pub struct Delta {
     #[prost(uint32, optional, tag = "1")]
@@ -210,6 +257,8 @@ pub struct Delta {
     pub samples: Vec<Samples>,
     #[prost(message, optional, tag = "5")]
     pub responses: Option<FailedResponses>,
+    #[prost(double, optional, tag = "6")]
+    pub requests: Option<f64>,
 }
 
 #[derive(Clone, PartialEq, Message)]
@@ -222,6 +271,9 @@ pub struct FailedResponses {
     pub estimate: f64,
     #[prost(double, tag = "4")]
     pub upper: f64,
+    /// Absent for `errors`.
+    #[prost(string, optional, tag = "5")]
+    pub indicator: Option<String>,
 }
 
 /// A server's pages around the first sight of a process, oldest first.

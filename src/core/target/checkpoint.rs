@@ -6,6 +6,8 @@ use super::{Target, TargetId};
 use prost::Message;
 
 use super::baseline::Baseline;
+use super::demand::Demand;
+use super::engines::Watch;
 use super::progress::Progress;
 use crate::core::failure::{Failure, Reason};
 use crate::core::history::StoredTarget;
@@ -33,17 +35,17 @@ pub(super) struct Identity {
     pub answered: bool,
     /// The models on its last page that had any.
     pub models: Vec<Arc<str>>,
-    /// Each engine of its last page, by key, in the page's order.
-    pub progress: Vec<(Box<str>, Progress)>,
+    pub watch: Watch,
 }
 
 impl TargetCheckpoint {
     pub fn to_stored(&self, url: &TargetId) -> StoredTarget {
         let mut dictionary = Dictionary::default();
         let mut baseline = self.baseline.to_stored(&mut dictionary);
-        for (key, progress) in &self.identity.progress {
+        for (key, progress) in &self.identity.watch.progress {
             baseline.progress.push(progress.to_stored(dictionary.add_text(key)));
         }
+        baseline.demand = self.identity.watch.demand.to_stored();
         for (model, seen) in &self.models_seen {
             let (model, time) = (dictionary.add_text(model), seen.millis());
             baseline.models_seen.push(stored::ModelSeen { model, time });
@@ -68,12 +70,19 @@ impl TargetCheckpoint {
             Some((dictionary.text(each.key)?.as_ref().into(), Progress::from_stored(each)))
         });
         let progress = progress.collect::<Option<_>>()?;
+        let demand = stored.demand.as_ref().map(Demand::from_stored).unwrap_or_default();
         let models_seen = stored.models_seen.iter().map(|each| {
             Some((Arc::clone(dictionary.text(each.model)?), Time::from_millis(each.time)))
         });
         Some(Self {
             baseline: Baseline::from_stored(&stored, &dictionary)?,
-            identity: Identity { name, discovered, answered, models, progress },
+            identity: Identity {
+                name,
+                discovered,
+                answered,
+                models,
+                watch: Watch { progress, demand },
+            },
             departed,
             models_seen: models_seen.collect::<Option<_>>()?,
         })

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use crate::core::labels::Labels;
+use crate::core::time::Time;
 
 /// A target's identity: its metrics URL without credentials. A pod that has no address yet, or a
 /// recording's folder, uses any other unique text.
@@ -43,8 +44,14 @@ pub enum Phase {
     Pending,
     #[default]
     Running,
-    /// A pod that is being deleted.
-    Terminating,
+    /// A pod that is being deleted, and when by the wall clock it should be gone.
+    Terminating { deadline: Option<Time> },
+}
+
+impl Phase {
+    pub fn is_terminating(self) -> bool {
+        matches!(self, Self::Terminating { .. })
+    }
 }
 
 /// How one discovery entry is doing.

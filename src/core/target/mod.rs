@@ -1,7 +1,11 @@
-//! One server's snapshots to deltas and to a state, which it returns as values. Knows no pool.
+//! One server's snapshots to deltas and to a condition, which it returns as values. Knows no pool.
 
 mod baseline;
 mod checkpoint;
+mod condition;
+mod deletion;
+mod demand;
+mod engines;
 mod listing;
 mod observation;
 mod progress;
@@ -10,5 +14,5 @@ mod watched;
 pub use baseline::{LastPages, MAX_SERIES, RETENTION, ScrapeContext};
 pub use checkpoint::{MAX_MODELS, TargetCheckpoint};
 pub use listing::{Phase, Source, Target, TargetId, make_names_distinct};
-pub use observation::{Observation, Presence};
-pub use watched::{EngineStatus, WatchedTarget};
+pub use observation::{Observation, Presence, Standing};
+pub use watched::WatchedTarget;

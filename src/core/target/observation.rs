@@ -25,6 +25,20 @@ pub struct Observation {
 pub struct Presence {
     /// Absent while we cannot tell.
     pub state: Option<TargetState>,
+    pub standing: Standing,
     pub tried: bool,
     pub in_flight: bool,
+}
+
+/// What a target means for its pool's availability.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumCount)]
+pub enum Standing {
+    Serving,
+    /// Stalled or unreachable.
+    Failing,
+    /// Starting, asleep or draining: it does not serve, and is not meant to.
+    Excused,
+    Unknown,
+    /// A configured target that has yet to be tried.
+    Awaited,
 }

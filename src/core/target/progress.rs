@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::core::engine::{Dialect, Engine};
+use crate::core::engine::{Counter, Dialect, Engine};
 use crate::core::stored;
 use crate::core::time::Time;
 
@@ -10,11 +10,22 @@ use crate::core::time::Time;
 pub struct Progress {
     /// The token counters added up. Any change is progress, a restart's fall too.
     tokens: Option<u64>,
+    /// The same for the cache's usage and queries, which a long prefill moves before any token.
+    cache: Option<u32>,
+    /// The requests that it holds.
+    held: Option<f32>,
+    finished: u64,
+    /// Whether anything about it has been seen to change. One that never does may be a leftover.
+    pub is_live: bool,
     pub last_moved: Option<Time>,
-    /// Since when work has been outstanding with no token counter moving.
+    /// Since when work has been outstanding with no progress.
     stuck_since: Option<Time>,
     /// How long that had lasted at the last page. Without a page there is no evidence.
-    stuck_for: Duration,
+    pub stuck_for: Duration,
+}
+
+fn changes<T: Copy + PartialEq>(known: &mut Option<T>, now: T) -> bool {
+    known.replace(now).is_some_and(|before| before != now)
 }
 
 impl Progress {
@@ -25,12 +36,20 @@ impl Progress {
             last_moved: self.last_moved.map(Time::millis),
             stuck_since: self.stuck_since.map(Time::millis),
             stuck_millis: self.stuck_for.as_millis() as u64,
+            cache: self.cache,
+            held: self.held,
+            finished: self.finished,
+            is_live: self.is_live,
         }
     }
 
     pub fn from_stored(stored: &stored::Progress) -> Self {
         Self {
             tokens: stored.tokens,
+            cache: stored.cache,
+            held: stored.held,
+            finished: stored.finished,
+            is_live: stored.is_live,
             last_moved: stored.last_moved.map(Time::from_millis),
             stuck_since: stored.stuck_since.map(Time::from_millis),
             stuck_for: Duration::from_millis(stored.stuck_millis),
@@ -38,20 +57,32 @@ impl Progress {
     }
 
     pub fn observe(&mut self, engine: &Engine, dialect: &Dialect, now: Time) {
-        let counts = &engine.counts;
+        let (counts, load) = (&engine.counts, engine.load);
         let counters = dialect.progress_counters.iter().map(|&counter| counts.counter(counter));
         let events = dialect.progress_families.iter().map(|&family| counts.samples(family));
-        let tokens = counters.chain(events).flatten().fold(0, u64::wrapping_add);
-        if self.tokens.replace(tokens).is_some_and(|before| before != tokens) {
+        let mut moved =
+            changes(&mut self.tokens, counters.chain(events).flatten().fold(0, u64::wrapping_add));
+        let finished = counts.finished();
+        let held = if has_lost_its_gauges(engine, dialect) {
+            let done = finished.saturating_sub(self.finished) as f32;
+            (self.held.unwrap_or(0.0) - done).max(0.0)
+        } else {
+            let usage = (load.kv_cache_usage.unwrap_or(0.0) as f32).to_bits();
+            let queries = counts.counter(Counter::CacheQueries).unwrap_or(0) as u32;
+            moved |= changes(&mut self.cache, usage.wrapping_add(queries));
+            load.in_flight() as f32
+        };
+        self.is_live |= changes(&mut self.held, held) || moved;
+        self.finished = finished;
+        if moved {
             (self.last_moved, self.stuck_since) = (Some(now), None);
         }
-        let has_work = engine.load.in_flight() > 0.0 && !engine.load.sleeping;
-        self.stuck_since = has_work.then(|| self.stuck_since.unwrap_or(now));
+        self.stuck_since = (held > 0.0 && !load.sleeping).then(|| self.stuck_since.unwrap_or(now));
         self.stuck_for = self.stuck_since.map_or(Duration::ZERO, |since| now.since(since));
     }
+}
 
-    /// For how long the engine has been stalled, once that is `stall_after` or more.
-    pub fn stall(&self, stall_after: Duration) -> Option<Duration> {
-        Some(self.stuck_for).filter(|stuck| !stuck.is_zero() && *stuck >= stall_after)
-    }
+/// A host keeps the counters of an engine that has gone, and drops only its gauges.
+pub fn has_lost_its_gauges(engine: &Engine, dialect: &Dialect) -> bool {
+    dialect.engines_come_and_go() && engine.load.running.is_none()
 }

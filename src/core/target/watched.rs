@@ -6,14 +6,16 @@ use std::time::Duration;
 use strum::IntoEnumIterator;
 
 use super::baseline::{LastPages, Outcome};
-use super::progress::Progress;
-use super::{Observation, Phase, Presence, ScrapeContext, Target, TargetCheckpoint};
-use crate::core::engine::{Load, Snapshot};
+use super::condition::Evidence;
+use super::deletion::Deletion;
+use super::engines::{EngineStatus, Engines, Reading};
+use super::{Observation, Phase, Presence, ScrapeContext, Standing, Target, TargetCheckpoint};
+use crate::core::engine::Snapshot;
 use crate::core::failure::{Failure, Reason};
 use crate::core::history::Restart;
 use crate::core::labels::MODEL_NAME;
 use crate::core::notice::Notice;
-use crate::core::report::{FailureCount, TargetReport, TargetState};
+use crate::core::report::{Condition, FailureCount, TargetReport, TargetState};
 use crate::core::settings::{Indicator, Indicators, Settings};
 use crate::core::time::Time;
 
@@ -23,29 +25,24 @@ const UNNAMED_MODEL: &str = "unknown";
 pub struct WatchedTarget {
     listing: Target,
     checkpoint: TargetCheckpoint,
-    /// In the order of the checkpoint's `progress`. Empty unless the last scrape succeeded.
-    engines: Vec<EngineView>,
+    /// Empty unless the last scrape succeeded.
+    engines: Engines,
     /// For each of the checkpoint's models: what its pages lack, though it has finished requests.
     missing: Vec<Indicators>,
     state: Option<TargetState>,
-    last_scrape: Option<Result<(), Failure>>,
-    took: Option<Duration>,
+    /// Absent before the first, and once it is too old to tell anything.
+    last_scrape: Option<LastScrape>,
+    is_tried: bool,
+    deletion: Deletion,
     failures: Vec<FailureCount>,
     restarts: u64,
 }
 
-struct EngineView {
-    model: Arc<str>,
-    name: Arc<str>,
-    load: Load,
-}
-
-/// One engine, as of the last page.
-pub struct EngineStatus<'a> {
-    pub name: &'a Arc<str>,
-    pub load: Load,
-    pub stalled_for: Option<Duration>,
-    pub last_progress: Option<Time>,
+/// The last scrape that ended.
+struct LastScrape {
+    time: Time,
+    took: Option<Duration>,
+    outcome: Result<(), Failure>,
 }
 
 impl WatchedTarget {
@@ -55,11 +52,12 @@ impl WatchedTarget {
         Self {
             listing,
             checkpoint,
-            engines: Vec::new(),
+            engines: Engines::default(),
             missing: Vec::new(),
             state: None,
             last_scrape: None,
-            took: None,
+            is_tried: false,
+            deletion: Deletion::default(),
             failures: Vec::new(),
             restarts: 0,
         }
@@ -78,11 +76,22 @@ impl WatchedTarget {
     }
 
     pub fn is_tried(&self) -> bool {
-        self.last_scrape.is_some() || self.listing.phase == Phase::Pending
+        self.is_tried || self.listing.phase == Phase::Pending
     }
 
     pub fn is_starting(&self) -> bool {
         self.state == Some(TargetState::Starting)
+    }
+
+    /// When its last scrape ceases to say what it is doing.
+    pub fn evidence_expires(&self, settings: &Settings) -> Option<Time> {
+        self.last_scrape.as_ref().map(|last| last.time + settings.evidence_lasts())
+    }
+
+    /// Makes its condition unknown until a scrape ends.
+    pub fn expire(&mut self, settings: &Settings, now: Time) -> Observation {
+        (self.last_scrape, self.engines) = (None, Engines::default());
+        self.review(settings, now)
     }
 
     /// Takes a new name, labels or phase.
@@ -124,10 +133,11 @@ impl WatchedTarget {
         settings: &Settings,
     ) -> Observation {
         let mut outcome = Outcome::default();
-        let result = page.and_then(|page| self.read(page, scrape, &mut outcome));
+        let result = page.and_then(|page| self.read(page, scrape, settings, &mut outcome));
+        self.deletion.scraped(self.listing.phase, result.is_ok(), scrape.wall);
         if let Err(failure) = &result {
             self.checkpoint.baseline.miss(&mut outcome);
-            self.engines.clear();
+            self.engines = Engines::default();
             match self.failures.iter_mut().find(|each| each.reason == failure.reason) {
                 Some(known) => known.count += 1,
                 None => self.failures.push(FailureCount { reason: failure.reason, count: 1 }),
@@ -135,7 +145,8 @@ impl WatchedTarget {
         }
         let reason = |target: &Self| target.failure().map(|failure| failure.reason);
         let (reason_before, state_before) = (reason(self), self.state);
-        (self.last_scrape, self.took) = (Some(result), took);
+        self.last_scrape = Some(LastScrape { time: scrape.now, took, outcome: result });
+        self.is_tried = true;
         let mut seen = self.observation(outcome, settings, scrape.now);
         if reason(self) != reason_before && self.state == state_before {
             seen.notices.extend(self.announcement());
@@ -143,8 +154,8 @@ impl WatchedTarget {
         seen
     }
 
-    fn failure(&self) -> Option<&Failure> {
-        self.last_scrape.as_ref()?.as_ref().err()
+    pub fn failure(&self) -> Option<&Failure> {
+        self.last_scrape.as_ref()?.outcome.as_ref().err()
     }
 
     fn labelled_model(&self) -> Option<&str> {
@@ -168,41 +179,27 @@ impl WatchedTarget {
         &mut self,
         page: Snapshot,
         scrape: &ScrapeContext,
+        settings: &Settings,
         outcome: &mut Outcome,
     ) -> Result<(), Failure> {
         let models = self.models_on(&page);
         self.checkpoint.admit_models(&models, scrape.now)?;
-        let (engines, progress) = self.view(&page, scrape.now);
+        let follows_silence = self.failure().is_some_and(Failure::is_silence);
+        let reading = Reading { now: scrape.now, follows_silence, settings };
+        let (watch, engines) =
+            self.checkpoint.identity.watch.after(&page, |model| self.model_of(model), reading);
         let missing = models.iter().map(|model| self.missing_from(&page, model)).collect();
         self.checkpoint.baseline.observe(page, scrape, outcome)?;
 
         let identity = &mut self.checkpoint.identity;
-        (self.engines, identity.progress, identity.answered) = (engines, progress, true);
-        if !models.is_empty() {
+        (self.engines, identity.watch, identity.answered) = (engines, watch, true);
+        if outcome.is_stale {
+            self.engines.mark_stale();
+        }
+        if !models.is_empty() || self.engines.come_and_go() {
             (identity.models, self.missing) = (models, missing);
         }
         Ok(())
-    }
-
-    fn view(&self, page: &Snapshot, now: Time) -> (Vec<EngineView>, Vec<(Box<str>, Progress)>) {
-        let known = &self.checkpoint.identity.progress;
-        let count = page.engines().count();
-        let mut views = (Vec::<EngineView>::with_capacity(count), Vec::with_capacity(count));
-        for (position, (process, engine)) in page.engines_by_process().enumerate() {
-            let mut same_key = known.get(position).into_iter().chain(known);
-            let before = same_key.find(|(key, _)| *key == engine.key);
-            let mut progress = before.map(|(_, progress)| *progress).unwrap_or_default();
-            progress.observe(engine, process.dialect, now);
-            let (model, mut name) =
-                (self.model_of(engine.model.as_ref()), Arc::clone(&engine.name));
-            // Engines that differ only in labels unknown to us still need a series each.
-            while views.0.iter().any(|view| view.name == name && view.model == model) {
-                name = format!("{name}#{position}").into();
-            }
-            views.0.push(EngineView { model, name, load: engine.load });
-            views.1.push((engine.key.clone(), progress));
-        }
-        views
     }
 
     fn missing_from(&self, page: &Snapshot, model: &str) -> Indicators {
@@ -222,18 +219,15 @@ impl WatchedTarget {
             self.restarts += outcome.restarts;
             notices.push(Notice::info(format!("target {} restarted", self.listing.name)));
         }
-        let state = self.state_for(None, settings, now);
+        let state = self.presence(None, settings, now).state;
         if std::mem::replace(&mut self.state, state) != state {
             notices.extend(self.announcement());
         }
         let models = &self.checkpoint.identity.models;
         let labelled = self.labelled_model().filter(|_| models.is_empty()).map(Arc::from);
-        let presence = models.iter().cloned().chain(labelled).map(|model| {
-            let presence = Presence {
-                state: self.state_for(Some(&model), settings, now),
-                tried: self.is_tried(),
-                in_flight: self.engines(Some(&model), settings).any(|e| e.load.in_flight() > 0.0),
-            };
+        let is_here = |model: &Arc<str>| self.evidence(Some(model), settings) != Evidence::NoEngine;
+        let presence = models.iter().cloned().chain(labelled).filter(is_here).map(|model| {
+            let presence = self.presence(Some(&model), settings, now);
             (model, presence)
         });
         let deltas = outcome.deltas.into_iter();
@@ -253,20 +247,15 @@ impl WatchedTarget {
         Restart { time, url, name, source, labels, dictionary, pages }
     }
 
-    /// Those of one model, or all.
+    /// Those of one model, each with the length of its stall.
     pub fn engines<'a>(
         &'a self,
-        model: Option<&'a str>,
+        model: &'a str,
         settings: &'a Settings,
-    ) -> impl Iterator<Item = EngineStatus<'a>> {
-        let all = self.engines.iter().zip(&self.checkpoint.identity.progress);
-        let chosen = all.filter(move |(view, _)| model.is_none_or(|model| *view.model == *model));
-        chosen.map(|(view, (_, progress))| EngineStatus {
-            name: &view.name,
-            load: view.load,
-            stalled_for: progress.stall(settings.stall_after),
-            last_progress: progress.last_moved,
-        })
+    ) -> impl Iterator<Item = (&'a EngineStatus, Option<Duration>)> {
+        self.engines
+            .of(Some(model))
+            .map(|engine| (engine, self.engines.stalled_for(engine, settings)))
     }
 
     /// The indicators that its pages cannot give for a model.
@@ -275,32 +264,47 @@ impl WatchedTarget {
         all.find(|(each, _)| ***each == *model).map(|(_, missing)| *missing).unwrap_or_default()
     }
 
-    /// Its state by the engines of one model, or by all.
-    fn state_for(
-        &self,
-        model: Option<&str>,
-        settings: &Settings,
-        now: Time,
-    ) -> Option<TargetState> {
-        let identity = &self.checkpoint.identity;
+    fn evidence(&self, model: Option<&str>, settings: &Settings) -> Evidence {
+        match self.last_scrape.as_ref().map(|last| &last.outcome) {
+            Some(Ok(())) => self.engines.evidence(model, settings),
+            Some(Err(failure)) => Evidence::of_failure(failure),
+            None => Evidence::Nothing,
+        }
+    }
+
+    /// By the engines of one model, or by all.
+    pub fn condition(&self, model: Option<&str>, settings: &Settings) -> Condition {
+        self.evidence(model, settings).condition()
+    }
+
+    fn presence(&self, model: Option<&str>, settings: &Settings, now: Time) -> Presence {
+        let (identity, evidence) = (&self.checkpoint.identity, self.evidence(model, settings));
         let is_starting = self.listing.source.is_some()
             && !identity.answered
             && now.since(identity.discovered) < settings.startup_grace;
-        let engine_state = |engine: EngineStatus| match (engine.load.sleeping, engine.stalled_for) {
-            (true, _) => TargetState::Sleeping,
-            (false, Some(_)) => TargetState::Stalled,
-            (false, None) => TargetState::Up,
+        let state = match (self.failure(), evidence) {
+            (Some(failure), _) if failure.reason == Reason::OutOfResources => None,
+            (Some(_), _) if self.deletion.excuses_failure() => Some(TargetState::Draining),
+            _ if is_starting => Some(TargetState::Starting),
+            (Some(_), _) => Some(TargetState::Down),
+            _ if self.listing.phase == Phase::Pending => Some(TargetState::Down),
+            (None, Evidence::Nothing) => None,
+            (None, Evidence::DemandWithoutProgress) => Some(TargetState::Stalled),
+            (None, Evidence::Asleep) => Some(TargetState::Sleeping),
+            (None, _) => Some(TargetState::Up),
         };
-        Some(match &self.last_scrape {
-            Some(Ok(())) => {
-                self.engines(model, settings).map(engine_state).min().unwrap_or(TargetState::Up)
+        let standing = match (state, evidence.condition()) {
+            (Some(TargetState::Starting | TargetState::Sleeping | TargetState::Draining), _) => {
+                Standing::Excused
             }
-            Some(Err(failure)) if failure.reason == Reason::OutOfResources => return None,
-            Some(Err(_)) if self.listing.phase == Phase::Terminating => TargetState::Draining,
-            _ if is_starting => TargetState::Starting,
-            _ if self.is_tried() => TargetState::Down,
-            _ => return None,
-        })
+            (_, Condition::Serving) => Standing::Serving,
+            (_, Condition::Stalled | Condition::Unreachable) => Standing::Failing,
+            _ if self.listing.phase == Phase::Pending => Standing::Failing,
+            _ if self.is_tried => Standing::Unknown,
+            _ => Standing::Awaited,
+        };
+        let in_flight = self.engines.of(model).any(|engine| engine.load.in_flight() > 0.0);
+        Presence { state, standing, tried: self.is_tried(), in_flight }
     }
 
     fn announcement(&self) -> Option<Notice> {
@@ -309,6 +313,9 @@ impl WatchedTarget {
             (Some(TargetState::Down), _) => (Notice::warn, "down"),
             (Some(state), _) => (Notice::info, state.into()),
             (None, Some(_)) => (Notice::warn, "not being scraped"),
+            (None, None) if self.is_tried => {
+                (Notice::warn, "not being scraped: no scrape has ended of late")
+            }
             (None, None) => return None,
         };
         let why = self.failure().map(|failure| format!(": {failure}")).unwrap_or_default();
@@ -316,15 +323,20 @@ impl WatchedTarget {
     }
 
     /// Without its pools, which it does not know.
-    pub fn report(&self) -> TargetReport {
+    pub fn report(&self, settings: &Settings) -> TargetReport {
         TargetReport {
             name: Arc::clone(&self.listing.name),
             url: Arc::clone(&self.listing.id),
             source: self.listing.source.clone(),
             state: self.state,
-            up: self.last_scrape.as_ref().map(Result::is_ok),
+            condition: self.condition(None, settings),
+            is_tried: self.is_tried,
+            up: self.last_scrape.as_ref().map(|last| last.outcome.is_ok()),
             failure: self.failure().cloned(),
-            scrape_duration_seconds: self.took.map(|took| took.as_secs_f64()),
+            scrape_duration_seconds: self
+                .last_scrape
+                .as_ref()
+                .and_then(|last| Some(last.took?.as_secs_f64())),
             scrape_failures_total: self.failures.clone(),
             restarts_total: self.restarts,
             pools: Vec::new(),

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use crate::core::stored;
 use crate::core::time::Time;
 
 /// The time after `from`, up to and including `to`.
@@ -59,6 +60,16 @@ impl When {
     pub fn between_pages(from: Time, to: Time, interval: Duration) -> Self {
         let range = TimeRange { from: from.min(to), to };
         Self { range, is_gap: range.length() > interval.saturating_mul(3) }
+    }
+
+    pub fn to_stored(self) -> stored::When {
+        let Self { range, is_gap } = self;
+        stored::When { from: range.from.millis(), to: range.to.millis(), is_gap }
+    }
+
+    pub fn from_stored(stored: &stored::When) -> Self {
+        let [from, to] = [stored.from, stored.to].map(Time::from_millis);
+        Self { range: TimeRange { from, to }, is_gap: stored.is_gap }
     }
 
     /// `None` if it is outside the window.

@@ -55,7 +55,7 @@ pub async fn tls(
         Ok(stream) => Ok(Box::new(stream)),
         Err(error) => Err(tls_failure(&error).unwrap_or_else(|| {
             let hint = if error.kind() == ErrorKind::UnexpectedEof { PLAIN_HINT } else { "" };
-            Failure::new(Reason::Tls, format!("the handshake broke off: {error}{hint}"))
+            Failure::new(Reason::Tls, format!("{}: {error}{hint}", Failure::HANDSHAKE_BROKE))
         })),
     }
 }

@@ -72,7 +72,7 @@ impl Stage {
     fn timed_out(self, time: Duration) -> Failure {
         let (reason, what) = match self {
             Self::Secrets => (Reason::Credentials, "the credentials' files could not be read"),
-            Self::Address => (Reason::Dns, "the host name did not resolve"),
+            Self::Address => (Reason::Dns, Failure::NO_RESOLVER),
             Self::Connection => (Reason::Timeout, "the server did not accept the connection"),
             Self::Handshake => (Reason::Timeout, "the TLS handshake did not finish"),
             Self::Reply => (Reason::Timeout, "the server did not answer"),
@@ -99,8 +99,8 @@ impl Fetcher {
         Ok(())
     }
 
-    pub fn release_spare_socket(&mut self, sockets: &Sockets) {
-        if self.idle.is_none() || sockets.are_scarce() {
+    pub fn release_socket_unless(&mut self, is_wanted: bool, sockets: &Sockets) {
+        if !is_wanted || self.idle.is_none() || sockets.are_scarce() {
             (self.idle, self.permit) = (None, None);
         }
     }

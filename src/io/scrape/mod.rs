@@ -8,6 +8,7 @@ mod exchange;
 mod fetch;
 mod keys;
 mod outlines;
+mod renewal;
 mod resolve;
 mod schedule;
 mod sockets;
@@ -25,6 +26,7 @@ use self::fetch::Fetcher;
 pub use self::fetch::fetch;
 use self::keys::Keys;
 use self::outlines::Outlines;
+use self::renewal::Renewal;
 use self::schedule::Schedule;
 use self::sockets::Sockets;
 use crate::config::{Access, Endpoint, ScrapeLimits};
@@ -116,12 +118,12 @@ impl Scraper {
 }
 
 async fn follow(mut fetcher: Fetcher, mut schedule: Schedule, shared: Arc<Shared>) {
-    let mut model = None;
+    let (mut model, mut renewal) = (None, Renewal::default());
     loop {
         sleep_until(schedule.due()).await;
         let mut missed = schedule.catch_up(Instant::now());
         // Boxed, so that the task is small while it sleeps.
-        let timed_out = Box::pin(scrape(&mut fetcher, &mut model, &shared)).await;
+        let timed_out = Box::pin(scrape(&mut fetcher, &mut model, &mut renewal, &shared)).await;
         schedule.advance();
         let overrun = schedule.catch_up(Instant::now());
         // A target that takes its whole timeout pushes its own scrapes back; we are not behind.
@@ -131,7 +133,12 @@ async fn follow(mut fetcher: Fetcher, mut schedule: Schedule, shared: Arc<Shared
 }
 
 /// Scrapes once, hands the result on, and tells whether it timed out. `model` is that of the last page.
-async fn scrape(fetcher: &mut Fetcher, model: &mut Option<Arc<str>>, shared: &Shared) -> bool {
+async fn scrape(
+    fetcher: &mut Fetcher,
+    model: &mut Option<Arc<str>>,
+    renewal: &mut Renewal,
+    shared: &Shared,
+) -> bool {
     let allowed = fetcher.reserve_socket(&shared.sockets).await;
     let started = Instant::now();
     let scanner = model.as_ref().map(|model| shared.outlines.scanner(model, started));
@@ -140,9 +147,9 @@ async fn scrape(fetcher: &mut Fetcher, model: &mut Option<Arc<str>>, shared: &Sh
         Ok(()) => fetcher.fetch(&mut |piece| reader.feed(piece)).await,
         Err(failure) => Err(failure),
     };
-    fetcher.release_spare_socket(&shared.sockets);
     let outline = reader.take_outline();
     let outcome = fetched.and_then(|()| reader.finish());
+    fetcher.release_socket_unless(renewal.keeps_after(outcome.as_ref().ok()), &shared.sockets);
     if let Ok(snapshot) = &outcome {
         if let Some((model, outline)) = model.as_ref().zip(outline) {
             shared.outlines.keep(model, outline);

@@ -193,10 +193,10 @@ fn each_kind_of_damage_is_set_aside_whole() {
 
 #[test]
 fn an_unreadable_row_costs_that_row() {
-    for damage in ["events = 7", "events = 'seven'", "checksum = NULL", "from_ms = x'00'"] {
+    for damage in ["events = 7", "events = 'seven'", "checksum = NULL", "early_ms = x'00'"] {
         let folder = tempdir().unwrap();
         save(folder.path(), &[("a", 1), ("b", 2)]);
-        run_sql(folder.path(), &format!("UPDATE tallies_10s SET {damage} WHERE events = 1"));
+        run_sql(folder.path(), &format!("UPDATE tallies_1m SET {damage} WHERE events = 1"));
         assert_eq!(restored(folder.path()), "b=2", "{damage}");
         assert!(set_aside(folder.path()).is_empty());
     }

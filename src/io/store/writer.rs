@@ -125,6 +125,8 @@ impl Writer {
             database.fold_log_if_due(&self.folder)?;
         }
         self.database = Some((database, self.folder.fingerprint()));
+        // It may have been moved during the write.
+        self.suspect |= !self.folder.database().exists();
         Ok(())
     }
 

@@ -16,6 +16,14 @@ impl LabelText {
         push_label(&mut self.0, name, value);
         self
     }
+
+    /// Makes room for a label of ours whose name is not reserved, as Prometheus does for its own.
+    pub fn making_room_for(self, name: &str) -> Self {
+        // A quote within a value is escaped, so only a label's name can stand before `="`.
+        let text =
+            format!(",{}", self.0).replace(&format!(",{name}=\""), &format!(",exported_{name}=\""));
+        Self(text[1..].to_owned())
+    }
 }
 
 /// Appends `name="value",`. To Prometheus an empty label is no label, so it is left out.

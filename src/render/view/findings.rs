@@ -3,7 +3,7 @@
 use super::words::{capitalized, counted, sentence, visible};
 use super::{Finding, Tone, probe, slo, target};
 use crate::core::report::{
-    Cause, Diagnosis, PoolReport, PoolState, Report, TargetReport, TargetState,
+    Cause, Condition, Diagnosis, PoolReport, PoolState, Report, TargetReport, TargetState,
 };
 
 /// Worst first.
@@ -58,7 +58,8 @@ fn stall(now: f64, pool: &PoolReport, name: &str, members: &[&TargetReport]) -> 
 
 fn outage(pool: &PoolReport, name: &str, members: &[&TargetReport]) -> Option<Finding> {
     let is_down = |target: &&TargetReport| target.state == Some(TargetState::Down);
-    let down: Vec<&TargetReport> = members.iter().copied().filter(is_down).collect();
+    let mut down: Vec<&TargetReport> = members.iter().copied().filter(is_down).collect();
+    down.sort_by_key(|target| target.condition == Condition::Unknown);
     let detail = first_failure(&down);
     if pool.state == PoolState::Down {
         return Some(Finding {
@@ -66,6 +67,17 @@ fn outage(pool: &PoolReport, name: &str, members: &[&TargetReport]) -> Option<Fi
             title: "Down".to_owned(),
             claim: format!("{name} is down"),
             detail: detail.unwrap_or_else(|| "It is expected, and no server is up.".to_owned()),
+        });
+    }
+    let is_blind =
+        |target: &&TargetReport| target.condition == Condition::Unknown && target.is_tried;
+    let blind: Vec<&TargetReport> = members.iter().copied().filter(is_blind).collect();
+    if pool.state == PoolState::Unknown {
+        return Some(Finding {
+            tone: Tone::Warning,
+            title: "Unobserved".to_owned(),
+            claim: format!("{name} cannot be observed"),
+            detail: first_failure(&blind)? + " It may be serving, but none of its SLOs can alert.",
         });
     }
     let share = format!("{} of {} down", down.len(), counted(members.len(), "target"));
@@ -80,7 +92,8 @@ fn outage(pool: &PoolReport, name: &str, members: &[&TargetReport]) -> Option<Fi
 /// Why the first of these targets is down, and how many follow it.
 pub fn first_failure(down: &[&TargetReport]) -> Option<String> {
     let (first, rest) = down.split_first()?;
-    let why = target::failure(first).unwrap_or_else(|| "no answer.".to_owned());
+    let why =
+        target::failure(first).unwrap_or_else(|| "no scrape has told anything of late.".to_owned());
     Some(format!("{}: {why}{}", visible(&first.name), others(rest.len())))
 }
 

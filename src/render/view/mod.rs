@@ -158,13 +158,14 @@ impl<'a> Overview<'a> {
 
     /// `3 pools, 8 targets up`.
     pub fn extent(&self) -> String {
-        let untried = self.targets.iter().filter(|target| target.state.is_none()).count();
+        let stateless = || self.targets.iter().filter(|target| target.state.is_none());
         let mut parts = vec![counted(self.pools.len(), "pool")];
-        if untried == 0 || untried < self.targets.len() {
+        if self.targets.is_empty() || stateless().count() < self.targets.len() {
             parts.push(census(state_counts(self.report)));
         }
-        if untried > 0 {
-            parts.push(format!("{} not tried yet", counted(untried, "target")));
+        for (is_tried, words) in [(false, "not tried yet"), (true, "not being scraped")] {
+            let count = stateless().filter(|target| target.is_tried == is_tried).count();
+            parts.extend((count > 0).then(|| format!("{} {words}", counted(count, "target"))));
         }
         parts.join(", ")
     }

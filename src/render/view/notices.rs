@@ -9,6 +9,7 @@ use crate::core::report::{ExporterReport, Report, TargetReport, TargetState};
 pub fn of(report: &Report) -> Vec<Finding> {
     let mut notices = Vec::new();
     notices.extend(stray_targets(report));
+    notices.extend(unscraped_targets(report));
     for source in report.discovery.iter().filter(|source| !source.healthy) {
         let name = visible(&source.source);
         notices.push(match &source.error {
@@ -51,6 +52,13 @@ fn stray_targets(report: &Report) -> Option<Finding> {
         some => format!("{} in no pool are down", counted(some.len(), "target")),
     };
     Some(notice(if any_up { Tone::Warning } else { Tone::Critical }, claim, detail))
+}
+
+fn unscraped_targets(report: &Report) -> Option<Finding> {
+    let all: Vec<&TargetReport> =
+        report.targets.iter().filter(|it| it.is_tried && it.state.is_none()).collect();
+    let claim = format!("The exporter is not managing to scrape {}", counted(all.len(), "target"));
+    Some(notice(Tone::Warning, claim, first_failure(&all)?))
 }
 
 fn exporter(exporter: &ExporterReport) -> Vec<Finding> {

@@ -69,6 +69,8 @@ fn promise(slo: &SloReport) -> String {
         Indicator::E2e => "of whole requests",
         Indicator::Queue => "of queue times",
         Indicator::Errors => "of requests without error",
+        Indicator::Unanswered => "of requests with a first token",
+        Indicator::Incomplete => "of requests finished",
         Indicator::Availability => "of the time with a server up",
         Indicator::ProbeSuccess => "of probes without failure",
         Indicator::ProbeFirstOutput => "of probes' first outputs",

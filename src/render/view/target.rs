@@ -2,7 +2,7 @@
 
 use super::words::{counted, known, percent, sentence, span, token_time, visible, whole};
 use super::{Row, Tone};
-use crate::core::report::{Replica, TargetReport, TargetState};
+use crate::core::report::{Condition, Replica, TargetReport, TargetState};
 use crate::core::time::latency_text;
 
 pub const COLUMNS: [&str; 5] = ["Running", "Waiting", "KV cache", "First token", "Per token"];
@@ -24,7 +24,7 @@ fn row<'a>(target: &TargetReport, replica: Option<&'a Replica>, now: f64) -> Row
     Row {
         name: visible(&target.name),
         url: Some(visible(&target.url)),
-        state: target.state.map_or("untried", Into::into),
+        state: target.state.map_or(if target.is_tried { "unknown" } else { "untried" }, Into::into),
         tone: tone(target),
         pool: replica.map(|replica| replica.name.pool.as_str()),
         remark: remarks.into_iter().flatten().collect::<Vec<_>>().join(" "),
@@ -41,6 +41,8 @@ fn row<'a>(target: &TargetReport, replica: Option<&'a Replica>, now: f64) -> Row
 fn tone(target: &TargetReport) -> Tone {
     let mut engines = target.pools.iter().flat_map(|replica| &replica.engines);
     match target.state {
+        Some(TargetState::Down) if target.condition == Condition::Unknown => Tone::Warning,
+        Some(TargetState::Up) if target.condition == Condition::Unknown => Tone::Unknown,
         Some(TargetState::Down | TargetState::Stalled) => Tone::Critical,
         Some(TargetState::Up) if engines.any(|engine| engine.stalled) => Tone::Warning,
         Some(TargetState::Up) => Tone::Good,
@@ -70,7 +72,9 @@ pub fn stall(replica: &Replica, now: f64) -> Option<String> {
     };
     let progress = stalled.iter().filter_map(|engine| engine.last_progress_timestamp_seconds);
     Some(match progress.reduce(f64::max) {
-        Some(last) => format!("{who} work, and the last token was {} ago.", span(now - last)),
-        None => format!("{who} work, and no token has been seen."),
+        Some(last) => {
+            format!("{who} requests, and the last progress was {} ago.", span(now - last))
+        }
+        None => format!("{who} requests, and no progress has been seen."),
     })
 }

@@ -145,6 +145,16 @@ impl EngineMetrics {
 
     /// A request's finish, without its output events. A client's disconnect has no finish.
     pub fn finish(&mut self, request: &Finished) {
+        self.finish_choices(request, 1);
+    }
+
+    /// The same for a request whose choices, which each had a first token, end alike.
+    pub fn finish_choices(&mut self, request: &Finished, choices: u32) {
+        (0..choices).for_each(|_| self.finish_choice(request));
+        self.choices.observe(choices.into());
+    }
+
+    fn finish_choice(&mut self, request: &Finished) {
         self.finishes[request.reason as usize] += 1;
         self.tpot.observe(request.tpot().unwrap_or(0.0));
         self.e2e.observe(request.e2e());
@@ -156,7 +166,6 @@ impl EngineMetrics {
         let computed = request.prompt_tokens.saturating_sub(request.cached_tokens);
         self.computed_lengths.observe(computed.into());
         self.output_lengths.observe(request.output_tokens.into());
-        self.choices.observe(1.0);
     }
 
     /// A request's first token, even gaps of one token each, and finish.

@@ -107,8 +107,9 @@ pub(super) fn frontend(out: &mut Writer, model: &Labels, responses: u64) {
         0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5,
         5.0, 10.0,
     ];
-    let renders = filled(&bounds, 0.003, responses);
-    let kinds = ["completion", "chat"].map(|kind| (with(model, "request_type", kind), &renders));
+    let [none, renders] = [0, responses].map(|count| filled(&bounds, 0.003, count));
+    let kinds = [("completion", &none), ("chat", &renders)];
+    let kinds = kinds.map(|(kind, renders)| (with(model, "request_type", kind), renders));
     out.histogram("vllm:request_render_duration_seconds", &kinds);
 }
 

@@ -163,3 +163,21 @@ fn a_low_soft_limit_on_descriptors_is_raised() {
     let exporter = Launch::with_config("").ulimit("-S -n 64").start();
     assert!(exporter.metrics().sum("process_max_fds", &[]) > Some(64.0));
 }
+
+#[test]
+fn a_balancer_that_keeps_each_connection_on_one_server_is_found() {
+    use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+    let (servers, connections) = ([Vllm::new("llama"), Vllm::new("llama")], AtomicUsize::new(0));
+    servers[0].finish(900, 0);
+    servers[1].finish(0, 800);
+    let balancer = Server::start(move |request| {
+        let is_new = usize::from(request.earlier_on_connection == 0);
+        // The second server joins later, when a new target's first connections are over.
+        let number = connections.fetch_add(is_new, SeqCst) + is_new;
+        let chosen = usize::from(number > 4 && number % 2 == 1);
+        Reply::page(servers[chosen].page().replace("1.7e9", ["1.7e9", "1700000001"][chosen]))
+    });
+    let exporter = Exporter::start(&quick_config(&[named("service", &balancer)]));
+    wait_for_failure(&exporter, "service", "load_balancer");
+    wait_for_counts(&exporter, "llama", 0, 0);
+}

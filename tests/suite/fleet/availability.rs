@@ -33,16 +33,16 @@ fn a_rolling_restart_burns_nothing_and_a_full_outage_burns_every_second() {
     ["a", "b"].into_iter().for_each(|name| rig.page(name, &server().page()));
     for name in ["a", "b"] {
         rig.fail(name, Reason::Connect);
-        rig.wait(200.0);
+        rig.go_on(200.0);
         assert_eq!((rig.pool().state, gate(&rig)), (PoolState::Degraded, GateStatus::Open));
         rig.page(name, &server().page());
     }
     assert_eq!(seconds(&rig), (400.0, 0.0));
     ["a", "b"].into_iter().for_each(|name| rig.fail(name, Reason::Connect));
     // 14.4 times the hour's 3.6 s.
-    rig.wait(51.0);
+    rig.go_on(51.0);
     assert!(!rig.slo("availability").alert_active.page);
-    rig.wait(2.0);
+    rig.go_on(2.0);
     assert!(rig.slo("availability").alert_active.page);
     assert_eq!((seconds(&rig), rig.pool().state), ((453.0, 53.0), PoolState::Down));
     assert_eq!(gate(&rig), GateStatus::Unavailable);
@@ -57,15 +57,15 @@ fn a_cold_start_and_a_scale_to_zero_burn_only_where_the_pool_is_expected() {
         rig.wait(100.0);
         rig.list(vec![running.clone()]);
         rig.fail("a", Reason::Connect);
-        rig.wait(400.0);
+        rig.go_on(400.0);
         assert_eq!(rig.target().state, Some(TargetState::Starting));
         rig.page("a", &server().page());
-        rig.list(vec![Target { phase: Phase::Terminating, ..running }]);
-        rig.wait(300.0);
+        rig.list(vec![Target { phase: Phase::Terminating { deadline: None }, ..running }]);
+        rig.go_on(300.0);
         assert_eq!(rig.target().state, Some(TargetState::Up));
         rig.fail("a", Reason::Connect);
         assert_eq!(rig.target().state, Some(TargetState::Draining));
-        rig.wait(100.0);
+        rig.go_on(100.0);
         rig.list(Vec::new());
         rig.wait(100.0);
         assert_eq!(seconds(&rig), (1_000.0, bad));
@@ -92,7 +92,7 @@ fn a_new_pod_at_an_old_address_is_starting() {
     rig.page("a", &server().page());
     rig.list(vec![Target { name: "successor".into(), ..pod("a", &[]) }]);
     rig.fail("a", Reason::Connect);
-    rig.wait(60.0);
+    rig.go_on(60.0);
     assert_eq!((rig.target().state, seconds(&rig)), (Some(TargetState::Starting), (60.0, 0.0)));
 }
 
@@ -128,12 +128,12 @@ fn a_down_target_stays_in_its_pool_and_its_page_stays_active_across_our_restart(
     let mut rig = Rig::new(Settings::default(), &["a"]);
     rig.page("a", &server().page());
     rig.fail("a", Reason::Connect);
-    rig.wait(600.0);
+    rig.go_on(600.0);
     rig.save();
     rig.crash(20.0);
     assert!(rig.slo("availability").alert_active.page);
     rig.fail("a", Reason::Connect);
-    rig.wait(100.0);
+    rig.go_on(100.0);
     assert_eq!(
         (seconds(&rig), rig.slo("availability").events_total.round()),
         ((700.0, 700.0), 100.0)

@@ -171,7 +171,7 @@ fn an_slo_is_tracked_where_it_matches_and_displaces_only_there_the_default_of_it
     rig.list(roles.map(|role| pod(role, &[("model_name", "m"), ("role", role)])).into());
     let objectives = |pool: &PoolReport| pool.slos.iter().map(|slo| slo.objective_ratio).collect();
     let objectives: Vec<Vec<f64>> = rig.report().pools.iter().map(objectives).collect();
-    assert_eq!(objectives, [[0.999, 0.999], [0.9, 0.999], [0.999, 0.999]]);
+    assert_eq!(objectives, [[0.999, 0.999, 0.99], [0.9, 0.999, 0.99], [0.999, 0.999, 0.99]]);
 }
 
 #[test]

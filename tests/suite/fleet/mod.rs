@@ -1,10 +1,17 @@
 //! The core through its one door, in virtual time.
 
+mod alerts;
 mod availability;
 mod budget;
+mod conditions;
 mod diagnosis;
+mod endings;
 mod figures;
 mod history;
+mod impossible;
+mod incidents;
+mod indicators;
+mod pager;
 mod properties;
 mod recordings;
 mod recount;
@@ -12,3 +19,4 @@ mod restarts;
 mod rig;
 mod stalls;
 mod tears;
+mod time_to_page;

@@ -44,8 +44,9 @@ fn total(page: &str, name: &str, le: Option<f64>) -> f64 {
 #[test]
 fn every_recording_gives_its_pages_own_differences_and_only_the_hang_is_flagged() {
     let names = recordings::names();
-    assert_eq!(names.len(), 21);
-    for name in names {
+    assert_eq!(names.len(), 22);
+    // That one is longer than the figures' window, and has tests of its own.
+    for name in names.into_iter().filter(|name| name != "v035_h_incidents") {
         let pages = recordings::pages(&name);
         let counts = |page: &str| total(page, "generation_tokens_total", None);
         let restart = pages.windows(2).find(|pair| counts(&pair[1].1) < counts(&pair[0].1));

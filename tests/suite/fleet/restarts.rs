@@ -109,16 +109,7 @@ fn a_load_balancer_is_down_until_twenty_pages_pass_without_a_flip() {
 #[test]
 fn a_ray_worker_restarts_alone_and_a_new_one_counts_from_zero() {
     let page = |workers: &[(&str, u32)]| -> String {
-        let worker = |(id, requests): &(&str, u32)| -> String {
-            let page = without_start_time(*requests).page();
-            let lines = page.lines().filter(|line| line.starts_with("vllm:"));
-            lines
-                .map(|line| {
-                    format!("ray_{}\n", line.replacen('{', &format!("{{WorkerId=\"{id}\","), 1))
-                })
-                .collect()
-        };
-        workers.iter().map(worker).collect()
+        workers.iter().map(|(id, requests)| on_ray(id, &without_start_time(*requests))).collect()
     };
     let mut rig = rig();
     rig.next(&page(&[("w1", 100), ("w2", 50)]));
@@ -202,10 +193,10 @@ fn one_engines_fall_does_not_count_its_siblings_past_again() {
         server.page()
     };
     let mut rig = rig();
-    [[80, 80], [90, 90], [100, 20], [110, 30]]
-        .into_iter()
-        .for_each(|counts| rig.next(&page(counts)));
-    assert_eq!(rig.requests(), 30.0 + 10.0 + 30.0);
+    [[80, 80], [90, 90]].into_iter().for_each(|counts| rig.next(&page(counts)));
+    (0..8).for_each(|step| rig.next(&page([100 + 10 * step, 20 + step])));
+    // The start time stands, so the 20 that the engine fell to are not counted again.
+    assert_eq!(rig.requests(), 90.0 + 10.0 + 7.0);
 }
 
 #[test]

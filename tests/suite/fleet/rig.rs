@@ -1,8 +1,9 @@
 //! A fleet with a clock that the test moves, and a store in memory.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
-use vllm_slo_exporter::core::engine::PageReader;
+use vllm_slo_exporter::core::engine::{PageReader, Snapshot};
 use vllm_slo_exporter::core::failure::{Failure, Reason};
 use vllm_slo_exporter::core::fleet::{Fleet, Input};
 use vllm_slo_exporter::core::history::Extent;
@@ -24,6 +25,7 @@ pub struct Rig {
     pub settings: Settings,
     pub store: Database,
     targets: Vec<Target>,
+    last_scrapes: BTreeMap<String, Result<Snapshot, Failure>>,
 }
 
 pub fn target(name: &str) -> Target {
@@ -57,6 +59,19 @@ pub fn serve(server: &mut Metrics, count: u32, ttft: f64) {
     (0..count).for_each(|_| server.serve(&Finished::steady(ttft, 11, 0.02)));
 }
 
+/// The page as a Ray node has it, with this server as one of its workers.
+pub fn on_ray(worker: &str, server: &Metrics) -> String {
+    let label = format!("{{WorkerId=\"{worker}\",");
+    let page = server.page();
+    let lines = page.lines().filter(|line| line.starts_with("vllm:"));
+    lines.map(|line| format!("ray_{}\n", line.replacen('{', &label, 1))).collect()
+}
+
+pub fn without(page: &str, names: &[&str]) -> String {
+    let kept = page.lines().filter(|line| names.iter().all(|name| !line.contains(name)));
+    kept.map(|line| format!("{line}\n")).collect()
+}
+
 #[track_caller]
 pub fn assert_close(actual: Option<f64>, expected: f64, tolerance: f64) {
     let actual = actual.expect("the figure is absent");
@@ -76,6 +91,7 @@ impl Rig {
             settings,
             store: Database::in_memory().unwrap(),
             targets: Vec::new(),
+            last_scrapes: BTreeMap::new(),
         };
         rig.list(names.iter().map(|name| target(name)).collect());
         rig
@@ -97,9 +113,28 @@ impl Rig {
         self.fleet.apply(self.now, Input::Tick { wall: self.now });
     }
 
-    pub fn page(&mut self, target: &str, page: &str) {
-        let outcome = PageReader::read(page.as_bytes());
+    /// Lets time pass, in which each target is scraped with the same result as last time.
+    pub fn go_on(&mut self, seconds: f64) {
+        let steps = (seconds / self.settings.scrape_interval.as_secs_f64()).ceil();
+        let (start, millis) = (self.now, seconds * 1e3);
+        for step in 1..=steps as u32 {
+            self.now =
+                start + Duration::from_millis((millis * f64::from(step) / steps).round() as u64);
+            self.wait(0.0);
+            self.last_scrapes
+                .clone()
+                .into_iter()
+                .for_each(|(target, outcome)| self.scraped(&target, outcome));
+        }
+    }
+
+    pub fn scraped(&mut self, target: &str, outcome: Result<Snapshot, Failure>) {
+        self.last_scrapes.insert(target.to_owned(), outcome.clone());
         self.fleet.apply(self.now, Input::Scrape { target: target.into(), outcome, took: None });
+    }
+
+    pub fn page(&mut self, target: &str, page: &str) {
+        self.scraped(target, PageReader::read(page.as_bytes()));
     }
 
     /// Waits one interval, and scrapes the target `a`.
@@ -109,8 +144,7 @@ impl Rig {
     }
 
     pub fn fail(&mut self, target: &str, reason: Reason) {
-        let outcome = Err(Failure::new(reason, "staged"));
-        self.fleet.apply(self.now, Input::Scrape { target: target.into(), outcome, took: None });
+        self.scraped(target, Err(Failure::new(reason, "staged")));
     }
 
     /// Also gives the store's answers to the fleet.
@@ -167,6 +201,10 @@ impl Rig {
     /// First tokens in the period, with everything booked.
     pub fn requests(&mut self) -> f64 {
         self.settled().window("ttft", "30d").events
+    }
+
+    pub fn pages(&self) -> bool {
+        self.report().pools.iter().flat_map(|pool| &pool.slos).any(|slo| slo.alert_active.page)
     }
 
     pub fn log(&mut self) -> String {

@@ -110,9 +110,22 @@ fn a_target_has_few_series_and_a_switch_drops_its_details() {
     let mut report = sample::report("llama");
     report.targets[0].scrape_failures_total.clear();
     let count = |report: &Report| page(report).matches("target=\"").count();
-    assert_eq!(count(&report), 16);
+    assert_eq!(count(&report), 17);
     report.exporter.target_details = false;
-    assert_eq!(count(&report), 7);
+    assert_eq!(count(&report), 8);
+}
+
+#[test]
+fn a_pool_label_gives_way_to_one_of_ours_that_is_not_reserved() {
+    let mut report = sample::report("llama");
+    let name = std::sync::Arc::make_mut(&mut report.targets[0].pools[0].name);
+    name.labels.insert("condition".to_owned(), "new".to_owned());
+    let page = page(&report);
+    let line = page.lines().find(|line| line.starts_with("vllm_slo_target_condition")).unwrap();
+    assert!(
+        line.contains("{exported_condition=\"new\",") && line.contains(",condition=\"serving\""),
+        "{line}"
+    );
 }
 
 #[test]
@@ -135,8 +148,9 @@ fn the_catalogue_follows_the_naming_rules() {
         let name = family.name;
         assert_eq!(name.ends_with("_total"), family.kind == Kind::Counter, "{name}");
         assert!(!family.help.contains(['\\', '\n', '|']), "{name}");
-        // A user's label of the same name would collide. `build_info` carries none of theirs.
+        // A user's label of the same name would collide. `build_info` carries none of theirs,
+        // and a family that is newer than the list renames them.
         let reserved = family.labels.iter().all(|label| RESERVED.contains(label));
-        assert!(reserved || name == "build_info", "{name}");
+        assert!(reserved || ["build_info", "target_condition"].contains(&name), "{name}");
     }
 }

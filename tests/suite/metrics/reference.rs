@@ -2,7 +2,9 @@
 
 use strum::{EnumMessage, IntoEnumIterator};
 use vllm_slo_exporter::core::failure::Reason;
-use vllm_slo_exporter::core::report::{Cause, PoolState, ProbeReason, PromptTier, TargetState};
+use vllm_slo_exporter::core::report::{
+    Cause, Condition, PoolState, ProbeReason, PromptTier, TargetState,
+};
 use vllm_slo_exporter::render::metrics::{self, PREFIX};
 
 use crate::support::generated::assert_current;
@@ -13,6 +15,7 @@ fn the_reference_page_is_current() {
         .replace("{families}", &families())
         .replace("{target_states}", &values::<TargetState>())
         .replace("{pool_states}", &values::<PoolState>())
+        .replace("{conditions}", &values::<Condition>())
         .replace("{causes}", &values::<Cause>())
         .replace("{prompt_tiers}", &values::<PromptTier>())
         .replace("{probe_reasons}", &values::<ProbeReason>())

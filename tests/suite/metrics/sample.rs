@@ -132,6 +132,7 @@ fn target(pool: &Arc<PoolName>) -> TargetReport {
         last_progress_timestamp_seconds: Some(1_799_999_999.25),
     };
     let replica = Replica {
+        condition: Condition::Serving,
         name: pool.clone(),
         engines: vec![engine],
         requests_running: Some(7.0),
@@ -143,6 +144,8 @@ fn target(pool: &Arc<PoolName>) -> TargetReport {
         requests_per_second: Some(3.5),
     };
     TargetReport {
+        condition: Condition::Serving,
+        is_tried: true,
         name: "gpu-1:8000".into(),
         url: "http://gpu-1:8000/metrics".into(),
         source: Some("pods".into()),
@@ -177,6 +180,7 @@ fn probe(pool: &Arc<PoolName>) -> ProbeReport {
         decode_tokens_per_second: Some(50.0),
     };
     ProbeReport {
+        excused: false,
         probe: "tools".to_owned(),
         pool: Some(pool.clone()),
         requests_total: 5,

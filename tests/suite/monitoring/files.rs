@@ -35,7 +35,9 @@ fn every_alert_is_described_tested_and_in_the_runbooks() {
         assert!(fires.iter().any(|check| tests.contains(check)), "{name}: a test");
     }
     let sections: Vec<_> = RUNBOOKS.lines().filter_map(|line| line.strip_prefix("## ")).collect();
-    assert_eq!(sections, rules.iter().map(|rule| text(&rule["alert"])).collect::<Vec<_>>());
+    let mut names: Vec<_> = rules.iter().map(|rule| text(&rule["alert"])).collect();
+    names.dedup();
+    assert_eq!(sections, names);
 }
 
 #[test]

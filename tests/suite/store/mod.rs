@@ -326,8 +326,8 @@ fn a_new_threshold_gets_its_past_while_the_disk_is_full() {
 
 #[test]
 fn an_unreadable_row_costs_no_other() {
-    // The budget's tallies are read from `tallies_10s` here. Each other table can lose all it has.
-    for table in ALL_TABLES.iter().map(|table| table.name).filter(|name| *name != "tallies_10s") {
+    // The budget's tallies are read from `tallies_1m` here. Each other table can lose all it has.
+    for table in ALL_TABLES.iter().map(|table| table.name).filter(|name| *name != "tallies_1m") {
         let site = Site::new();
         site.database()
             .execute(&format!("UPDATE {table} SET checksum = checksum + 1"), [])

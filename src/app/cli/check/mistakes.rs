@@ -53,7 +53,7 @@ pub fn advice(reason: Reason) -> Option<&'static str> {
             "Only vLLM's metrics can be read: other engines give like names other meanings."
         }
         Reason::NoEngineMetrics => "Start vLLM without --disable-log-stats.",
-        Reason::LoadBalancer => {
+        Reason::LoadBalancer | Reason::NotOneServer => {
             "Counters of different servers cannot be differenced. List each replica as a target, or use discovery."
         }
         _ => return None,

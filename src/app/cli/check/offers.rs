@@ -12,9 +12,13 @@ pub fn describe(snapshot: &Snapshot) -> Vec<String> {
             1;
     }
     if models.is_empty() {
-        return vec![
-            "It has no engine metrics yet. Send it a request, and check again.".to_owned(),
-        ];
+        let is_host = snapshot.processes.iter().any(|each| each.dialect.engines_come_and_go());
+        let advice = if is_host {
+            "No engine runs here now, or it is not told to export its metrics."
+        } else {
+            "It has no engine metrics yet. Send it a request, and check again."
+        };
+        return vec![advice.to_owned()];
     }
     let serves =
         |(model, engines)| format!("Serves: {} ({})", visible(model), counted(engines, "engine"));

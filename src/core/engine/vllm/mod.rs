@@ -16,10 +16,15 @@ use crate::core::exposition::Ending;
 
 pub static VLLM: EngineKind = EngineKind {
     prefixes: &[
-        Prefix { spellings: &[""], dialect: |_, _| &NIM },
-        Prefix { spellings: &["ray_vllm:", "ray_vllm_"], dialect: |_, _| &RAY },
+        Prefix { spellings: &[""], host: None, dialect: |_, _| &NIM },
+        Prefix {
+            spellings: &["ray_vllm:", "ray_vllm_"],
+            host: Some("ray_node_"),
+            dialect: |_, _| &RAY,
+        },
         Prefix {
             spellings: &["vllm:", "vllm_"],
+            host: None,
             dialect: |ending, has_start_time| match (ending, has_start_time) {
                 (Ending::Marked, false) => &RUST_FRONTEND,
                 _ => &PYTHON_FRONTEND,
@@ -44,6 +49,9 @@ pub static VLLM: EngineKind = EngineKind {
         ("request_prefill_kv_computed_tokens_sum", Metric::Counter(Counter::ComputedTokens)),
         ("num_preemptions_total", Metric::Counter(Counter::Preemptions)),
         ("request_success_total", Metric::Counter(Counter::Finished)),
+        ("prefix_cache_queries_total", Metric::Counter(Counter::CacheQueries)),
+        ("request_params_n_count", Metric::Counter(Counter::Prompts)),
+        ("request_params_n_sum", Metric::Counter(Counter::Choices)),
         ("num_requests_running", Metric::Gauge(Gauge::Running)),
         ("num_requests_waiting", Metric::Gauge(Gauge::Waiting)),
         ("kv_cache_usage_perc", Metric::Gauge(Gauge::KvCacheUsage)),
@@ -51,10 +59,13 @@ pub static VLLM: EngineKind = EngineKind {
         ("engine_sleep_state", Metric::Gauge(Gauge::SleepState)),
         // The V0 engine exports nothing else until its first statistics.
         ("cache_config_info", Metric::Loaded),
+        ("current_qps", Metric::Router),
+        ("healthy_pods_total", Metric::Router),
     ],
     server_metrics: &[
         ("process_start_time_seconds", ServerMetric::StartTime),
         ("http_requests_total", ServerMetric::Responses),
+        ("vllm:request_render_duration_seconds_count", ServerMetric::Arrivals),
         ("http_request_duration_highr_seconds_count", ServerMetric::Present),
     ],
     introduced: &[

@@ -1,5 +1,6 @@
 //! All pools, and the settings that they follow.
 
+mod alerts;
 mod membership;
 mod probes;
 mod saving;
@@ -9,7 +10,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 pub(super) use self::membership::{PoolId, PoolMembership};
-use crate::core::history::Additions;
+use crate::core::history::{Additions, Incident};
 use crate::core::labels::{Labels, MODEL_NAME};
 use crate::core::notice::Notice;
 use crate::core::pool::{Pool, pool_labels};
@@ -35,6 +36,7 @@ pub(super) struct Pools {
     notices: Vec<Notice>,
     /// What pools had not saved when they were removed.
     of_removed: Additions,
+    incidents_of_removed: Vec<Incident>,
     last_question: u64,
 }
 
@@ -102,7 +104,7 @@ impl Pools {
         if self.by_id.len() >= MAX_POOLS {
             let dormant = self.by_id.iter().filter(|(_, pool)| !pool.is_exported(now));
             let (&oldest, _) = dormant.min_by_key(|(_, pool)| pool.last_wanted())?;
-            self.remove(oldest);
+            self.remove(oldest, now);
         }
         let id = self.insert(Pool::new(labels, now));
         self.configure_pool(id);
@@ -117,8 +119,10 @@ impl Pools {
     }
 
     /// Its history stays in the store, and is asked for if the pool returns.
-    fn remove(&mut self, id: PoolId) {
+    fn remove(&mut self, id: PoolId, now: Time) {
         let Some(mut pool) = self.by_id.remove(&id) else { return };
+        pool.end_stray_alerts(now, true);
+        self.incidents_of_removed.extend(pool.take_incidents());
         self.ids.remove(&pool.name().labels);
         self.of_removed.add_pool(pool.name().labels.clone(), pool.take_unsaved());
     }
@@ -133,7 +137,7 @@ impl Pools {
         let dormant =
             self.by_id.iter().filter(|(_, pool)| self.fleet_is_known && !pool.is_exported(now));
         let dormant: Vec<PoolId> = dormant.map(|(id, _)| *id).collect();
-        dormant.into_iter().for_each(|id| self.remove(id));
+        dormant.into_iter().for_each(|id| self.remove(id, now));
     }
 
     /// Leaves the time since the last input unwatched.

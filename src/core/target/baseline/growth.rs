@@ -2,6 +2,7 @@
 
 use strum::{EnumCount, IntoEnumIterator};
 
+use super::endings::Sequences;
 use crate::core::delta::{Measure, Ratio, Totals};
 use crate::core::engine::{Counter, Dialect, Family};
 use crate::core::histogram::Samples;
@@ -18,6 +19,8 @@ pub(super) struct Growth {
     pub running: f64,
     /// The mean of the waiting gauge on both pages.
     pub waiting: Option<f64>,
+    /// The lower of the two, unless the engine sleeps.
+    pub queue_floor: f64,
 }
 
 impl Growth {
@@ -94,6 +97,23 @@ impl Growth {
         totals[Measure::Requests] = ratio(requests, seconds);
         totals[Measure::Preemptions] = ratio(self.counter(Counter::Preemptions), seconds);
         totals[Measure::Waiting] = ratio(self.waiting.map(|count| count * self.seconds), seconds);
+        let starved = self.queue_floor - first_tokens.unwrap_or(f64::INFINITY);
+        if starved > 0.0 {
+            totals[Measure::Starved] = Ratio::new(starved * self.seconds, self.seconds);
+        }
         totals
+    }
+
+    pub fn sequences(&self, in_flight: f64) -> Sequences {
+        let count = |counter: Counter| self.counters[counter as usize].unwrap_or(0);
+        let first_tokens = self.count(Family::Ttft).unwrap_or(0.0) as u64;
+        Sequences {
+            first_tokens,
+            finished: count(Counter::Finished),
+            aborted: count(Counter::Aborted),
+            errored: count(Counter::Errored),
+            further_choices: count(Counter::Choices).saturating_sub(count(Counter::Prompts)),
+            in_flight: in_flight as u64,
+        }
     }
 }

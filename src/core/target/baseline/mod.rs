@@ -4,9 +4,12 @@
 //! started, and a run has a series for each engine.
 
 mod context;
+mod dips;
+mod endings;
 mod failures;
 mod growth;
 mod last_pages;
+mod leaps;
 mod restarts;
 mod run;
 mod series;
@@ -35,6 +38,8 @@ const PATIENCE_WITHOUT_START: u32 = 3;
 pub struct Outcome {
     pub deltas: Vec<Delta>,
     pub restarts: u64,
+    /// The page is behind one that came before it, as from a cache.
+    pub is_stale: bool,
     /// Set when a process is seen for the first time, since a crash would lose its counts.
     pub last_pages: Option<LastPages>,
 }
@@ -82,6 +87,7 @@ impl Baseline {
         let any = |wanted: &[Step]| steps.iter().flatten().any(|(_, step)| wanted.contains(step));
         self.check_complete(any(&[Step::Incomplete]), &snapshot)?;
         self.check_size(&snapshot, scrape.now)?;
+        outcome.is_stale = any(&[Step::Lags]);
         let was_load_balancer = self.is_load_balancer;
         self.count_flips(any(&[Step::Returns]), any(&[Step::Returns, Step::Fell, Step::NewStart]));
         if self.is_load_balancer && !was_load_balancer {
@@ -89,7 +95,7 @@ impl Baseline {
         }
 
         let is_known = |step: &Option<(usize, Step)>| {
-            matches!(step, Some((_, Step::Continues | Step::Incomplete)))
+            matches!(step, Some((_, Step::Continues | Step::Incomplete | Step::Lags)))
         };
         let mut last_pages = snapshot
             .processes
@@ -117,11 +123,12 @@ impl Baseline {
                 ));
             }
         }
-        for gone in self.processes.iter_mut().filter(|each| each.newest().last_page < scrape.now) {
+        for gone in self.processes.iter_mut().filter(|each| each.last_page() < scrape.now) {
+            gone.believe_leap(&mut outcome.deltas);
             gone.flush(&mut outcome.deltas);
             outcome.restarts += u64::from(gone.confirm(&mut outcome.deltas));
         }
-        self.processes.retain(|each| scrape.now.since(each.newest().last_page) <= RETENTION);
+        self.processes.retain(|each| scrape.now.since(each.last_page()) <= RETENTION);
 
         if !self.is_load_balancer {
             last_pages.iter_mut().for_each(|pages| pages.add(&self.processes, scrape));
@@ -212,6 +219,7 @@ impl Baseline {
 
     /// Books everything, a restart that is still held back too, since no next page may come at all.
     pub fn settle(&mut self, outcome: &mut Outcome) {
+        self.processes.iter_mut().for_each(|process| process.believe_leap(&mut outcome.deltas));
         self.flush(outcome);
         for process in self.processes.iter_mut().filter(|_| !self.is_load_balancer) {
             outcome.restarts += u64::from(process.confirm(&mut outcome.deltas));

@@ -16,6 +16,10 @@ const CLOCK_SLACK: Duration = Duration::from_secs(300);
 const HELD_PAGES: u32 = 3;
 /// Two returns to an earlier process within this many pages mean a load balancer.
 pub(super) const FLIP_MEMORY: u32 = 20;
+/// A start time that is worked out from the machine's uptime can move by so many seconds.
+const START_WOBBLE: f64 = 2.5;
+/// No server answers sooner than this after it has started.
+const STARTING_TAKES: Duration = Duration::from_secs(10);
 const REMEMBERED_STARTS: usize = 32;
 
 #[derive(Clone, Debug)]
@@ -32,6 +36,10 @@ pub(super) struct ProcessBaseline {
     /// Whether a scrape has failed since the last page, and whether one did before the suspect's first.
     pub missed_scrape: bool,
     pub suspect_follows_outage: bool,
+    /// The suspect has done more than a new process can have, so its past is not counted.
+    pub suspect_is_too_old: bool,
+    /// A page that adds far more than usual, and is held back in case the next one takes that back.
+    pub leap: Option<Box<(Process, ScrapeContext)>>,
 }
 
 /// What a page is to a process.
@@ -40,6 +48,8 @@ pub(super) enum Step {
     Continues,
     /// It continues, but lacks families, so it is probably cut short.
     Incomplete,
+    /// Counts fell, though the start time stands.
+    Lags,
     /// A start time that we have not seen.
     NewStart,
     /// Counts fell, with no new start time to go by.
@@ -82,6 +92,8 @@ impl ProcessBaseline {
             pages: 0,
             missed_scrape: false,
             suspect_follows_outage: false,
+            suspect_is_too_old: false,
+            leap: None,
         }
     }
 
@@ -92,6 +104,7 @@ impl ProcessBaseline {
         scrape: &ScrapeContext,
         deltas: &mut Vec<Delta>,
     ) -> Run {
+        let run = run.filter(|run| !run.stride(&page, scrape.now).is_impossible());
         let Some(mut run) = run else { return Run::at_first_sight(page, scrape.now) };
         run.advance(page, scrape, deltas);
         run
@@ -101,14 +114,31 @@ impl ProcessBaseline {
         self.suspect.as_ref().map_or(&self.current, |suspect| &suspect.0)
     }
 
+    pub fn last_page(&self) -> Time {
+        self.leap.as_ref().map_or(self.newest().last_page, |leap| leap.1.now)
+    }
+
+    fn only_wobbles(
+        &self,
+        page: &Process,
+        [before, now]: [f64; 2],
+        scrape: &ScrapeContext,
+    ) -> bool {
+        (before - now).abs() <= START_WOBBLE
+            && scrape.our_time(now) + STARTING_TAKES < self.current.last_page
+            && !self.current.compare(page).fell
+    }
+
     fn follows_outage(&self, scrape: &ScrapeContext) -> bool {
         self.missed_scrape
-            || When::between_pages(self.newest().last_page, scrape.now, scrape.interval).is_gap
+            || When::between_pages(self.last_page(), scrape.now, scrape.interval).is_gap
     }
 
     pub fn classify(&self, page: &Process, ending: Ending, scrape: &ScrapeContext) -> Step {
         let same_process = match (self.current.started, page.started) {
-            (Some(before), Some(now)) if !same_start(before, now) => {
+            (Some(before), Some(now))
+                if !same_start(before, now) && !self.only_wobbles(page, [before, now], scrape) =>
+            {
                 let seen = self.earlier_starts.iter().any(|&start| same_start(start, now));
                 return if seen { Step::Returns } else { Step::NewStart };
             }
@@ -123,6 +153,7 @@ impl ProcessBaseline {
                 _ if lacks && (!fell || same_process || ending == Ending::Unterminated) => {
                     Step::Incomplete
                 }
+                _ if fell && same_process => Step::Lags,
                 _ if fell || (unrelated && !same_process) => Step::Fell,
                 _ => Step::Continues,
             }
@@ -166,17 +197,27 @@ impl ProcessBaseline {
         if self.pages > FLIP_MEMORY {
             self.earlier = None;
         }
+        let goes_on = matches!(step, Step::Continues | Step::Incomplete | Step::Lags);
+        let requests = |page: &Process| self.newest().stride(page, scrape.now).requests;
+        if self.leap.as_ref().is_some_and(|leap| goes_on && requests(&page) < requests(&leap.0)) {
+            self.leap = None;
+        }
+        self.believe_leap(deltas);
         match step {
-            Step::Continues | Step::Incomplete => match self.suspect.as_deref_mut() {
-                Some((run, held)) => run.advance(page, scrape, held),
-                None => self.current.advance(page, scrape, deltas),
-            },
+            _ if goes_on && self.newest().stride(&page, scrape.now).is_a_leap() => {
+                self.leap = Some(Box::new((page, *scrape)));
+                return false;
+            }
+            Step::Continues | Step::Incomplete | Step::Lags => self.go_on(page, scrape, deltas),
             Step::NewStart => {
                 self.confirm(deltas);
                 let last_page = self.current.last_page;
                 let start = page.started.map_or(last_page, |started| scrape.our_time(started));
                 let since = start.min(scrape.now - scrape.interval).max(last_page);
-                let can_be_new = start >= last_page - CLOCK_SLACK;
+                let is_another = self.current.started.zip(page.started).is_none_or(|(old, new)| {
+                    (old - new).abs() > START_WOBBLE || start + STARTING_TAKES >= last_page
+                });
+                let can_be_new = is_another && start >= last_page - CLOCK_SLACK;
                 let run = can_be_new.then(|| self.current.successor(&page, since));
                 self.current.flush(deltas);
                 self.replace(Self::first_page(run, page, scrape, deltas));
@@ -187,14 +228,37 @@ impl ProcessBaseline {
                 let confirmed = outage && self.confirm(deltas);
                 self.suspect_follows_outage = outage;
                 self.current.flush(deltas);
-                let (mut run, mut held) = (self.current.suspected_successor(&page), Vec::new());
-                run.advance(page, scrape, &mut held);
+                let (run, mut held) = (self.current.suspected_successor(&page), Vec::new());
+                let life = run.stride(&page, scrape.now);
+                self.suspect_is_too_old = !life.can_be_a_whole_life(outage);
+                let run = Some(run).filter(|_| !self.suspect_is_too_old);
+                let run = Self::first_page(run, page, scrape, &mut held);
                 (self.suspect, self.pages) = (Some(Box::new((run, held))), 0);
                 return confirmed;
             }
             Step::Returns => self.go_back(page, scrape, deltas),
         }
-        self.pages >= HELD_PAGES && self.confirm(deltas)
+        let hold = if self.suspect_is_too_old { FLIP_MEMORY } else { HELD_PAGES };
+        self.pages >= hold && self.confirm(deltas)
+    }
+
+    fn go_on(&mut self, page: Process, scrape: &ScrapeContext, deltas: &mut Vec<Delta>) {
+        let (run, deltas) = match self.suspect.as_deref_mut() {
+            Some((run, held)) => (run, held),
+            None => (&mut self.current, deltas),
+        };
+        if run.stride(&page, scrape.now).is_impossible() {
+            run.flush(deltas);
+            *run = Run::at_first_sight(page, scrape.now);
+        } else {
+            run.advance(page, scrape, deltas);
+        }
+    }
+
+    pub fn believe_leap(&mut self, deltas: &mut Vec<Delta>) {
+        if let Some(leap) = self.leap.take() {
+            self.go_on(leap.0, &leap.1, deltas);
+        }
     }
 
     fn go_back(&mut self, page: Process, scrape: &ScrapeContext, deltas: &mut Vec<Delta>) {

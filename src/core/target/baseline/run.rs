@@ -3,10 +3,13 @@
 use std::time::Duration;
 
 use super::ScrapeContext;
+use super::endings::{Endings, Sequences};
 use super::failures::Failures;
+use super::leaps::{self, Stride};
 use super::series::{Series, holds_the_past};
 use crate::core::delta::{Content, Delta};
-use crate::core::engine::{Counter, Counts, Dialect, Engine, Family, Process, Responses};
+use crate::core::engine::{Arrivals, Counts, Dialect, Engine, Family, Process, Responses};
+use crate::core::settings::Indicator;
 use crate::core::time::{HOUR, Time};
 use crate::core::window::When;
 
@@ -22,6 +25,10 @@ pub(super) struct Run {
     pub responses: Option<Responses>,
     pub had_responses: bool,
     pub failures: Failures,
+    /// Absent until a page with responses has been booked.
+    pub endings: Option<Endings>,
+    /// Requests a second, of late.
+    pub pace: f64,
 }
 
 /// How a page stands to a run.
@@ -35,17 +42,12 @@ pub(super) struct Comparison {
     pub unrelated: bool,
 }
 
-/// A size to compare runs by.
-fn work_done(counts: &Counts) -> u64 {
-    counts.counter(Counter::GeneratedTokens).unwrap_or(0).max(counts.finished())
-}
-
 fn total(counts: impl Iterator<Item = u64>) -> u64 {
     counts.fold(0, u64::saturating_add)
 }
 
 pub(super) fn page_work(page: &Process) -> u64 {
-    total(page.engines.iter().map(|engine| work_done(&engine.counts)))
+    total(page.engines.iter().map(|engine| engine.counts.work()))
 }
 
 impl Run {
@@ -58,6 +60,8 @@ impl Run {
             responses: None,
             had_responses: false,
             failures: Failures::default(),
+            endings: None,
+            pace: 0.0,
         }
     }
 
@@ -73,7 +77,8 @@ impl Run {
 
     /// The run that replaces this one, before its first page. What was running here is lost.
     pub fn successor(&self, page: &Process, since: Time) -> Self {
-        let mut next = Self::at_zero(page.started, since);
+        let endings = Some(Endings::default());
+        let mut next = Self { endings, pace: self.pace, ..Self::at_zero(page.started, since) };
         for engine in &page.engines {
             next.series_for(engine).running = self.find(engine).map_or(0.0, |old| old.running);
         }
@@ -81,8 +86,7 @@ impl Run {
     }
 
     /// The same where only a falling count tells of the restart. An engine whose counts did not
-    /// fall keeps its baseline if the start time is the same, or if they stand far above anything
-    /// that a new process has reached.
+    /// fall keeps its baseline if they stand far above anything that a new process has reached.
     pub fn suspected_successor(&self, page: &Process) -> Self {
         let mut next = self.successor(page, self.last_page);
         let continues = |engine: &Engine| self.find(engine).filter(|old| !old.fell(&engine.counts));
@@ -90,12 +94,11 @@ impl Run {
         let requests =
             |counts: &Counts| counts.finished().max(counts.samples(Family::Ttft).unwrap_or(0));
         let fresh = fallen.map(|engine| requests(&engine.counts)).max().unwrap_or(0);
-        let same_process = self.started.is_some() && page.started.is_some();
-        let goes_on = |old: &&Series| same_process || requests(&old.counts) / 4 > fresh + 5;
+        let goes_on = |old: &&Series| requests(&old.counts) / 4 > fresh + 5;
         for engine in &page.engines {
             if let Some(old) = continues(engine).filter(goes_on) {
                 *next.series_for(engine) = old.clone();
-                next.responses = self.responses;
+                (next.responses, next.endings) = (self.responses, None);
             }
         }
         next
@@ -127,12 +130,26 @@ impl Run {
             worker: worker.into(),
             started: self.started,
             responses: self.responses.filter(|_| self.had_responses),
+            arrivals: Arrivals::default(),
             engines: on_page.map(Series::last_seen).collect(),
         }
     }
 
     pub fn work(&self) -> u64 {
-        total(self.series.iter().map(|series| work_done(&series.counts)))
+        total(self.series.iter().map(|series| series.counts.work()))
+    }
+
+    /// What the page would add to it.
+    pub fn stride(&self, page: &Process, now: Time) -> Stride {
+        let growth = |engine: &Engine| {
+            leaps::growth(&engine.counts, self.find(engine).map(|old| &old.counts))
+        };
+        let responses = page
+            .responses
+            .zip(self.responses)
+            .map_or(0, |(now, then)| now.all().saturating_sub(then.all()));
+        let requests = total(page.engines.iter().map(growth)).max(responses);
+        Stride { requests, time: now.since(self.last_page), pace: self.pace }
     }
 
     pub fn compare(&self, page: &Process) -> Comparison {
@@ -160,33 +177,44 @@ impl Run {
     }
 
     pub fn advance(&mut self, page: Process, scrape: &ScrapeContext, deltas: &mut Vec<Delta>) {
-        let finished = |run: &Self| total(run.series.iter().map(|series| series.counts.finished()));
-        let finished_before = if self.responses.is_none() { finished(self) } else { 0 };
+        self.pace = self.stride(&page, scrape.now).next_pace();
+        let when = When::between_pages(self.last_page, scrape.now, scrape.interval);
+        let finished_before = if self.responses.is_none() { self.finished() } else { 0 };
         let provisional = self.series.iter().any(|series| series.provisional);
-        let model = page.engines.first().map(|engine| engine.model.clone());
-        let engines = page.engines.into_iter();
-        let errors = total(
-            engines.map(|each| self.series_for(&each).advance(each, page.dialect, scrape, deltas)),
-        );
+        if page.responses.is_some() && self.endings.is_none() {
+            let in_flight = self.series.iter().map(Series::in_flight).sum::<f64>() as u64;
+            let unsent = self.finished().saturating_sub(self.responses.unwrap_or_default().all());
+            self.endings = Some(Endings::at_first_sight(in_flight, unsent));
+        }
+        let is_lagging = self.compare(&page).fell;
+        let counts_responses = page.responses.is_some_and(|all| all.all() > 0);
+        let mut sequences = Sequences::default();
+        for engine in page.engines {
+            let series = self.series_for(&engine);
+            let new = series.advance(engine, page.dialect, scrape, deltas);
+            if !counts_responses && new.first_tokens > 0 {
+                deltas.push(series.delta(when, Content::Requests(new.first_tokens as f64)));
+            }
+            sequences += new;
+        }
+        (self.started, self.last_page) = (page.started, scrape.now);
 
-        if let (Some(now), Some(model)) = (page.responses, model) {
+        if let Some(mut now) = page.responses {
             let is_past = self.responses.is_none()
-                && (provisional || holds_the_past(now.served, finished_before, finished(self)));
-            let before = self.responses.replace(now).unwrap_or_default();
-            let server_errors = now.server_errors.saturating_sub(before.server_errors);
-            let count = now.served.saturating_sub(before.served).saturating_add(server_errors);
-            let failed = self.failures.count(count, server_errors, errors);
-            let when = When::between_pages(self.last_page, scrape.now, scrape.interval);
-            if !is_past {
-                deltas.push(Delta {
-                    model,
-                    when,
-                    content: Content::Responses { count: count as f64, failed },
-                });
+                && (provisional || holds_the_past(now.served, finished_before, self.finished()));
+            let before = self.responses.unwrap_or_default();
+            if is_lagging {
+                now.served = now.served.max(before.served);
+                now.server_errors = now.server_errors.max(before.server_errors);
+            }
+            self.responses = Some(now);
+            if is_past {
+                self.endings = None;
+            } else {
+                self.book_responses(when, [before, now], sequences, deltas);
             }
         }
         self.had_responses = page.responses.is_some();
-        (self.started, self.last_page) = (page.started, scrape.now);
         self.series.retain_mut(|series| {
             if series.seen < scrape.now {
                 series.flush(deltas);
@@ -195,7 +223,49 @@ impl Run {
         });
     }
 
+    fn finished(&self) -> u64 {
+        total(self.series.iter().map(|series| series.counts.finished()))
+    }
+
+    fn book_responses(
+        &mut self,
+        when: When,
+        [before, now]: [Responses; 2],
+        mut sequences: Sequences,
+        deltas: &mut Vec<Delta>,
+    ) {
+        let served = now.served.saturating_sub(before.served);
+        let server_errors = now.server_errors.saturating_sub(before.server_errors);
+        let count = served.saturating_add(server_errors);
+        let (failed, count) = (self.failures.count(count, server_errors, sequences), count as f64);
+        // A model that generates nothing may count no first tokens.
+        if self.series.iter().all(|each| each.counts.samples(Family::Ttft).unwrap_or(0) == 0) {
+            sequences.first_tokens = sequences.finished;
+        }
+        let mut contents =
+            self.endings.as_mut().map(|it| it.advance(when, served, sequences)).unwrap_or_default();
+        if count + failed.upper > 0.0 {
+            contents
+                .push((when, Content::Responses { indicator: Indicator::Errors, count, failed }));
+            contents.push((when, Content::Requests(count)));
+        }
+        self.give(contents, deltas);
+    }
+
+    /// Responses are only counted where all engines have one model.
+    fn give(&self, contents: Vec<(When, Content)>, deltas: &mut Vec<Delta>) {
+        let Some(series) = self.series.iter().max_by_key(|series| series.seen) else { return };
+        let is_known = |(_, content): &(When, Content)| match content {
+            Content::Responses { indicator, .. } => series.counts.can_judge_responses(*indicator),
+            _ => true,
+        };
+        deltas
+            .extend(contents.into_iter().filter(is_known).map(|(when, it)| series.delta(when, it)));
+    }
+
     pub fn flush(&mut self, deltas: &mut Vec<Delta>) {
         self.series.iter_mut().for_each(|series| series.flush(deltas));
+        let contents = self.endings.as_mut().map(Endings::flush).unwrap_or_default();
+        self.give(contents, deltas);
     }
 }

@@ -5,6 +5,8 @@ use std::sync::Arc;
 use strum::{EnumCount, IntoEnumIterator};
 
 use super::ScrapeContext;
+use super::dips::{self, Dip};
+use super::endings::Sequences;
 use super::growth::Growth;
 use super::tears::{self, Waiting};
 use crate::core::delta::{Content, Delta};
@@ -30,6 +32,7 @@ pub(super) struct Series {
     /// The first page may have been cut short before the histograms, and so is no sure baseline.
     pub provisional: bool,
     pub waiting: Waiting,
+    pub dip: Option<Box<Dip>>,
 }
 
 fn presence(counts: &Counts) -> u32 {
@@ -66,6 +69,7 @@ impl Series {
             held: None,
             provisional: false,
             waiting: Waiting::default(),
+            dip: None,
         }
     }
 
@@ -113,7 +117,7 @@ impl Series {
     pub fn fell(&self, page: &Counts) -> bool {
         let counter_fell = |counter: Counter| {
             let both = page.counter(counter).zip(self.counts.counter(counter));
-            counter != Counter::ComputedTokens && both.is_some_and(|(now, before)| now < before)
+            !counter.is_hint() && both.is_some_and(|(now, before)| now < before)
         };
         let histogram_fell = |family: Family| {
             let both = page.histogram(family).zip(self.counts.histogram(family));
@@ -124,22 +128,42 @@ impl Series {
 
     /// Whether the page lacks something that the last one had.
     pub fn lacks(&self, page: &Counts) -> bool {
-        self.present & !presence(page) != 0
+        let hints: u32 = Counter::iter().filter(|each| each.is_hint()).map(counter_bit).sum();
+        self.present & !hints & !presence(page) != 0
     }
 
-    /// Books what the page adds, and gives how many requests finished with an error.
+    pub fn in_flight(&self) -> f64 {
+        self.running + self.queued.unwrap_or(0.0)
+    }
+
+    /// Makes a page whose counts fell add only what is certainly new.
+    fn allow_for_fall(&mut self, page: &mut Counts, now: Time) {
+        let dip = self.dip.take();
+        if !self.fell(page) {
+            return;
+        }
+        match Dip::follow(dip, page, &self.counts, now) {
+            Some(dip) if dip.is_a_reset() => (self.counts, self.seen) = (dip.first, dip.since),
+            Some(dip) => (*page, self.dip) = (self.counts.clone(), Some(dip)),
+            None => {}
+        }
+        dips::raise(page, &self.counts);
+    }
+
+    /// Books what the page adds.
     pub fn advance(
         &mut self,
-        engine: Engine,
+        mut engine: Engine,
         dialect: &Dialect,
         scrape: &ScrapeContext,
         deltas: &mut Vec<Delta>,
-    ) -> u64 {
+    ) -> Sequences {
         if self.provisional && engine.counts.histogram(Family::Ttft).is_some() {
             self.flush(deltas);
             *self = Self::at_first_sight(engine, dialect, false, scrape.now);
-            return 0;
+            return Sequences::default();
         }
+        self.allow_for_fall(&mut engine.counts, scrape.now);
         let when = When::between_pages(self.seen, scrape.now, scrape.interval);
         let page = engine.counts;
         let torn = !tears::agree(dialect.advance_together, &page, &self.counts);
@@ -158,9 +182,11 @@ impl Series {
         growth.seconds = when.range.length().as_secs_f64();
         growth.running = running - self.running;
         growth.waiting = engine.load.waiting.map(|now| now.midpoint(self.queued.unwrap_or(now)));
+        let queues = engine.load.waiting.zip(self.queued).filter(|_| !engine.load.sleeping);
+        growth.queue_floor = queues.map_or(0.0, |(now, before)| now.min(before));
         growth.remove_tpot_zeros(dialect);
         self.waiting.mark_corrupt(&mut growth, &page, dialect);
-        let errors = growth.counters[Counter::Errored as usize].unwrap_or(0);
+        let sequences = growth.sequences(engine.load.in_flight());
         deltas.push(self.delta(when, Content::Totals(Box::new(growth.totals()))));
 
         let siblings_agree = tears::finishes_agree(dialect, &page, &self.counts)
@@ -179,7 +205,7 @@ impl Series {
                 self.counts.histograms[family as usize] = now;
             }
         }
-        errors
+        sequences
     }
 
     /// Books the held families over all the time for which they were held, which may be a gap.
@@ -222,6 +248,9 @@ impl Series {
                 (None, Counter::Finished | Counter::Aborted | Counter::Errored) => {
                     is_new(now, &requests).then_some(now)
                 }
+                (None, Counter::Prompts | Counter::Choices) => {
+                    (requests(&self.counts) == 0).then_some(now)
+                }
                 (None, Counter::Preemptions) => Some(now),
                 (None, _) => is_new(now, &prompts).then_some(now),
             };
@@ -246,7 +275,7 @@ impl Series {
         }
     }
 
-    fn delta(&self, when: When, content: Content) -> Delta {
+    pub fn delta(&self, when: When, content: Content) -> Delta {
         Delta { model: self.model.clone(), when, content }
     }
 }

@@ -2,6 +2,7 @@
 
 use strum::IntoEnumIterator;
 
+use super::endings::Endings;
 use super::failures::Failures;
 use super::restarts::ProcessBaseline;
 use super::run::Run;
@@ -12,9 +13,10 @@ use crate::core::codes::Coded;
 use crate::core::delta::{Batch, Content, Delta, Totals};
 use crate::core::engine::{self, Counter, Counts, Family, Responses};
 use crate::core::histogram::{Histogram, Layout, Samples, Trust};
+use crate::core::settings::Indicator;
 use crate::core::stored::{self, Dictionary};
 use crate::core::time::Time;
-use crate::core::window::{TimeRange, When};
+use crate::core::window::When;
 
 impl ProcessBaseline {
     pub fn to_stored(&self, dictionary: &mut Dictionary) -> stored::Process {
@@ -29,6 +31,7 @@ impl ProcessBaseline {
             pages: self.pages,
             missed_scrape: self.missed_scrape,
             suspect_follows_outage: self.suspect_follows_outage,
+            suspect_is_too_old: self.suspect_is_too_old,
         }
     }
 
@@ -46,6 +49,8 @@ impl ProcessBaseline {
             pages: stored.pages,
             missed_scrape: stored.missed_scrape,
             suspect_follows_outage: stored.suspect_follows_outage,
+            suspect_is_too_old: stored.suspect_is_too_old,
+            leap: None,
         })
     }
 }
@@ -63,6 +68,8 @@ impl Run {
             unpaired_server_errors: self.failures.unpaired_server_errors,
             unpaired_engine_errors: self.failures.unpaired_engine_errors,
             early_errors: self.failures.early,
+            endings: self.endings.as_ref().map(Endings::to_stored),
+            pace: self.pace as f32,
         }
     }
 
@@ -78,10 +85,13 @@ impl Run {
             series,
             responses: stored.responses.as_ref().map(responses),
             had_responses: stored.had_responses,
+            endings: stored.endings.as_ref().and_then(Endings::from_stored),
+            pace: stored.pace.into(),
             failures: Failures {
                 unpaired_server_errors: stored.unpaired_server_errors,
                 unpaired_engine_errors: stored.unpaired_engine_errors,
                 early: stored.early_errors,
+                spare: 0,
             },
         })
     }
@@ -118,7 +128,7 @@ impl Series {
             held: self.held.map(held),
             provisional: self.provisional,
             waiting: store_batch(&self.waiting.samples, dictionary),
-            waiting_when: self.waiting.when.map(store_when),
+            waiting_when: self.waiting.when.map(When::to_stored),
             doubts: Family::iter().zip(self.waiting.last).filter_map(doubt).collect(),
         }
     }
@@ -138,7 +148,7 @@ impl Series {
         }
         let mut waiting = Waiting {
             samples: read_batch(&stored.waiting, dictionary)?,
-            when: stored.waiting_when.as_ref().map(read_when),
+            when: stored.waiting_when.as_ref().map(When::from_stored),
             ..Waiting::default()
         };
         for doubt in &stored.doubts {
@@ -159,33 +169,40 @@ impl Series {
             held: optional(stored.held.as_ref(), held)?,
             provisional: stored.provisional,
             waiting,
+            dip: None,
         })
     }
 }
 
 fn store_delta(delta: &Delta, dictionary: &mut Dictionary) -> stored::Delta {
     let model = delta.model.as_ref().map(|model| dictionary.add_text(model));
-    let mut stored = stored::Delta { model, when: store_when(delta.when), ..Default::default() };
+    let mut stored = stored::Delta { model, when: delta.when.to_stored(), ..Default::default() };
     match delta.content {
         Content::Totals(ref totals) => stored.totals = Some(totals.to_stored()),
         Content::Samples(ref batch) => stored.samples = store_batch(batch, dictionary),
-        Content::Responses { count, failed: Bounded { lower, estimate, upper } } => {
-            stored.responses = Some(stored::FailedResponses { count, lower, estimate, upper });
+        Content::Responses { indicator, count, failed: Bounded { lower, estimate, upper } } => {
+            let indicator = Some(indicator.to_string());
+            stored.responses =
+                Some(stored::FailedResponses { count, lower, estimate, upper, indicator });
         }
+        Content::Requests(count) => stored.requests = Some(count),
     }
     stored
 }
 
 fn read_delta(stored: &stored::Delta, dictionary: &Dictionary) -> Option<Delta> {
-    let content = match (&stored.totals, &stored.responses) {
-        (Some(totals), _) => Content::Totals(Box::new(Totals::from_stored(totals))),
-        (_, &Some(stored::FailedResponses { count, lower, estimate, upper })) => {
-            Content::Responses { count, failed: Bounded { lower, estimate, upper } }
+    let content = match (&stored.totals, &stored.responses, stored.requests) {
+        (Some(totals), ..) => Content::Totals(Box::new(Totals::from_stored(totals))),
+        (_, &Some(stored::FailedResponses { count, lower, estimate, upper, ref indicator }), _) => {
+            let indicator =
+                indicator.as_ref().map_or(Ok(Indicator::Errors), |name| name.parse()).ok()?;
+            Content::Responses { indicator, count, failed: Bounded { lower, estimate, upper } }
         }
-        (None, None) => Content::Samples(read_batch(&stored.samples, dictionary)?),
+        (.., Some(count)) => Content::Requests(count),
+        _ => Content::Samples(read_batch(&stored.samples, dictionary)?),
     };
     let model = optional(stored.model, |model| dictionary.text(model))?.cloned();
-    Some(Delta { model, when: read_when(&stored.when), content })
+    Some(Delta { model, when: When::from_stored(&stored.when), content })
 }
 
 fn store_batch(batch: &Batch, dictionary: &mut Dictionary) -> Vec<stored::Samples> {
@@ -204,15 +221,6 @@ fn read_batch(stored: &[stored::Samples], dictionary: &Dictionary) -> Option<Bat
         Some((family, samples, Trust::from_code(stored.trust)?))
     };
     known.map(read).collect()
-}
-
-fn store_when(When { range, is_gap }: When) -> stored::When {
-    stored::When { from: range.from.millis(), to: range.to.millis(), is_gap }
-}
-
-fn read_when(stored: &stored::When) -> When {
-    let [from, to] = [stored.from, stored.to].map(Time::from_millis);
-    When { range: TimeRange { from, to }, is_gap: stored.is_gap }
 }
 
 fn layout(buckets: u32, dictionary: &Dictionary) -> Option<Layout> {

@@ -6,6 +6,7 @@ use serde::Deserialize;
 
 use crate::config::PodPort;
 use crate::core::labels::Labels;
+use crate::core::time::Time;
 
 #[derive(Clone, Default, Deserialize)]
 #[serde(default)]
@@ -76,6 +77,12 @@ impl Pod {
 
     pub fn is_being_deleted(&self) -> bool {
         self.metadata.deletion_timestamp.is_some()
+    }
+
+    /// When its grace period ends.
+    pub fn deadline(&self) -> Option<Time> {
+        let time: jiff::Timestamp = self.metadata.deletion_timestamp.as_ref()?.parse().ok()?;
+        Some(Time::from_millis(time.as_millisecond()))
     }
 
     /// A finished pod still shows its address, which another pod may have by now.

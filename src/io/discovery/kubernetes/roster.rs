@@ -42,7 +42,7 @@ impl<'a> Roster<'a> {
     pub fn reading(&self) -> Reading {
         let mut endpoints: Vec<_> = self.pods.values().flatten().cloned().collect();
         // Where a new pod has the address of one that is going, the new one must win.
-        endpoints.sort_by_key(|endpoint| endpoint.target.phase == Phase::Terminating);
+        endpoints.sort_by_key(|endpoint| endpoint.target.phase.is_terminating());
         // Workers without the port are normal beside a leader. All of them without is a mistake.
         let error = match (&self.settings.port, self.pods.keys().next()) {
             (PodPort::Name(port), Some(pod)) if endpoints.is_empty() => {
@@ -58,7 +58,11 @@ impl<'a> Roster<'a> {
         let (id, phase) = match pod.address() {
             Some(address) => (
                 endpoint(self.entry, &SocketAddr::new(address, port).to_string()).ok()?.target.id,
-                if pod.is_being_deleted() { Phase::Terminating } else { Phase::Running },
+                if pod.is_being_deleted() {
+                    Phase::Terminating { deadline: pod.deadline() }
+                } else {
+                    Phase::Running
+                },
             ),
             None => (format!("pod:{name}:{port}{}", self.entry.path).into(), Phase::Pending),
         };
@@ -116,8 +120,9 @@ mod tests {
             assert_eq!(targets(&roster), ["llm/a Running http://[fd00::7]:8200/metrics"]);
             let labels = &roster.reading().endpoints.unwrap()[0].target.labels;
             assert_eq!(json!(labels), json!({"kube_namespace": "llm", "role": "decode"}));
-            assert!(roster.put(&pod("a", Some("now"), running)));
-            assert_eq!(targets(&roster), ["llm/a Terminating http://[fd00::7]:8200/metrics"]);
+            assert!(roster.put(&pod("a", Some("1970-01-01T00:01:00Z"), running)));
+            let phase = "Terminating { deadline: Some(Time(60000)) }";
+            assert_eq!(targets(&roster), [format!("llm/a {phase} http://[fd00::7]:8200/metrics")]);
             assert!(roster.put(&pod("a", None, json!({"phase": "Failed", "podIP": "fd00::7"}))));
             assert_eq!(roster.reading(), Ok(Vec::new()).into());
         });

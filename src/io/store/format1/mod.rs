@@ -23,6 +23,7 @@ use crate::core::history::{
     StoredTarget,
 };
 use crate::core::labels::Labels;
+use crate::core::settings::Indicator;
 use crate::core::slo::{Definition, Tally};
 use crate::core::stored;
 use crate::core::time::Time;
@@ -124,11 +125,14 @@ fn add_to_pool(
             pool.ledgers.push(LedgerCheckpoint { definition, slo, period, is_complete: true });
         }
         PoolKey::Ledger(old, part) => {
-            let tallies = additions.ledger(&definition(old)?).of(Origin::CarriedOver);
+            let definition = definition(old)?;
+            let tallies = additions.ledger(&definition).of(Origin::CarriedOver);
             for (when, records::Tally { events, bad, first_tokens }) in entries(part, value)? {
                 let [lower, estimate, upper] = bad;
                 let bad = Bounded { lower, estimate, upper };
-                tallies.at(when, SLOT).add(&Tally { events, bad, first_tokens });
+                let requests =
+                    if definition.indicator == Indicator::Itl { first_tokens } else { events };
+                tallies.at(when, SLOT).add(&Tally { events, bad, requests });
             }
         }
     }

@@ -28,6 +28,7 @@ pub fn upgrade(url: String, old: Target) -> StoredTarget {
             last_moved,
             stuck_since,
             stuck_millis,
+            ..Default::default()
         });
     }
     for (model, time) in old.models_seen {
@@ -57,6 +58,7 @@ fn process(old: Lineage, dictionary: &mut Dictionary) -> stored::Process {
         pages: old.pages,
         missed_scrape: old.missed_scrape,
         suspect_follows_outage: old.suspect_follows_outage,
+        suspect_is_too_old: false,
     }
 }
 
@@ -72,6 +74,7 @@ fn run(old: Run, dictionary: &mut Dictionary) -> stored::Run {
         unpaired_server_errors: old.unpaired_server_errors,
         unpaired_engine_errors: old.unpaired_engine_errors,
         early_errors: old.early_errors,
+        ..Default::default()
     }
 }
 
@@ -111,7 +114,8 @@ fn delta(old: Delta, dictionary: &mut Dictionary) -> stored::Delta {
         Body::Totals(all) => delta.totals = Some(totals(&all)),
         Body::Samples(samples) => delta.samples = batch(samples, dictionary),
         Body::Responses { count, failed: [lower, estimate, upper] } => {
-            delta.responses = Some(stored::FailedResponses { count, lower, estimate, upper });
+            delta.responses =
+                Some(stored::FailedResponses { count, lower, estimate, upper, indicator: None });
         }
     }
     delta

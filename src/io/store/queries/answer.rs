@@ -103,7 +103,12 @@ fn recount(
         let start = start.max((now - resolution.needed_for - CURVE_SLOT).whole_seconds());
         read(connection, table, clause, (start, &ledgers), |row| {
             let recount = recounts[*by_ledger.get(&row.ledger)?].as_mut()?;
-            recount.add_tally(row.origin()?, resolution.slot, row.when(), &row.tally());
+            recount.add_tally(
+                row.origin()?,
+                resolution.slot,
+                row.when(resolution.slot),
+                &row.tally(),
+            );
             Some(())
         })?;
     }

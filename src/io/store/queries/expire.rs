@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use rusqlite::{Connection, Result};
 
 use crate::core::histogram::Curve;
-use crate::core::history::{Retention, TALLY_RESOLUTIONS};
+use crate::core::history::{ACTIVITY_SLOT, Retention, TALLY_RESOLUTIONS};
 use crate::core::settings::Indicator;
-use crate::core::time::{DAY, SECOND, Time};
+use crate::core::time::{DAY, Time};
 use crate::core::window::Slots;
 use crate::io::store::tables::*;
 
@@ -20,9 +20,10 @@ pub fn expire(connection: &Connection, retention: Retention, now: Time) -> Resul
     }
     while join_oldest_day(connection, (now - retention.hourly_curves).floor(DAY))? {}
     DAILY_CURVES.delete(connection, "WHERE slot < ?", [expired.whole_seconds()])?;
-    let oldest = now - retention.activity - 10 * SECOND;
+    let oldest = now - retention.activity - ACTIVITY_SLOT;
     ACTIVITY.delete(connection, "WHERE slot < ?", [oldest.whole_seconds()])?;
     COVERAGE.delete(connection, "WHERE to_ms < ?", [expired.millis()])?;
+    INCIDENTS.delete(connection, "WHERE from_ms < ?1 AND to_ms < ?1", [expired.millis()])?;
     POOLS.delete(connection, "WHERE used_until_ms < ?", [expired.millis()])?;
     LEDGERS.delete(connection, "WHERE used_until_ms < ?", [expired.millis()])?;
     give_back_room(connection)

@@ -50,6 +50,10 @@ pub fn load(connection: &Connection, head: Option<&HeadRow>) -> Result<(Stored, 
         stored.restarts.push(row.restart()?);
         Some(())
     })?;
+    read(connection, &INCIDENTS, "WHERE to_ms IS NULL", [], |row| {
+        stored.incidents.push(row.incident()?);
+        Some(())
+    })?;
     let Some((pools, saved)) = load_pools(connection)? else { return Ok((stored, None)) };
     read(connection, &ACTIVITY, "ORDER BY slot", [], |row| {
         let Some(pool) = pools.get(&row.pool) else { return Some(()) };
@@ -141,7 +145,10 @@ pub(super) fn read_ledgers(
         let from = from.replace(until).unwrap_or(start.floor(resolution.slot).whole_seconds());
         let clause = "WHERE slot >= ? AND slot < ? AND +ledger IN (SELECT value FROM json_each(?))";
         read(connection, table, clause, (from, until, &ids), |row| {
-            ledgers[*places.get(&row.ledger)?].tallies.at_age(row.when(), now).add(&row.tally());
+            ledgers[*places.get(&row.ledger)?]
+                .tallies
+                .at_age(row.when(resolution.slot), now)
+                .add(&row.tally());
             Some(())
         })?;
     }

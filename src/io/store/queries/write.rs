@@ -18,6 +18,8 @@ pub fn write(connection: &Connection, head: &HeadRow, save: &Save) -> Result<()>
         RESTARTS.delete(connection, "WHERE number > 0", [])?;
     }
     write_restarts(connection, &save.restarts)?;
+    let mut incidents = INCIDENTS.writer(connection)?;
+    save.incidents.iter().try_for_each(|each| incidents.put(&IncidentRow::new(each)))?;
     add_tallies(connection, &save.additions, now)?;
     add_curves_and_activity(connection, &save.additions)?;
     add_coverage(connection, &save.additions)?;

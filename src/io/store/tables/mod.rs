@@ -1,6 +1,7 @@
 //! Store format 2: its tables, and the core's values as rows of them.
 
 mod ids;
+mod incident_rows;
 mod schema;
 mod slot_rows;
 mod state_rows;

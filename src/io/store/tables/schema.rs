@@ -7,18 +7,20 @@ pub const FORMAT: i64 = 2;
 
 /// In the order of the core's `TALLY_RESOLUTIONS`.
 pub const TALLIES: [Table<TallyRow>; 3] = [
-    Table::new("tallies_10s", "Good and bad events by ten seconds, for two hours."),
+    Table::new("tallies_1m", "Good and bad events by the minute, for two hours."),
     Table::new("tallies_5m", "The same events by five minutes, for 35 days."),
     Table::new("tallies_1h", "The same events by the hour, for the whole retention."),
 ];
 pub const HOURLY_CURVES: Table<CurveRow> =
-    Table::new("curves_1h", "Latencies by the hour, for 35 days or the longest SLO period.");
+    Table::new("curves_1h", "Latencies by the hour, for 32 days or the longest SLO period.");
 pub const DAILY_CURVES: Table<CurveRow> = Table::new(
     "curves_1d",
     "Older latencies, by the day in UTC. Each is in one of the two tables.",
 );
 pub const COVERAGE: Table<CoverageRow> =
     Table::new("coverage", "The time that was watched, or caught up from the servers' counters.");
+pub const INCIDENTS: Table<IncidentRow> =
+    Table::new("incidents", "Each alert. One that has not ended goes on after a restart.");
 pub const POOLS: Table<PoolRow> = Table::new("pools", "Each pool that has history.");
 pub const LEDGERS: Table<LedgerRow> =
     Table::new("ledgers", "Each indicator and threshold that an SLO has had in a pool.");
@@ -33,12 +35,12 @@ pub const RESTARTS: Table<RestartRow> = Table::new(
     "Servers that were first seen or restarted since the baselines were written.",
 );
 pub const ACTIVITY: Table<ActivityRow> =
-    Table::new("activity", "The totals behind the figures and the diagnosis, by ten seconds.");
+    Table::new("activity", "The totals behind the figures and the diagnosis, by the minute.");
 pub const SKETCHES: Table<SketchRow> =
     Table::new("sketches", "The distributions behind the quantiles. Filled only at a clean stop.");
 pub const HEAD: Table<HeadRow> = Table::new("head", "One row, about the last write.");
 
-pub const ALL_TABLES: [Schema; 14] = [
+pub const ALL_TABLES: [Schema; 15] = [
     POOLS.schema,
     LEDGERS.schema,
     TALLIES[0].schema,
@@ -47,6 +49,7 @@ pub const ALL_TABLES: [Schema; 14] = [
     HOURLY_CURVES.schema,
     DAILY_CURVES.schema,
     COVERAGE.schema,
+    INCIDENTS.schema,
     TARGETS.schema,
     BASELINES.schema,
     RESTARTS.schema,
@@ -100,10 +103,10 @@ row!(TallyRow, key: 4, {
     origin: i64,
     /// For a gap in scraping that began in an earlier slot, that slot; else 0.
     gap_from: i64,
-    /// When the first of the events may have happened.
-    from_ms: i64,
-    /// When the last may have.
-    to_ms: i64,
+    /// How long before the slot's start the first of the events may have happened.
+    early_ms: i64,
+    /// How long before its end the last must have.
+    short_ms: i64,
     /// Good and bad together.
     events: f64,
     /// At least this many were bad.
@@ -112,8 +115,8 @@ row!(TallyRow, key: 4, {
     bad_estimate: f64,
     /// At most this many were bad.
     bad_upper: f64,
-    /// For `itl`, the requests that began to answer.
-    first_tokens: f64,
+    /// For a latency, the clients' requests, each of which can bring several events.
+    requests: f64,
 });
 
 row!(CurveRow, key: 4, {
@@ -142,6 +145,33 @@ row!(CoverageRow, key: 2, {
     owner: i64,
     /// Its beginning.
     from_ms: i64,
+});
+
+row!(IncidentRow, key: 4, {
+    /// When the alert began.
+    from_ms: i64,
+    /// A JSON object of the pool's labels.
+    pool: String,
+    /// The SLO's name.
+    slo: String,
+    /// `fast` or `slow`: which pairs of burn windows fired.
+    pace: String,
+    /// When it ended.
+    to_ms: Option<i64>,
+    /// As in `ledgers`.
+    indicator: String,
+    /// As in `ledgers`.
+    threshold_ns: Option<i64>,
+    /// 1 for a page, and 0 for a ticket.
+    is_page: bool,
+    /// The pairs that fired last: 1 for the hour's, 2 for six hours, 4 for a day and 8 for three.
+    pairs: i64,
+    /// `down`, or the diagnosis, when it began.
+    cause: Option<String>,
+    /// The same in a sentence.
+    evidence: Option<String>,
+    /// A JSON list of the servers at fault.
+    targets: String,
 });
 
 row!(TargetRow, key: 1, {

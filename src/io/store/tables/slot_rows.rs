@@ -9,12 +9,12 @@ use super::{ActivityRow, CurveRow, TallyRow};
 use crate::core::bounded::Bounded;
 use crate::core::delta::{Activity, Totals};
 use crate::core::histogram::Curve;
-use crate::core::history::Origin;
+use crate::core::history::{ACTIVITY_SLOT, Origin};
 use crate::core::settings::Indicator;
 use crate::core::slo::Tally;
 use crate::core::stored;
 use crate::core::time::Time;
-use crate::core::window::{Additive, SLOT, Slot, TimeRange, When};
+use crate::core::window::{Additive, Slot, TimeRange, When};
 
 /// The columns `slot`, `gap_from`, `from_ms` and `to_ms`.
 fn time_columns(when: When, length: Duration) -> [i64; 4] {
@@ -37,7 +37,7 @@ macro_rules! in_time {
         })*
     };
 }
-in_time!(TallyRow, CurveRow, ActivityRow);
+in_time!(CurveRow, ActivityRow);
 
 fn origin_number(origin: Origin) -> i64 {
     match origin {
@@ -55,14 +55,26 @@ impl TallyRow {
             ledger,
             origin: origin_number(origin),
             gap_from,
-            from_ms,
-            to_ms,
+            early_ms: slot * 1_000 - from_ms,
+            short_ms: slot * 1_000 + length.as_millis() as i64 - to_ms,
             events: tally.events,
             bad_lower: tally.bad.lower,
             bad_estimate: tally.bad.estimate,
             bad_upper: tally.bad.upper,
-            first_tokens: tally.first_tokens,
+            requests: tally.requests,
         }
+    }
+
+    /// `length` is that of its table's slots.
+    pub fn when(&self, length: Duration) -> When {
+        let before =
+            |time: Time, millis: i64| Time::from_millis(time.millis().saturating_sub(millis));
+        let start = Time::from_seconds(self.slot as f64);
+        let range = TimeRange {
+            from: before(start, self.early_ms),
+            to: before(start + length, self.short_ms),
+        };
+        When { range, is_gap: self.gap_from != 0 }
     }
 
     pub fn origin(&self) -> Option<Origin> {
@@ -72,16 +84,17 @@ impl TallyRow {
     pub fn tally(&self) -> Tally {
         let bad =
             Bounded { lower: self.bad_lower, estimate: self.bad_estimate, upper: self.bad_upper };
-        Tally { events: self.events, bad, first_tokens: self.first_tokens }
+        Tally { events: self.events, bad, requests: self.requests }
     }
 
     pub fn absorb(&mut self, old: Self) {
-        self.widen_to(&old);
+        (self.early_ms, self.short_ms) =
+            (self.early_ms.max(old.early_ms), self.short_ms.min(old.short_ms));
         self.events += old.events;
         self.bad_lower += old.bad_lower;
         self.bad_estimate += old.bad_estimate;
         self.bad_upper += old.bad_upper;
-        self.first_tokens += old.first_tokens;
+        self.requests += old.requests;
     }
 }
 
@@ -121,7 +134,7 @@ impl CurveRow {
 
 impl ActivityRow {
     pub fn new(pool: i64, when: When, activity: &Activity) -> Self {
-        let [slot, gap_from, from_ms, to_ms] = time_columns(when, SLOT);
+        let [slot, gap_from, from_ms, to_ms] = time_columns(when, ACTIVITY_SLOT);
         let (covered_seconds, totals) = (activity.covered_seconds, activity.totals.to_stored());
         Self {
             slot,

@@ -64,13 +64,13 @@ pub trait Row: Sized {
     fn cells(&self) -> Vec<&dyn Cell>;
     fn read(row: &rusqlite::Row<'_>) -> Result<Self>;
 
-    /// CRC-32. SQLite checks its own structure, but not what the rows hold.
+    /// The low 15 bits of a CRC-32, which take two bytes. SQLite checks its own structure, but not what the rows hold.
     fn checksum(&self) -> u32 {
         let mut bytes = Vec::with_capacity(128);
         self.cells().iter().for_each(|cell| cell.write(&mut bytes));
         let mut crc = flate2::Crc::new();
         crc.update(&bytes);
-        crc.sum()
+        crc.sum() & 0x7fff
     }
 }
 

@@ -20,6 +20,7 @@ pub const SECTIONS: &[&dyn AnySection] = &[
     &slos::WINDOWS,
     &slos::VERDICTS,
     &targets::SCRAPING,
+    &targets::CONDITIONS,
     &targets::ENGINES,
     &targets::DETAILS,
     &probes::REQUESTS,

@@ -36,6 +36,13 @@ pub const REQUESTS: Section<ProbeReport> = Section {
         ),
         family(
             Gauge,
+            "probe_excused",
+            &[],
+            "1 while the servers of the probe's own pool are starting, asleep or scaled to zero.",
+            |probe, out| out.put(probe.excused),
+        ),
+        family(
+            Gauge,
             "probe_last_timestamp_seconds",
             &[],
             "When the last request ended.",

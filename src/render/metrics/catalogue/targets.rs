@@ -2,7 +2,7 @@
 
 use super::pool_labels;
 use crate::core::failure::Reason;
-use crate::core::report::{EngineReport, Replica, Report, TargetReport};
+use crate::core::report::{Condition, EngineReport, Replica, Report, TargetReport};
 use crate::render::metrics::Kind::{Counter, Gauge};
 use crate::render::metrics::family::{Rows, Section, family};
 use crate::render::metrics::page::{LabelText, Samples};
@@ -16,7 +16,7 @@ pub const SCRAPING: Section<TargetReport> = Section {
             Gauge,
             "target_up",
             &[],
-            "1 when the last scrape gave a good page. Absent before the first.",
+            "1 when the last scrape gave a good page. Absent while none has ended of late.",
             |target, out| out.put(target.up),
         ),
         family(
@@ -51,6 +51,24 @@ pub const SCRAPING: Section<TargetReport> = Section {
     ],
 };
 
+pub const CONDITIONS: Section<Condition> = Section {
+    title: "Condition of each target",
+    labels: "`target`, and the pool labels where they are known.",
+    rows: |report| {
+        let rows = targets(report).map(|(labels, all, own)| {
+            (labels.making_room_for("condition"), own.map_or(&all.condition, |own| &own.condition))
+        });
+        rows.collect()
+    },
+    families: &[family(
+        Gauge,
+        "target_condition",
+        &["condition"],
+        "1 for what the evidence says of the server. Availability follows this.",
+        |&condition, out| out.with(&[condition.into()], true),
+    )],
+};
+
 pub const ENGINES: Section<EngineReport> = Section {
     title: "Engines",
     labels: "`target`, the pool labels and `engine`. Absent while the target does not answer.",
@@ -60,16 +78,15 @@ pub const ENGINES: Section<EngineReport> = Section {
             Gauge,
             "target_stalled",
             &[],
-            "1 when a hang is suspected: for health.stall_after, work has been outstanding and \
-             no token counter has moved.",
+            "1 when a hang is suspected: for health.stall_after, there has been demand and \
+             no progress.",
             |engine, out| out.put(engine.stalled),
         ),
         family(
             Gauge,
             "target_last_progress_timestamp_seconds",
             &[],
-            "When vllm:generation_tokens_total or vllm:prompt_tokens_total was last seen to \
-             move.",
+            "When a token counter or the KV cache was last seen to move.",
             |engine, out| out.put(engine.last_progress_timestamp_seconds),
         ),
     ],

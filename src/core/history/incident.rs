@@ -1,0 +1,37 @@
+//! One alert, from its beginning to its end. One that has not ended is also the alert's stored state.
+
+use crate::core::labels::Labels;
+use crate::core::slo::{Definition, Pace};
+use crate::core::time::Time;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Incident {
+    pub from: Time,
+    pub to: Option<Time>,
+    pub pool: Labels,
+    pub slo: String,
+    pub definition: Definition,
+    pub pace: Pace,
+    /// Whether it paged, rather than raised a ticket.
+    pub is_page: bool,
+    /// The pairs of windows that were firing last.
+    pub pairs: u8,
+    pub blame: Blame,
+}
+
+impl Incident {
+    pub fn is_same(&self, other: &Self) -> bool {
+        (self.from, &self.pool, &self.slo, self.pace)
+            == (other.from, &other.pool, &other.slo, other.pace)
+    }
+}
+
+/// What was known of the cause when an alert began.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Blame {
+    /// `down`, or a cause of the diagnosis.
+    pub cause: Option<String>,
+    pub evidence: Option<String>,
+    /// The servers at fault.
+    pub targets: Vec<String>,
+}

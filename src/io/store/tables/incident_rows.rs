@@ -1,0 +1,53 @@
+//! Incidents, from and to their rows.
+
+use serde_json::from_str;
+
+use super::IncidentRow;
+use super::ids::json;
+use crate::core::history::{Blame, Incident};
+use crate::core::settings::Indicator;
+use crate::core::slo::Definition;
+use crate::core::time::Time;
+
+impl IncidentRow {
+    pub fn new(incident: &Incident) -> Self {
+        Self {
+            from_ms: incident.from.millis(),
+            pool: json(&incident.pool),
+            slo: incident.slo.clone(),
+            pace: incident.pace.to_string(),
+            to_ms: incident.to.map(Time::millis),
+            indicator: incident.definition.indicator.to_string(),
+            threshold_ns: incident.definition.threshold_nanos.map(u64::cast_signed),
+            is_page: incident.is_page,
+            pairs: incident.pairs.into(),
+            cause: incident.blame.cause.clone(),
+            evidence: incident.blame.evidence.clone(),
+            targets: json(&incident.blame.targets),
+        }
+    }
+
+    pub fn incident(self) -> Option<Incident> {
+        let indicator: Indicator = self.indicator.parse().ok()?;
+        let definition = Definition {
+            indicator,
+            threshold_nanos: self.threshold_ns.map(i64::cast_unsigned),
+            probe_slo: indicator.is_probe().then(|| self.slo.clone()),
+        };
+        Some(Incident {
+            from: Time::from_millis(self.from_ms),
+            to: self.to_ms.map(Time::from_millis),
+            pool: from_str(&self.pool).ok()?,
+            slo: self.slo,
+            definition,
+            pace: self.pace.parse().ok()?,
+            is_page: self.is_page,
+            pairs: self.pairs.try_into().ok()?,
+            blame: Blame {
+                cause: self.cause,
+                evidence: self.evidence,
+                targets: from_str(&self.targets).ok()?,
+            },
+        })
+    }
+}
