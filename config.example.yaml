@@ -109,6 +109,26 @@ slos:
     alerts: page
     # Put on `alert_active` and `info`, to route alerts by.
     labels: {team: chat}
+    # Both are shown on the status page, in reports and in alerts. Default: none.
+    description: Chat feels instant
+    runbook_url: https://wiki.example.com/chat
+
+# More files, each with `slos` and `exclusions`, so that a team can own one: ["slos/*.yaml"].
+slo_files: []
+
+# Time that spends no budget and raises no alert. It may lie in the past.
+exclusions:
+  # A time without an offset is in `history.timezone`. A date alone means the start of that day.
+  - from: 2026-11-03T22:00:00Z
+    to: 2026-11-03T23:30:00Z
+    # Reports show it.
+    reason: driver upgrade
+    # As for an SLO. Default: every pool.
+    match: {model_name: "llama-.*"}
+    # Default: every SLO.
+    slos: [availability]
+    # `daily` or `weekly`, from then on. Default: once.
+    # repeat: weekly
 
 # `errors` and `availability` at 99.9%, which page, and `unanswered` at 99%, which raises tickets,
 # in each pool where no SLO has their name. While `slos` is empty,
@@ -118,6 +138,8 @@ default_slos: true
 history:
   # How long SLOs' events and pools' latencies are kept: at least the longest SLO period.
   retention: 400d
+  # The zone of days, months and times without an offset, such as Europe/Berlin.
+  timezone: UTC
 
 health:
   # An engine that has work but makes no token for this long is a suspected stall.

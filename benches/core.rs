@@ -7,6 +7,7 @@ use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 use vllm_slo_exporter::config::Config;
 use vllm_slo_exporter::core::engine::PageReader;
 use vllm_slo_exporter::core::fleet::{Fleet, Input};
+use vllm_slo_exporter::core::history::Extent;
 use vllm_slo_exporter::core::target::TargetId;
 use vllm_slo_exporter::core::time::{SECOND, Time};
 use vllm_slo_exporter::render::metrics;
@@ -64,7 +65,7 @@ impl Watched {
             }
             took += timed(|| self.fleet.apply(self.now, Input::Tick { wall: self.now }));
         }
-        self.fleet.drop_unsaved();
+        self.fleet.take_save(Extent::Checkpoint);
         took
     }
 }

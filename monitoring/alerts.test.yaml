@@ -255,6 +255,45 @@ tests:
               description: |-
                 Engine 0 of t in pool m has requests and makes no progress. Its last progress was 1m 30s ago. The server holds 12 requests.
 
+  - name: maintenance quiets the alerts about a pool's servers, and no other pool's
+    interval: 1m
+    input_series:
+      - {series: 'vllm_slo_build_info', values: 1x60}
+      - {series: 'vllm_slo_pool_in_maintenance{pool="m"}', values: 1x39 0x20}
+      - {series: 'vllm_slo_pool_in_maintenance{pool="other"}', values: 0x60}
+      - {series: 'vllm_slo_target_stalled{pool="m", target="t"}', values: 1x60}
+      - {series: 'vllm_slo_target_stalled{pool="other", target="o"}', values: 1x60}
+      - {series: 'vllm_slo_target_state{pool="m", target="d", state="down"}', values: 1x39 stale}
+      - {series: 'vllm_slo_pool_state{pool="m", state="unknown"}', values: 1x39 stale}
+      - {series: 'vllm_slo_probe_ok{pool="m", probe="p"}', values: 0x39 1x20}
+      - {series: 'vllm_slo_diagnosis{pool="m", cause="delivery"}', values: 1x39 0x20}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 38m
+        exp_samples:
+          - {value: 1, labels: '{alertname="VllmSloEngineStalled", severity="warning", pool="other", target="o"}'}
+      - expr: *firing
+        eval_time: 41m
+        exp_samples:
+          - {value: 1, labels: '{alertname="VllmSloEngineStalled", severity="warning", pool="m", target="t"}'}
+          - {value: 1, labels: '{alertname="VllmSloEngineStalled", severity="warning", pool="other", target="o"}'}
+
+  - name: an alert gives the SLO's description and runbook
+    interval: 1m
+    input_series:
+      - {series: 'vllm_slo_alert_active{pool="m", slo="chat", indicator="ttft", severity="page"}', values: 1x5}
+      - {series: 'vllm_slo_description_info{pool="m", slo="chat", description="Chat feels instant", runbook_url="https://wiki.example.com/chat"}', values: 1x5}
+    alert_rule_test:
+      - alertname: VllmSloBudgetBurnFast
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {pool: m, severity: critical}
+            exp_annotations:
+              summary: A vLLM pool is burning its error budget fast.
+              description: |-
+                Pool m has 1 SLO with the verdict "page".
+                chat: (Chat feels instant) Runbook: https://wiki.example.com/chat
+
   - name: targets that are down, in a pool or in none
     interval: 1m
     input_series:

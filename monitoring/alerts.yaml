@@ -40,6 +40,9 @@ groups:
               {{- end }}
               {{- range printf "max(vllm_slo_burn_rate_bound{%s,window='1h',bound='lower'})" $slo | query }} at least {{ printf "%.1f" .Value }}x proven over 1h,{{ end }}
               {{- range printf "min(vllm_slo_error_budget_remaining_ratio{%s}) * 100" $slo | query }} {{ printf "%.0f" .Value }}% of the budget left.{{ end }}
+              {{- range printf "topk(1, vllm_slo_description_info{%s})" $slo | query }}
+                {{- with .Labels.description }} ({{ . }}){{ end }}{{ with .Labels.runbook_url }} Runbook: {{ . }}{{ end }}
+              {{- end }}
             {{- end }}
             {{- range printf "max by (cause) (vllm_slo_diagnosis{%s}) == 1" $pool | query | sortByLabel "cause" }}
             Diagnosis: {{ .Labels.cause }}.
@@ -109,6 +112,7 @@ groups:
               controller_revision_hash, statefulset_kubernetes_io_pod_name, apps_kubernetes_io_pod_index) (
             vllm_slo_target_stalled
           ) == 1
+          unless on (pool, cluster, job, namespace) vllm_slo_pool_in_maintenance == 1
         labels:
           severity: warning
         annotations:
@@ -133,6 +137,7 @@ groups:
               controller_revision_hash, statefulset_kubernetes_io_pod_name, apps_kubernetes_io_pod_index, state) (
             vllm_slo_target_state{state!="down"}
           )
+          unless on (pool, cluster, job, namespace) vllm_slo_pool_in_maintenance == 1
         for: 5m
         labels:
           severity: warning
@@ -156,6 +161,7 @@ groups:
               controller_revision_hash, statefulset_kubernetes_io_pod_name, apps_kubernetes_io_pod_index, state) (
             vllm_slo_pool_state{state!="unknown"}
           )
+          unless on (pool, cluster, job, namespace) vllm_slo_pool_in_maintenance == 1
         for: 5m
         labels:
           severity: warning
@@ -223,6 +229,7 @@ groups:
             vllm_slo_pool_state{state=~"empty|starting|sleeping"}
             unless on (pool, cluster, job, namespace) vllm_slo_probe_excused == 0
           )
+          unless on (pool, cluster, job, namespace) vllm_slo_pool_in_maintenance == 1
         for: 15m
         labels:
           severity: warning
@@ -240,6 +247,7 @@ groups:
               controller_revision_hash, statefulset_kubernetes_io_pod_name, apps_kubernetes_io_pod_index) (
             vllm_slo_diagnosis{cause="delivery"}
           ) == 1
+          unless on (pool, cluster, job, namespace) vllm_slo_pool_in_maintenance == 1
         for: 15m
         labels:
           severity: warning

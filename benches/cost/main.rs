@@ -6,6 +6,7 @@ mod fleet;
 mod history;
 mod measure;
 mod process;
+mod reports;
 mod shard;
 mod table;
 mod watchers;
@@ -68,7 +69,7 @@ enum Row {
     Scale,
     /// The exporter, with one target
     One,
-    /// As `pools`, with 400 days of history
+    /// As `pools`, with 400 days of history, and then asked for reports
     Year,
 }
 

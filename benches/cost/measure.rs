@@ -9,10 +9,11 @@ use anyhow::{Context, Result, ensure};
 use flate2::read::GzDecoder;
 use tokio::time::{Instant, sleep_until};
 
-use crate::Case;
 use crate::fleet::Fleet;
+use crate::reports::{self, Answered};
 use crate::shard::Served;
 use crate::watchers::{Kind, Watcher};
+use crate::{Case, Row};
 
 /// How often the exporter is scraped itself.
 const OWN_SCRAPE_INTERVAL: Duration = Duration::from_secs(15);
@@ -33,6 +34,7 @@ pub struct Cost {
     pub ready_after: Duration,
     pub stored_bytes: u64,
     pub own_scrapes: Vec<OwnScrape>,
+    pub reports: Vec<Answered>,
 }
 
 /// One fetch of the exporter's `/metrics`.
@@ -83,6 +85,11 @@ async fn run_in(case: Case, folder: &Path) -> Result<Cost> {
         ready_after: watcher.ready_after,
         stored_bytes: size_of_folder(&folder.join(Watcher::DATA))?,
         own_scrapes,
+        reports: if case.row == Row::Year {
+            reports::ask(&mut watcher, &mut fleet).await?
+        } else {
+            Vec::new()
+        },
     })
 }
 

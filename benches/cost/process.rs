@@ -18,6 +18,7 @@ pub struct Process {
 pub struct Usage {
     /// User and system time, of all threads.
     pub cpu_seconds: f64,
+    pub resident_bytes: u64,
     pub peak_resident_bytes: u64,
     pub disk_bytes_written: u64,
 }
@@ -38,6 +39,7 @@ impl Process {
         let ticks = fields.skip(11).take(2).map(str::parse::<f64>).sum::<Result<f64, _>>()?;
         Ok(Usage {
             cpu_seconds: ticks / TICKS_PER_SECOND,
+            resident_bytes: self.number("status", "VmRSS:")? * 1_024,
             peak_resident_bytes: self.number("status", "VmHWM:")? * 1_024,
             disk_bytes_written: self.number("io", "write_bytes:")?,
         })

@@ -41,6 +41,7 @@ pub fn print(results: &[Cost]) {
         ours.iter().for_each(|cost| print_output(cost));
         println!();
         ours.iter().for_each(|cost| print_comparisons(cost, results));
+        ours.iter().filter(|cost| !cost.reports.is_empty()).for_each(|cost| print_reports(cost));
     }
 }
 
@@ -81,6 +82,18 @@ fn print_output(cost: &Cost) {
         cost.disk_bytes_per_second * 86_400.0 / MIB,
         cost.ready_after.as_secs_f64(),
     );
+}
+
+fn print_reports(cost: &Cost) {
+    println!();
+    header("Question | Median time | More memory so far | Missed scrapes");
+    for each in &cost.reports {
+        let (seconds, more) = (each.took.as_secs_f64(), each.more_bytes as f64 / MIB);
+        println!(
+            "| `{}` | {seconds:.2} s | {more:.1} MiB | {} |",
+            each.question, each.missed_scrapes
+        );
+    }
 }
 
 fn print_comparisons(ours: &Cost, results: &[Cost]) {

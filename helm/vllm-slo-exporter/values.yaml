@@ -21,6 +21,10 @@ config:
       - selector: app=vllm
         port: 8000
 
+# Files of `slos` and `exclusions` by name, each as YAML or as text, so that a team can own one:
+# --set-file sloFiles.chat=slos/chat.yaml. They are added to the configuration's `slo_files`.
+sloFiles: {}
+
 # One claim for each replica, which outlives upgrades and `helm uninstall`. Without it, every new
 # pod starts with a full error budget. Kubernetes refuses changes to these keys after the install.
 persistence:

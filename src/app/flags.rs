@@ -34,7 +34,7 @@ pub struct Flags {
 
     /// The folder for the SLOs' history [default: $STATE_DIRECTORY, else data]
     #[arg(long = "storage.path", value_name = "DIR", global = true)]
-    storage_path: Option<PathBuf>,
+    pub given_storage_path: Option<PathBuf>,
 
     /// The least severe messages to log
     #[arg(long = "log.level", value_name = "LEVEL", global = true)]
@@ -63,6 +63,6 @@ impl Flags {
             let first = std::env::split_paths(&std::env::var_os("STATE_DIRECTORY")?).next();
             first.filter(|path| !path.as_os_str().is_empty())
         };
-        self.storage_path.clone().or_else(from_systemd).unwrap_or_else(|| "data".into())
+        self.given_storage_path.clone().or_else(from_systemd).unwrap_or_else(|| "data".into())
     }
 }

@@ -1,10 +1,13 @@
 //! The configuration: YAML to validated types.
 
 pub mod address;
+pub mod dates;
 mod error;
+pub mod inquiry;
 mod load;
 mod model;
 pub mod request_file;
+pub mod summary;
 pub mod text;
 pub mod value;
 pub mod yaml;

@@ -13,6 +13,7 @@ use super::yaml::suggest;
 use crate::core::time::duration_label;
 
 const MAX_NAME_BYTES: usize = 256;
+const MAX_PROSE_BYTES: usize = 1_024;
 
 /// Such as `450ms`, `0.5 s`, `1h30m` or `30D`.
 pub fn duration(text: &str) -> Result<Duration, String> {
@@ -92,6 +93,27 @@ pub fn label_value(text: &str) -> Result<String, String> {
         return Err("holds a control character".to_owned());
     }
     Ok(text.to_owned())
+}
+
+/// Words for people, on one line.
+pub fn prose(text: &str) -> Result<String, String> {
+    let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    match line.len() {
+        0 => Err("is empty".to_owned()),
+        length if length > MAX_PROSE_BYTES => {
+            Err(format!("is longer than {MAX_PROSE_BYTES} bytes"))
+        }
+        _ if line.contains(char::is_control) => Err("holds a control character".to_owned()),
+        _ => Ok(line),
+    }
+}
+
+/// An address that people are sent to.
+pub fn link(text: &str) -> Result<String, String> {
+    let url =
+        url::Url::parse(&prose(text)?).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+    url.map(String::from)
+        .ok_or_else(|| "is not a URL that begins with https:// or http://".to_owned())
 }
 
 /// A name that every version of Prometheus takes for a label.

@@ -1,9 +1,9 @@
 //! Figures that cannot be known exactly.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// A best estimate, and what the truth is known to lie between.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Bounded {
     pub lower: f64,
     pub estimate: f64,
@@ -19,6 +19,11 @@ impl Bounded {
     pub fn map(self, function: impl Fn(f64) -> f64) -> Self {
         let Self { lower, estimate, upper } = self;
         Self { lower: function(lower), estimate: function(estimate), upper: function(upper) }
+    }
+
+    /// What is left of 1.
+    pub fn complement(self) -> Self {
+        Self { lower: 1.0 - self.upper, estimate: 1.0 - self.estimate, upper: 1.0 - self.lower }
     }
 
     /// With the estimate moved within the bounds, which rounding may also have crossed.

@@ -43,6 +43,13 @@ impl Matchers {
             .all(|(name, regex)| regex.is_match(labels.get(name).map_or("", String::as_str)))
     }
 
+    /// Each label with its expression, as it was given.
+    pub fn patterns(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.0.iter().filter_map(|(name, regex)| {
+            Some((name.as_str(), regex.as_str().strip_prefix("^(?s:")?.strip_suffix(")$")?))
+        })
+    }
+
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.0.iter().map(|(name, _)| name.as_str())
     }

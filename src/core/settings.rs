@@ -1,10 +1,14 @@
 //! The validated part of the configuration that the arithmetic depends on.
 
+use std::collections::HashSet;
+use std::sync::Arc;
 use std::time::Duration;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use strum::{Display, EnumIter, EnumString, IntoStaticStr};
 
+use super::calendar::Calendar;
+use super::exclusion::Exclusion;
 use super::labels::{Labels, Matchers};
 use super::time::{DAY, MINUTE};
 
@@ -29,6 +33,8 @@ pub struct Settings {
     pub target_details: bool,
     /// For how long history is kept.
     pub retention: Duration,
+    pub calendar: Calendar,
+    pub exclusions: Vec<Exclusion>,
 }
 
 impl Default for Settings {
@@ -46,6 +52,8 @@ impl Default for Settings {
             probes: Vec::new(),
             target_details: true,
             retention: 400 * DAY,
+            calendar: Calendar::default(),
+            exclusions: Vec::new(),
         }
     }
 }
@@ -109,6 +117,8 @@ pub struct Slo {
     pub min_bad_events: u32,
     pub alerts: Alerts,
     pub labels: Labels,
+    pub description: Option<String>,
+    pub runbook_url: Option<String>,
 }
 
 impl Slo {
@@ -128,6 +138,8 @@ impl Slo {
             min_bad_events: 5,
             alerts: Alerts::Page,
             labels: Labels::new(),
+            description: None,
+            runbook_url: None,
         }
     }
 
@@ -136,12 +148,20 @@ impl Slo {
         ((1.0 - self.objective) * 1e14).round().max(1.0) / 1e14
     }
 
+    /// Of those that match a pool, the first of each name counts.
+    pub fn first_of_each_name<'a>(
+        matching: impl Iterator<Item = &'a Arc<Self>>,
+    ) -> Vec<&'a Arc<Self>> {
+        let mut names = HashSet::new();
+        matching.filter(|slo| names.insert(&slo.name)).collect()
+    }
+
     pub fn selects(&self, labels: &Labels) -> bool {
         self.matchers.matches(labels) && (self.exclude.is_empty() || !self.exclude.matches(labels))
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[derive(Display, EnumIter, EnumString, IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case", ascii_case_insensitive)]

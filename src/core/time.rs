@@ -39,6 +39,17 @@ impl Time {
         Duration::from_millis(self.0.saturating_sub(earlier.0).max(0) as u64)
     }
 
+    pub fn shifted(self, millis: i64) -> Self {
+        Self(self.0.saturating_add(millis))
+    }
+
+    /// How far the wall clock is ahead of this time, if that is enough to matter for a date.
+    pub fn offset_to(self, wall: Self) -> i64 {
+        Some(wall.0.saturating_sub(self.0))
+            .filter(|millis| millis.unsigned_abs() >= 60_000)
+            .unwrap_or(0)
+    }
+
     /// The last multiple of `step` that is not after this instant.
     pub fn floor(self, step: Duration) -> Self {
         Self(self.0.saturating_sub(self.0.rem_euclid(millis_of(step).max(1))))

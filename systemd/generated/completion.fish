@@ -40,6 +40,8 @@ complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_needs_command" -s h -
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_needs_command" -s V -l version -d 'Print version'
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_needs_command" -f -a "demo" -d 'Run the exporter on simulated vLLM servers, to see what it shows'
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_needs_command" -f -a "check" -d 'Validate the configuration, and say what each server offers and lacks'
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_needs_command" -f -a "report" -d 'Say how each SLO did in a month, or in any other stretch of the past'
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_needs_command" -f -a "suggest" -d 'Suggest thresholds that the past would have met'
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_needs_command" -f -a "record" -d 'Save each target\'s pages, for replay and for bug reports'
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_needs_command" -f -a "replay" -d 'Run recordings through the exporter\'s arithmetic, and print the state at their end'
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_needs_command" -f -a "probe" -d 'Send streamed chat requests, and measure what a client sees'
@@ -73,6 +75,69 @@ complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand chec
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand check" -l web.enable-lifecycle -d 'Allow reloading by POST /-/reload'
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand check" -s h -l help -d 'Print help'
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand check" -s V -l version -d 'Print version'
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand report" -l format -d 'How to print the report' -r -f -a "text\t'For a terminal'
+markdown\t'For a wiki'
+html\t'One file with charts, to send or print'
+csv\t'One row for each pool and SLO, for a spreadsheet'
+json\t'What /api/v1/history gives'"
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand report" -l month -d 'A calendar month, such as 2026-11' -r
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand report" -l from -d 'The start: a date, or a time such as 2026-11-03T22:00:00Z' -r
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand report" -l to -d 'The end; a date means the start of that day [default: the end of the history]' -r
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand report" -l last -d 'So much time up to the end of the history, such as 7d [default: 30d]' -r
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand report" -l pool -d 'Only this pool or model; repeat it for more' -r
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand report" -l slo -d 'Only this SLO; repeat it for more' -r
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand report" -l url -d 'The exporter [default: http://127.0.0.1:10868]' -r
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand report" -l username -d 'The user to log in as' -r
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand report" -l password-file -d 'A file that holds that user\'s password' -r -F
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand report" -l ca-file -d 'The certificates to trust instead of the system\'s, in PEM' -r -F
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand report" -l cert-file -d 'A client certificate to present, in PEM' -r -F
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand report" -l key-file -d 'That certificate\'s key' -r -F
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand report" -l config.file -d 'The configuration file, in YAML' -r -F
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand report" -l target -d 'A vLLM server to watch, such as http://gpu-1:8000; repeat it for more' -r
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand report" -l web.listen-address -d 'Where to serve; `:port` means all interfaces; repeat it for more' -r
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand report" -l web.config.file -d 'TLS and passwords for what is served, in the format of Prometheus exporters' -r -F
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand report" -l storage.path -d 'The folder for the SLOs\' history [default: $STATE_DIRECTORY, else data]' -r -F
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand report" -l log.level -d 'The least severe messages to log' -r -f -a "debug\t''
+info\t''
+warn\t''
+error\t''"
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand report" -l log.format -d 'The form of the log, which goes to stderr' -r -f -a "text\t''
+json\t''"
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand report" -l fail-on-miss -d 'Exit with code 1 if an SLO was missed'
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand report" -l insecure-skip-verify -d 'Accept any certificate'
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand report" -l web.enable-lifecycle -d 'Allow reloading by POST /-/reload'
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand report" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand report" -s V -l version -d 'Print version'
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand suggest" -l objective -d 'The share of requests that must meet the threshold' -r
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand suggest" -l format -d 'How to print the suggestions' -r -f -a "text\t'With other candidates, and YAML to paste'
+json\t'What /api/v1/suggestions gives'"
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand suggest" -l month -d 'A calendar month, such as 2026-11' -r
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand suggest" -l from -d 'The start: a date, or a time such as 2026-11-03T22:00:00Z' -r
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand suggest" -l to -d 'The end; a date means the start of that day [default: the end of the history]' -r
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand suggest" -l last -d 'So much time up to the end of the history, such as 7d [default: 30d]' -r
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand suggest" -l pool -d 'Only this pool or model; repeat it for more' -r
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand suggest" -l slo -d 'Only this SLO; repeat it for more' -r
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand suggest" -l url -d 'The exporter [default: http://127.0.0.1:10868]' -r
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand suggest" -l username -d 'The user to log in as' -r
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand suggest" -l password-file -d 'A file that holds that user\'s password' -r -F
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand suggest" -l ca-file -d 'The certificates to trust instead of the system\'s, in PEM' -r -F
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand suggest" -l cert-file -d 'A client certificate to present, in PEM' -r -F
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand suggest" -l key-file -d 'That certificate\'s key' -r -F
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand suggest" -l config.file -d 'The configuration file, in YAML' -r -F
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand suggest" -l target -d 'A vLLM server to watch, such as http://gpu-1:8000; repeat it for more' -r
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand suggest" -l web.listen-address -d 'Where to serve; `:port` means all interfaces; repeat it for more' -r
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand suggest" -l web.config.file -d 'TLS and passwords for what is served, in the format of Prometheus exporters' -r -F
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand suggest" -l storage.path -d 'The folder for the SLOs\' history [default: $STATE_DIRECTORY, else data]' -r -F
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand suggest" -l log.level -d 'The least severe messages to log' -r -f -a "debug\t''
+info\t''
+warn\t''
+error\t''"
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand suggest" -l log.format -d 'The form of the log, which goes to stderr' -r -f -a "text\t''
+json\t''"
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand suggest" -l insecure-skip-verify -d 'Accept any certificate'
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand suggest" -l web.enable-lifecycle -d 'Allow reloading by POST /-/reload'
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand suggest" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand suggest" -s V -l version -d 'Print version'
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand record" -l out -d 'The folder to write to; each target gets a folder in it' -r -F
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand record" -l duration -d 'How long to record, such as 90s or 1h [default: until interrupted]' -r
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand record" -l config.file -d 'The configuration file, in YAML' -r -F
@@ -132,9 +197,11 @@ complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand prob
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand probe" -l web.enable-lifecycle -d 'Allow reloading by POST /-/reload'
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand probe" -s h -l help -d 'Print help'
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand probe" -s V -l version -d 'Print version'
-complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand help; and not __fish_seen_subcommand_from demo check record replay probe help" -f -a "demo" -d 'Run the exporter on simulated vLLM servers, to see what it shows'
-complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand help; and not __fish_seen_subcommand_from demo check record replay probe help" -f -a "check" -d 'Validate the configuration, and say what each server offers and lacks'
-complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand help; and not __fish_seen_subcommand_from demo check record replay probe help" -f -a "record" -d 'Save each target\'s pages, for replay and for bug reports'
-complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand help; and not __fish_seen_subcommand_from demo check record replay probe help" -f -a "replay" -d 'Run recordings through the exporter\'s arithmetic, and print the state at their end'
-complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand help; and not __fish_seen_subcommand_from demo check record replay probe help" -f -a "probe" -d 'Send streamed chat requests, and measure what a client sees'
-complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand help; and not __fish_seen_subcommand_from demo check record replay probe help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand help; and not __fish_seen_subcommand_from demo check report suggest record replay probe help" -f -a "demo" -d 'Run the exporter on simulated vLLM servers, to see what it shows'
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand help; and not __fish_seen_subcommand_from demo check report suggest record replay probe help" -f -a "check" -d 'Validate the configuration, and say what each server offers and lacks'
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand help; and not __fish_seen_subcommand_from demo check report suggest record replay probe help" -f -a "report" -d 'Say how each SLO did in a month, or in any other stretch of the past'
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand help; and not __fish_seen_subcommand_from demo check report suggest record replay probe help" -f -a "suggest" -d 'Suggest thresholds that the past would have met'
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand help; and not __fish_seen_subcommand_from demo check report suggest record replay probe help" -f -a "record" -d 'Save each target\'s pages, for replay and for bug reports'
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand help; and not __fish_seen_subcommand_from demo check report suggest record replay probe help" -f -a "replay" -d 'Run recordings through the exporter\'s arithmetic, and print the state at their end'
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand help; and not __fish_seen_subcommand_from demo check report suggest record replay probe help" -f -a "probe" -d 'Send streamed chat requests, and measure what a client sees'
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand help; and not __fish_seen_subcommand_from demo check report suggest record replay probe help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'

@@ -70,6 +70,75 @@ _arguments "${_arguments_options[@]}" : \
 '*::subjects -- A server, or a saved /metrics page \[default\: the configured and discovered servers\]:_default' \
 && ret=0
 ;;
+(report)
+_arguments "${_arguments_options[@]}" : \
+'--format=[How to print the report]:FORMAT:((text\:"For a terminal"
+markdown\:"For a wiki"
+html\:"One file with charts, to send or print"
+csv\:"One row for each pool and SLO, for a spreadsheet"
+json\:"What /api/v1/history gives"))' \
+'--month=[A calendar month, such as 2026-11]:MONTH:_default' \
+'--from=[The start\: a date, or a time such as 2026-11-03T22\:00\:00Z]:TIME:_default' \
+'--to=[The end; a date means the start of that day \[default\: the end of the history\]]:TIME:_default' \
+'--last=[So much time up to the end of the history, such as 7d \[default\: 30d\]]:DURATION:_default' \
+'*--pool=[Only this pool or model; repeat it for more]:NAME:_default' \
+'*--slo=[Only this SLO; repeat it for more]:NAME:_default' \
+'--url=[The exporter \[default\: http\://127.0.0.1\:10868\]]:URL:_default' \
+'--username=[The user to log in as]:NAME:_default' \
+'--password-file=[A file that holds that user'\''s password]:FILE:_files' \
+'--ca-file=[The certificates to trust instead of the system'\''s, in PEM]:FILE:_files' \
+'--cert-file=[A client certificate to present, in PEM]:FILE:_files' \
+'--key-file=[That certificate'\''s key]:FILE:_files' \
+'--config.file=[The configuration file, in YAML]:FILE:_files' \
+'*--target=[A vLLM server to watch, such as http\://gpu-1\:8000; repeat it for more]:URL:_default' \
+'*--web.listen-address=[Where to serve; \`\:port\` means all interfaces; repeat it for more]:ADDRESS:_default' \
+'--web.config.file=[TLS and passwords for what is served, in the format of Prometheus exporters]:FILE:_files' \
+'--storage.path=[The folder for the SLOs'\'' history \[default\: \$STATE_DIRECTORY, else data\]]:DIR:_files' \
+'--log.level=[The least severe messages to log]:LEVEL:(debug info warn error)' \
+'--log.format=[The form of the log, which goes to stderr]:FORMAT:(text json)' \
+'--fail-on-miss[Exit with code 1 if an SLO was missed]' \
+'(--ca-file)--insecure-skip-verify[Accept any certificate]' \
+'--web.enable-lifecycle[Allow reloading by POST /-/reload]' \
+'-h[Print help (see more with '\''--help'\'')]' \
+'--help[Print help (see more with '\''--help'\'')]' \
+'-V[Print version]' \
+'--version[Print version]' \
+'*::folders -- Recordings to read, as for `replay`, in place of an exporter'\''s history:_files' \
+&& ret=0
+;;
+(suggest)
+_arguments "${_arguments_options[@]}" : \
+'--objective=[The share of requests that must meet the threshold]:PERCENT:_default' \
+'--format=[How to print the suggestions]:FORMAT:((text\:"With other candidates, and YAML to paste"
+json\:"What /api/v1/suggestions gives"))' \
+'--month=[A calendar month, such as 2026-11]:MONTH:_default' \
+'--from=[The start\: a date, or a time such as 2026-11-03T22\:00\:00Z]:TIME:_default' \
+'--to=[The end; a date means the start of that day \[default\: the end of the history\]]:TIME:_default' \
+'--last=[So much time up to the end of the history, such as 7d \[default\: 30d\]]:DURATION:_default' \
+'*--pool=[Only this pool or model; repeat it for more]:NAME:_default' \
+'*--slo=[Only this SLO; repeat it for more]:NAME:_default' \
+'--url=[The exporter \[default\: http\://127.0.0.1\:10868\]]:URL:_default' \
+'--username=[The user to log in as]:NAME:_default' \
+'--password-file=[A file that holds that user'\''s password]:FILE:_files' \
+'--ca-file=[The certificates to trust instead of the system'\''s, in PEM]:FILE:_files' \
+'--cert-file=[A client certificate to present, in PEM]:FILE:_files' \
+'--key-file=[That certificate'\''s key]:FILE:_files' \
+'--config.file=[The configuration file, in YAML]:FILE:_files' \
+'*--target=[A vLLM server to watch, such as http\://gpu-1\:8000; repeat it for more]:URL:_default' \
+'*--web.listen-address=[Where to serve; \`\:port\` means all interfaces; repeat it for more]:ADDRESS:_default' \
+'--web.config.file=[TLS and passwords for what is served, in the format of Prometheus exporters]:FILE:_files' \
+'--storage.path=[The folder for the SLOs'\'' history \[default\: \$STATE_DIRECTORY, else data\]]:DIR:_files' \
+'--log.level=[The least severe messages to log]:LEVEL:(debug info warn error)' \
+'--log.format=[The form of the log, which goes to stderr]:FORMAT:(text json)' \
+'(--ca-file)--insecure-skip-verify[Accept any certificate]' \
+'--web.enable-lifecycle[Allow reloading by POST /-/reload]' \
+'-h[Print help (see more with '\''--help'\'')]' \
+'--help[Print help (see more with '\''--help'\'')]' \
+'-V[Print version]' \
+'--version[Print version]' \
+'*::folders -- Recordings to read, as for `replay`, in place of an exporter'\''s history:_files' \
+&& ret=0
+;;
 (record)
 _arguments "${_arguments_options[@]}" : \
 '--out=[The folder to write to; each target gets a folder in it]:DIR:_files' \
@@ -156,6 +225,14 @@ _arguments "${_arguments_options[@]}" : \
 _arguments "${_arguments_options[@]}" : \
 && ret=0
 ;;
+(report)
+_arguments "${_arguments_options[@]}" : \
+&& ret=0
+;;
+(suggest)
+_arguments "${_arguments_options[@]}" : \
+&& ret=0
+;;
 (record)
 _arguments "${_arguments_options[@]}" : \
 && ret=0
@@ -186,6 +263,8 @@ _vllm-slo-exporter_commands() {
     local commands; commands=(
 'demo:Run the exporter on simulated vLLM servers, to see what it shows' \
 'check:Validate the configuration, and say what each server offers and lacks' \
+'report:Say how each SLO did in a month, or in any other stretch of the past' \
+'suggest:Suggest thresholds that the past would have met' \
 'record:Save each target'\''s pages, for replay and for bug reports' \
 'replay:Run recordings through the exporter'\''s arithmetic, and print the state at their end' \
 'probe:Send streamed chat requests, and measure what a client sees' \
@@ -208,6 +287,8 @@ _vllm-slo-exporter__subcmd__help_commands() {
     local commands; commands=(
 'demo:Run the exporter on simulated vLLM servers, to see what it shows' \
 'check:Validate the configuration, and say what each server offers and lacks' \
+'report:Say how each SLO did in a month, or in any other stretch of the past' \
+'suggest:Suggest thresholds that the past would have met' \
 'record:Save each target'\''s pages, for replay and for bug reports' \
 'replay:Run recordings through the exporter'\''s arithmetic, and print the state at their end' \
 'probe:Send streamed chat requests, and measure what a client sees' \
@@ -245,6 +326,16 @@ _vllm-slo-exporter__subcmd__help__subcmd__replay_commands() {
     local commands; commands=()
     _describe -t commands 'vllm-slo-exporter help replay commands' commands "$@"
 }
+(( $+functions[_vllm-slo-exporter__subcmd__help__subcmd__report_commands] )) ||
+_vllm-slo-exporter__subcmd__help__subcmd__report_commands() {
+    local commands; commands=()
+    _describe -t commands 'vllm-slo-exporter help report commands' commands "$@"
+}
+(( $+functions[_vllm-slo-exporter__subcmd__help__subcmd__suggest_commands] )) ||
+_vllm-slo-exporter__subcmd__help__subcmd__suggest_commands() {
+    local commands; commands=()
+    _describe -t commands 'vllm-slo-exporter help suggest commands' commands "$@"
+}
 (( $+functions[_vllm-slo-exporter__subcmd__probe_commands] )) ||
 _vllm-slo-exporter__subcmd__probe_commands() {
     local commands; commands=()
@@ -259,6 +350,16 @@ _vllm-slo-exporter__subcmd__record_commands() {
 _vllm-slo-exporter__subcmd__replay_commands() {
     local commands; commands=()
     _describe -t commands 'vllm-slo-exporter replay commands' commands "$@"
+}
+(( $+functions[_vllm-slo-exporter__subcmd__report_commands] )) ||
+_vllm-slo-exporter__subcmd__report_commands() {
+    local commands; commands=()
+    _describe -t commands 'vllm-slo-exporter report commands' commands "$@"
+}
+(( $+functions[_vllm-slo-exporter__subcmd__suggest_commands] )) ||
+_vllm-slo-exporter__subcmd__suggest_commands() {
+    local commands; commands=()
+    _describe -t commands 'vllm-slo-exporter suggest commands' commands "$@"
 }
 
 if [ "$funcstack[1]" = "_vllm-slo-exporter" ]; then

@@ -178,6 +178,40 @@ fn the_schema_refuses_mistaken_values() {
 
 #[test]
 #[ignore = "needs helm"]
+fn slo_files_are_mounted_beside_the_configuration_and_restart_the_pods() {
+    let folder = tempfile::tempdir().unwrap();
+    let slo = |name: &str| {
+        format!(
+            "slos: [{{name: {name}, indicator: errors, objective: 99%, description: '{{{{ x }}}}'}}]"
+        )
+    };
+    let render = |second: &str| {
+        fs::write(
+            folder.path().join("values"),
+            format!("sloFiles:\n  chat.yaml:\n    {}", slo("chat")),
+        )
+        .unwrap();
+        fs::write(folder.path().join("text"), format!("  # Ours.\n{}", slo(second))).unwrap();
+        let from_file = format!("sloFiles.batch={}", folder.path().join("text").display());
+        run(template(CHART, &folder.path().join("values")).args(["--set-file", &from_file]))
+    };
+    let manifest = render("batch");
+    for (name, text) in only(&manifest, "/data").as_object().unwrap() {
+        fs::write(folder.path().join(name), text.as_str().unwrap()).unwrap();
+    }
+    let slos =
+        vllm_slo_exporter::config::Config::load(Some(&folder.path().join("config.yaml")), &[])
+            .unwrap()
+            .settings
+            .slos;
+    assert_eq!(slos.iter().map(|slo| &slo.name).collect::<Vec<_>>(), ["batch", "chat"]);
+    assert_eq!(slos[0].description.as_deref(), Some("{{ x }}"));
+    let checksum = "/spec/template/metadata/annotations/checksum~1config";
+    assert_ne!(only(&manifest, checksum), only(&render("other"), checksum));
+}
+
+#[test]
+#[ignore = "needs helm"]
 fn without_pod_discovery_there_is_no_role_and_no_token() {
     let manifest = run(&mut template(CHART, &variant("static")));
     assert!(!manifest.contains("rbac.authorization.k8s.io"));

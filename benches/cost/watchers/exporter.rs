@@ -11,7 +11,7 @@ use super::{AUTHORITIES, Watcher, values, write_yaml};
 use crate::fleet::{Fleet, Layout};
 use crate::{SCRAPE_INTERVAL, history};
 
-/// With the default `errors` and `availability`, that makes six SLOs in each pool.
+/// With the default `errors`, `availability` and `unanswered`, that makes seven SLOs in each pool.
 const THRESHOLDS: [(&str, &str); 4] =
     [("ttft", "650ms"), ("tpot", "90ms"), ("itl", "250ms"), ("e2e", "45s")];
 
@@ -49,7 +49,7 @@ pub fn audit(page: &str, layout: Layout) -> Result<f64> {
     ensure!(coverage > Some(0.99), "its month of history is not full: {coverage:?}");
 
     let counting = values(page, "vllm_slo_events_total").filter(|events| *events > 0.0).count();
-    let expected = (THRESHOLDS.len() + 2) * layout.pools as usize;
+    let expected = (THRESHOLDS.len() + 3) * layout.pools as usize;
     ensure!(counting == expected, "{counting} of its {expected} SLOs have counted events");
     ensure!(values(page, "vllm_slo_store_healthy").eq([1.0]), "its store is not healthy");
     Ok(values(page, "vllm_slo_target_scrape_failures_total").sum())

@@ -16,7 +16,7 @@ spec:
       labels:
         {{- merge (include "vllm-slo-exporter.labels" . | fromYaml) (default dict .Values.podLabels) | toYaml | nindent 8 }}
       annotations:
-        checksum/config: {{ toYaml .Values.config | sha256sum | quote }}
+        checksum/config: {{ include (print .Template.BasePath "/configmap.yaml") . | fromYaml | dig "data" dict | toYaml | sha256sum | quote }}
         {{- with .Values.podAnnotations }}
         {{- toYaml . | nindent 8 }}
         {{- end }}

@@ -2,9 +2,13 @@
 
 mod check;
 mod demo;
+mod past;
+mod playback;
 mod probe;
 mod record;
 mod replay;
+mod report;
+mod suggest;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -43,6 +47,10 @@ enum Command {
     Demo,
     /// Validate the configuration, and say what each server offers and lacks
     Check(check::Args),
+    /// Say how each SLO did in a month, or in any other stretch of the past
+    Report(report::Args),
+    /// Suggest thresholds that the past would have met
+    Suggest(suggest::Args),
     /// Save each target's pages, for replay and for bug reports
     Record(record::Args),
     /// Run recordings through the exporter's arithmetic, and print the state at their end
@@ -56,6 +64,8 @@ fn run(command: Option<Command>, flags: &Flags) -> Result<(), Error> {
         None => daemon::run(flags),
         Some(Command::Demo) => demo::run(flags),
         Some(Command::Check(args)) => check::run(&args, flags),
+        Some(Command::Report(args)) => report::run(&args, flags),
+        Some(Command::Suggest(args)) => suggest::run(&args, flags),
         Some(Command::Record(args)) => record::run(&args, flags),
         Some(Command::Replay(args)) => replay::run(&args, flags),
         Some(Command::Probe(args)) => probe::run(&args),

@@ -9,7 +9,8 @@ use tokio::time::Instant;
 use super::reload::Reply;
 use crate::core::labels::Labels;
 use crate::core::report::{Gate, Report};
-use crate::io::web::Exporter;
+use crate::io::store::ReadError;
+use crate::io::web::{Exporter, Reading, Rendering};
 
 /// A core that has not ticked for this long is taken for hung.
 const HUNG_AFTER: Duration = Duration::from_secs(60);
@@ -17,6 +18,7 @@ const HUNG_AFTER: Duration = Duration::from_secs(60);
 pub enum Question {
     Report(oneshot::Sender<Arc<Report>>),
     Gate(Labels, oneshot::Sender<Gate>),
+    Past(Reading, oneshot::Sender<Result<Rendering, ReadError>>),
     Stop,
 }
 
@@ -42,6 +44,10 @@ impl Exporter for Handle {
 
     async fn gate(&self, selector: Labels) -> Option<Gate> {
         self.ask(|reply| Question::Gate(selector, reply)).await
+    }
+
+    async fn read_past(&self, reading: Reading) -> Option<Result<Rendering, ReadError>> {
+        self.ask(|reply| Question::Past(reading, reply)).await
     }
 
     async fn reload(&self) -> Result<(), String> {

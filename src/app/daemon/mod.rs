@@ -31,10 +31,10 @@ pub struct Service {
     pub fleet: Fleet,
     /// The core's time at the start.
     pub now: Time,
-    pub store: Option<Store>,
+    pub store: Store,
     pub server: Server,
     pub enable_lifecycle: bool,
-    /// Whether the history that `fleet` starts with is simulated.
+    /// Whether the history that `fleet` starts with is simulated. Such a history is not on disk.
     pub simulated_history: bool,
 }
 
@@ -62,7 +62,7 @@ pub fn run(flags: &Flags) -> Result<(), Error> {
         config,
         load_config: Arc::new(move || reload_flags.load_config()),
         now: opened.now,
-        store: Some(opened.store),
+        store: opened.store,
         server,
         enable_lifecycle: flags.enable_lifecycle,
         simulated_history: false,

@@ -12,9 +12,9 @@ use super::handle::{Handle, Question};
 use super::reload::{self, Loaded};
 use super::{Service, describe, systemd};
 use crate::config::address::without_secrets;
-use crate::config::{Config, ScrapeLimits};
+use crate::config::{Config, ScrapeLimits, summary};
 use crate::core::fleet::{Fleet, Input};
-use crate::core::history::Extent;
+use crate::core::history::{Extent, Save};
 use crate::core::notice::Level;
 use crate::core::report::{ExporterReport, Report};
 use crate::core::time::{MINUTE, SECOND, Time};
@@ -34,8 +34,10 @@ pub struct Owner {
     fleet: Fleet,
     clock: Clock,
     limits: ScrapeLimits,
-    store: Option<Store>,
+    store: Store,
     last_save: Time,
+    /// What the store keeps of the configuration.
+    summary: Arc<str>,
 
     discovery: Discovery,
     scraper: Scraper,
@@ -92,6 +94,7 @@ impl Owner {
             limits: config.scrape,
             store,
             last_save: now,
+            summary: summary::for_reports(&config.settings).into(),
             discovery: Discovery::start(config.targets, config.discovery),
             scraper: Scraper::new(scrape_sender),
             probes: standing,
@@ -163,6 +166,15 @@ impl Owner {
             Event::Asked(Question::Gate(selector, reply)) => {
                 drop(reply.send(self.fleet.gate(self.clock.now(), &selector)));
             }
+            Event::Asked(Question::Past(reading, reply)) => {
+                if self.clock.now().since(self.last_save) >= SECOND.min(self.limits.interval) {
+                    self.save(Extent::Checkpoint);
+                }
+                let settings = self.fleet.settings().clone();
+                self.store.read(move |past| {
+                    drop(reply.send(past.and_then(|past| reading(&past, &settings))))
+                });
+            }
             Event::Asked(Question::Stop) => self.stop(),
         }
         for notice in self.fleet.take_notices() {
@@ -219,18 +231,17 @@ impl Owner {
         if extent != Extent::Urgent {
             self.last_save = now;
         }
-        let Some(store) = &self.store else { return self.fleet.drop_unsaved() };
-        store.save(now, |wanted| {
+        self.store.save(now, |wanted| {
             if wanted == Wanted::Everything {
                 self.fleet.carry_over();
                 extent = extent.max(Extent::Checkpoint);
             }
-            self.fleet.take_save(extent)
+            Save { configuration: Some(Arc::clone(&self.summary)), ..self.fleet.take_save(extent) }
         });
     }
 
     fn take_answers(&mut self) {
-        for answer in self.store.as_ref().map(Store::take_answers).unwrap_or_default() {
+        for answer in self.store.take_answers() {
             self.apply(Input::Answer(answer));
             self.report = None;
         }
@@ -240,6 +251,7 @@ impl Owner {
         let reloaded = self.reloading.take();
         if let Some((config, _)) = &reloaded {
             self.limits = config.scrape;
+            self.summary = summary::for_reports(&config.settings).into();
             self.probes.configure(config);
             self.apply(Input::Settings(config.settings.clone()));
             self.condition.config_last_reload_successful = true;
@@ -281,7 +293,8 @@ impl Owner {
             return report.clone();
         }
         let mut report = self.fleet.report(now);
-        let store = self.store.as_ref().map(Store::status);
+        let store = Some(self.store.status())
+            .filter(|_| self.condition.simulated_until_timestamp_seconds.is_none());
         report.exporter = ExporterReport {
             target_details: report.exporter.target_details,
             store_healthy: store.map(|store| store.healthy),

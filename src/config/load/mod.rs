@@ -2,13 +2,14 @@
 
 mod access;
 mod discovery;
+mod exclusions;
 mod labels;
 mod probes;
 mod settings;
 mod slos;
 mod targets;
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::fmt::Display;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
@@ -30,7 +31,7 @@ const INTERVALS: RangeInclusive<Duration> = Duration::from_millis(10)..=HOUR;
 #[rustfmt::skip]
 const KEYS: &[&str] = &[
     "scrape", "targets", "discovery", "group_by", "expect", "windows", "slos", "default_slos",
-    "health", "congestion", "probes", "target_details", "history",
+    "health", "congestion", "probes", "target_details", "history", "slo_files", "exclusions",
 ];
 
 type Result<T> = std::result::Result<T, ConfigError>;
@@ -71,9 +72,14 @@ impl Loader<'_> {
         let mut settings = settings::read(&root, &discovery)?;
         let scrape = scrape_limits(&scrape, settings.scrape_interval)?;
         settings.scrape_interval = scrape.interval;
-        settings.slos = self.slos(&root, &settings.pool_labels)?;
-        settings.retention = settings::retention(&root, &settings)?;
         let probes = self.probes(&root)?;
+        let files = self.slo_files(&root)?;
+        let files = files.iter().map(|file| file.root().fields(&["slos", "exclusions"]));
+        let files = files.collect::<Result<Vec<_>>>()?;
+        let sections: Vec<&Fields<'_>> = [&root].into_iter().chain(&files).collect();
+        settings.slos = self.slos(&sections, &settings.pool_labels, !probes.is_empty())?;
+        settings::read_history(&root, &mut settings)?;
+        settings.exclusions = exclusions::read(&sections, &settings)?;
         settings.probes = probes.iter().map(|probe| probe.identity.clone()).collect();
 
         let mut config =
@@ -126,24 +132,32 @@ fn duration(
 }
 
 fn list_of_at_most<'a>(max: usize, fields: &Fields<'a>, key: &str) -> Result<Vec<Node<'a>>> {
-    let items = fields.list(key);
-    if items.len() > max {
-        let message = format!("there are {} entries, and the limit is {max}", items.len());
-        return Err(fields.require(key)?.error(message));
+    joined_list(max, &[fields], key)
+}
+
+/// The entries of one list that several files add to.
+fn joined_list<'a>(max: usize, sections: &[&Fields<'a>], key: &str) -> Result<Vec<Node<'a>>> {
+    let mut items = Vec::new();
+    for section in sections {
+        items.extend(section.list(key));
+        if items.len() > max {
+            let message = format!("there are {} entries, and the limit is {max}", items.len());
+            return Err(section.require(key)?.error(message));
+        }
     }
     Ok(items)
 }
 
 /// The names that one list's entries have taken.
 #[derive(Default)]
-struct Names(HashSet<String>);
+struct Names<'a>(HashMap<String, Node<'a>>);
 
-impl Names {
-    fn claim(&mut self, name: &str, entry: &Node<'_>) -> Result<()> {
-        if self.0.insert(name.to_owned()) {
-            return Ok(());
-        }
-        let name = quoted(name);
-        Err(entry.error(format!("the name {name} is used twice; give each entry its own `name`")))
+impl<'a> Names<'a> {
+    fn claim(&mut self, name: &str, entry: &Node<'a>) -> Result<()> {
+        let Some(first) = self.0.insert(name.to_owned(), entry.clone()) else { return Ok(()) };
+        let (name, first) = (quoted(name), first.place());
+        Err(entry.error(format!(
+            "the name {name} is used twice, first in {first}; give each entry its own `name`"
+        )))
     }
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::{Loader, MAX_ENTRIES, Result, duration, labels, list_of_at_most, parsed};
 use crate::config::yaml::{Fields, Node};
-use crate::config::{Config, DiscoveryEntry, DiscoveryKind, value};
+use crate::config::{Config, DiscoveryEntry, DiscoveryKind, dates, value};
 use crate::core::labels::{Labels, MODEL_NAME, Matchers};
 use crate::core::settings::{CongestionLimits, Settings, Slo};
 use crate::core::time::{DAY, SECOND, duration_label};
@@ -47,8 +47,8 @@ pub fn read(root: &Fields<'_>, discovery: &[DiscoveryEntry]) -> Result<Settings>
 }
 
 /// Read after the SLOs, since it must hold their periods.
-pub fn retention(root: &Fields<'_>, settings: &Settings) -> Result<Duration> {
-    let history = root.section("history", &["retention"])?;
+pub fn read_history(root: &Fields<'_>, settings: &mut Settings) -> Result<()> {
+    let history = root.section("history", &["retention", "timezone"])?;
     let retention = duration(&history, "retention", Slo::MIN_PERIOD..=MAX_RETENTION)?;
     let period = settings.longest_period();
     if retention.is_some_and(|retention| retention < period) {
@@ -56,7 +56,9 @@ pub fn retention(root: &Fields<'_>, settings: &Settings) -> Result<Duration> {
             format!("must not be shorter than the longest SLO period, {}", duration_label(period));
         return Err(history.require("retention")?.error(message));
     }
-    Ok(retention.unwrap_or(settings.retention))
+    settings.retention = retention.unwrap_or(settings.retention);
+    settings.calendar = parsed(&history, "timezone", dates::zone)?.unwrap_or_default();
+    Ok(())
 }
 
 fn pool_labels(root: &Fields<'_>, discovery: &[DiscoveryEntry]) -> Result<Vec<String>> {
@@ -123,7 +125,7 @@ fn congestion_rule(
 }
 
 impl Loader<'_> {
-    fn warn_if_merged(&mut self, node: &Node<'_>, label: &str) {
+    pub(super) fn warn_if_merged(&mut self, node: &Node<'_>, label: &str) {
         if matches!(label, "node" | "replica" | "prometheus_replica") {
             let why = "the shipped alert rules take it for a label of the exporter's replicas";
             self.warn(node, format!("`{label}` does not reach alerts: {why}"));
@@ -139,12 +141,6 @@ impl Loader<'_> {
         {
             let window = duration_label(window);
             self.warn(node, format!("the {window} window is shorter than the scrape interval"));
-        }
-        for (slo, node) in settings.slos.iter().zip(root.list("slos")) {
-            if slo.indicator.is_probe() && config.probes.is_empty() {
-                self.warn(&node, "this SLO gets no events, since `probes` is empty");
-            }
-            slo.labels.keys().for_each(|name| self.warn_if_merged(&node, name));
         }
         for (name, node) in settings.pool_labels.iter().zip(root.list("group_by")) {
             self.warn_if_merged(&node, name);

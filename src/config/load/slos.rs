@@ -1,28 +1,86 @@
-//! `slos`.
+//! `slos` and `slo_files`.
 
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::{Loader, MAX_ENTRIES, Names, Result, duration, labels, list_of_at_most, parsed};
-use crate::config::value;
-use crate::config::yaml::{Fields, Node};
+use glob::{MatchOptions, Pattern};
+
+use super::{
+    Loader, MAX_ENTRIES, MAX_FILE_BYTES, Names, Result, duration, joined_list, labels,
+    list_of_at_most, parsed,
+};
+use crate::config::yaml::{Document, Fields, Node};
+use crate::config::{text, value};
 use crate::core::settings::{Alerts, Indicator, Slo};
-use crate::core::time::{DAY, HOUR};
+use crate::core::slo::too_low_to_page;
+use crate::core::time::DAY;
 
 #[rustfmt::skip]
 const KEYS: &[&str] = &[
     "name", "indicator", "threshold", "objective", "period", "match", "exclude", "min_bad_events",
-    "alerts", "labels",
+    "alerts", "labels", "description", "runbook_url",
 ];
 
+const MAX_FILES: usize = 256;
+
 impl Loader<'_> {
-    pub(super) fn slos(&mut self, root: &Fields<'_>, pool_labels: &[String]) -> Result<Vec<Slo>> {
+    /// Each file that `slo_files` names, once.
+    pub(super) fn slo_files(&mut self, root: &Fields<'_>) -> Result<Vec<Document>> {
+        let (mut files, mut seen) = (Vec::new(), HashSet::new());
+        for node in list_of_at_most(MAX_FILES, root, "slo_files")? {
+            let paths = self.matches(&node)?;
+            if paths.is_empty() {
+                self.warn(&node, "this matches no file");
+            }
+            for path in paths
+                .iter()
+                .filter(|path| seen.insert(path.canonicalize().unwrap_or(path.to_path_buf())))
+            {
+                if files.len() == MAX_FILES {
+                    return Err(node.error(format!("there are more than {MAX_FILES} files")));
+                }
+                let text = text::read(path, MAX_FILE_BYTES).map_err(|error| node.error(error))?;
+                files.push(Document::parse(&text, &path.display().to_string())?);
+            }
+        }
+        Ok(files)
+    }
+
+    /// The files that a pattern matches. A plain path stands for itself, so that a missing file is an error.
+    fn matches(&self, node: &Node<'_>) -> Result<Vec<PathBuf>> {
+        let (path, pattern) = (self.path(node)?, node.text()?);
+        if Pattern::escape(pattern) == pattern {
+            return Ok(vec![path]);
+        }
+        let pattern = Path::new(&Pattern::escape(&self.folder.to_string_lossy())).join(pattern);
+        let options = MatchOptions { require_literal_leading_dot: true, ..MatchOptions::new() };
+        let found = glob::glob_with(&pattern.to_string_lossy(), options)
+            .map_err(|error| node.error(error.msg))?;
+        let files =
+            found.filter(|path| !path.as_ref().is_ok_and(|path| path.is_dir())).take(MAX_FILES + 1);
+        files.map(|path| path.map_err(|error| node.error(error))).collect()
+    }
+
+    pub(super) fn slos(
+        &mut self,
+        sections: &[&Fields<'_>],
+        pool_labels: &[String],
+        has_probes: bool,
+    ) -> Result<Vec<Slo>> {
         let (mut slos, mut names) = (Vec::new(), Names::default());
-        for node in list_of_at_most(MAX_ENTRIES, root, "slos")? {
+        for node in joined_list(MAX_ENTRIES, sections, "slos")? {
             let slo = read(&node, pool_labels)?;
             names.claim(&slo.name, &node)?;
-            if let Some(warning) = silent_page(&slo) {
+            if let Some(warning) =
+                too_low_to_page(slo.objective, slo.period).filter(|_| slo.alerts != Alerts::None)
+            {
                 self.warn(&node, warning);
             }
+            if slo.indicator.is_probe() && !has_probes {
+                self.warn(&node, "this SLO gets no events, since `probes` is empty");
+            }
+            slo.labels.keys().for_each(|name| self.warn_if_merged(&node, name));
             slos.push(slo);
         }
         Ok(slos)
@@ -49,6 +107,8 @@ fn read(node: &Node<'_>, pool_labels: &[String]) -> Result<Slo> {
             .unwrap_or(default.min_bad_events),
         alerts: parsed(&entry, "alerts", value::choice)?.unwrap_or(default.alerts),
         labels: entry.read("labels", |node| labels::read(node, routing_label))?.unwrap_or_default(),
+        description: parsed(&entry, "description", value::prose)?,
+        runbook_url: parsed(&entry, "runbook_url", value::link)?,
         ..default
     })
 }
@@ -64,17 +124,4 @@ fn threshold(entry: &Fields<'_>, indicator: Indicator) -> Result<Option<f64>> {
                 .map(value::exact_seconds))
         }
     }
-}
-
-/// Even when every event is bad, the budget burns no faster than 1 / (1 - objective).
-fn silent_page(slo: &Slo) -> Option<String> {
-    let factor = crate::core::slo::factor(HOUR, slo.period)?;
-    let fastest = 1.0 / (1.0 - slo.objective);
-    (slo.alerts != Alerts::None && factor >= fastest).then(|| {
-        format!(
-            "the one-hour page can never fire: it needs a burn rate over {factor:.1}, and this \
-             objective allows {fastest:.1} at most; raise it above {:.2}% or shorten the period",
-            (1e4 - 1e4 / factor).ceil() / 100.0
-        )
-    })
 }

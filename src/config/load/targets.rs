@@ -32,7 +32,7 @@ impl Loader<'_> {
             if !urls.insert(endpoint.target.id.clone()) {
                 continue;
             }
-            if !names.0.insert(endpoint.target.name.to_string()) {
+            if targets.iter().any(|other: &Endpoint| other.target.name == endpoint.target.name) {
                 return Err(ConfigError(format!(
                     "--target: two targets would be named {}; name them in a config file",
                     quoted(&endpoint.target.name)

@@ -77,9 +77,13 @@ pub struct Node<'a> {
 }
 
 impl<'a> Node<'a> {
-    /// Finding the line takes a parse of the file.
+    /// Its file and line. Finding that takes a parse of the file.
+    pub fn place(&self) -> String {
+        at(&self.document.origin, tree::line_of(&self.document.text, self.position))
+    }
+
     pub fn error(&self, message: impl Display) -> ConfigError {
-        let place = at(&self.document.origin, tree::line_of(&self.document.text, self.position));
+        let place = self.place();
         let separator = if self.path.is_empty() { "" } else { ": " };
         ConfigError(format!("{place}: {}{separator}{message}", self.path))
     }

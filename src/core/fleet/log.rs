@@ -21,6 +21,11 @@ impl Log {
         Self { waiting: Vec::new(), troubles: BTreeSet::new(), looked: now }
     }
 
+    /// These were announced by an earlier process.
+    pub fn resume(&mut self, troubles: BTreeSet<String>) {
+        self.troubles = troubles;
+    }
+
     pub fn add(&mut self, notices: impl IntoIterator<Item = Notice>) {
         let room = MAX_WAITING - self.waiting.len();
         self.waiting.extend(notices.into_iter().take(room));

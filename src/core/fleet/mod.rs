@@ -91,6 +91,10 @@ impl Fleet {
         }
     }
 
+    pub fn settings(&self) -> &Settings {
+        self.pools.settings()
+    }
+
     pub fn apply(&mut self, now: Time, input: Input) {
         self.now = self.now.max(now);
         let now = self.now;
@@ -117,6 +121,7 @@ impl Fleet {
             }
             Input::Tick { wall } => {
                 self.clocks = (now, wall);
+                self.pools.follow_clock(now, wall);
                 self.tick(now);
             }
             Input::Resume => self.pools.skip_to(now),

@@ -26,6 +26,9 @@ impl Fleet {
         fleet.configure(settings, now);
         restarts.into_iter().for_each(|restart| fleet.read_again(restart));
         fleet.pools.age(now);
+        fleet
+            .log
+            .resume(fleet.pools.exported(now).flat_map(|(_, pool)| pool.troubles(now)).collect());
         fleet.judge(now);
         fleet
     }
@@ -76,18 +79,12 @@ impl Fleet {
             additions,
             questions,
             retention: Some(self.pools.retention()),
+            configuration: None,
         }
     }
 
     /// Makes the next checkpoint add all that memory holds, for a store that was lost.
     pub fn carry_over(&mut self) {
         self.pools.carry_over();
-    }
-
-    /// Without a store, call this now and then in place of [`Self::take_save`].
-    pub fn drop_unsaved(&mut self) {
-        self.restarts.clear();
-        self.pools.take_incidents();
-        self.pools.take_unsaved();
     }
 }

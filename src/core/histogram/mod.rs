@@ -20,7 +20,7 @@ mod sketch;
 mod tests;
 
 pub use cumulative::Histogram;
-pub use curve::Curve;
+pub use curve::{Curve, round_thresholds};
 pub use estimate::Estimator;
 pub use layout::Layout;
 pub use samples::{Samples, Trust};

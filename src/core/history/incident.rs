@@ -6,6 +6,8 @@ use crate::core::time::Time;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Incident {
+    /// When the trouble began, which is before the alert did.
+    pub onset: Time,
     pub from: Time,
     pub to: Option<Time>,
     pub pool: Labels,

@@ -1,6 +1,7 @@
 //! One write, and what comes back from the store.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::{Additions, Checkpoint, Incident, Restart, Retention};
@@ -36,6 +37,8 @@ pub struct Save {
     pub questions: Vec<Question>,
     /// Without one, nothing expires.
     pub retention: Option<Retention>,
+    /// What a report needs of the configuration, for when the exporter is stopped.
+    pub configuration: Option<Arc<str>>,
 }
 
 impl Save {
@@ -48,6 +51,7 @@ impl Save {
         self.additions.add_all(later.additions);
         self.questions.extend(later.questions);
         self.watching_since = later.watching_since.or(self.watching_since);
+        self.configuration = later.configuration.or(self.configuration.take());
         self.retention = later.retention.or(self.retention);
     }
 }
@@ -60,6 +64,8 @@ pub struct Question {
     pub pool: Labels,
     pub definition: Definition,
     pub period: Duration,
+    /// The edges of exclusions, around which the past is wanted as sharp as it is kept.
+    pub cuts: Arc<[Time]>,
 }
 
 #[derive(Debug)]

@@ -7,7 +7,7 @@ use strum::IntoEnumIterator;
 use crate::core::history::{Blame, Incident};
 use crate::core::labels::Labels;
 use crate::core::settings::{Alerts as Loudest, Slo};
-use crate::core::slo::{AlertState, Definition, Pace};
+use crate::core::slo::{AlertState, Definition, Events, Pace};
 use crate::core::time::Time;
 
 #[derive(Default)]
@@ -30,7 +30,14 @@ impl Alerts {
     }
 
     /// Gives whether an incident began, which then waits for [`Self::blame`].
-    pub fn set(&mut self, slo: &Slo, state: AlertState, pool: &Labels, now: Time) -> bool {
+    pub fn set(
+        &mut self,
+        slo: &Slo,
+        state: AlertState,
+        events: Events<'_>,
+        pool: &Labels,
+        now: Time,
+    ) -> bool {
         let before = self.state(&slo.name);
         if state == before {
             return false;
@@ -42,6 +49,7 @@ impl Alerts {
             began |= open.is_none();
             let mut incident = open.map_or_else(
                 || Incident {
+                    onset: state.onset(pace, slo, events, now),
                     from: now,
                     to: None,
                     pool: pool.clone(),

@@ -17,7 +17,7 @@ impl Pool {
                 self.unbroken.since(slo.indicator).is_some_and(|since| now.since(since) >= delay);
             let state =
                 self.alerts.state(&slo.name).next(slo, ledger, Moment { now, delay, is_watched });
-            began |= self.alerts.set(slo, state, &self.name.labels, now);
+            began |= self.alerts.set(slo, state, ledger, &self.name.labels, now);
         }
         began
     }

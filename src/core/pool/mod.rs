@@ -20,6 +20,7 @@ use strum::EnumCount;
 
 use super::delta::{Content, Measure};
 use super::engine::Family;
+use super::exclusion::Exclusion;
 use super::health;
 use super::histogram::{Estimator, Trust};
 use super::history::PoolTimes;
@@ -59,14 +60,6 @@ pub struct Pool {
     limits: CongestionLimits,
 }
 
-fn name_of(labels: Labels, settings: &Settings) -> Arc<PoolName> {
-    let names = [MODEL_NAME].into_iter().chain(settings.pool_labels.iter().map(String::as_str));
-    let mut values: Vec<&str> =
-        names.map(|name| labels.get(name).map_or("", String::as_str)).collect();
-    while values.pop_if(|value| value.is_empty()).is_some() {}
-    Arc::new(PoolName { pool: values.join("/"), labels })
-}
-
 /// The labels of the pool that a server of this model, with these labels, belongs to.
 pub fn pool_labels(model: &str, labels: &Labels, settings: &Settings) -> Labels {
     let chosen = labels
@@ -102,7 +95,7 @@ impl Pool {
         slos: &[Arc<Slo>],
         probes: &[String],
     ) -> Vec<String> {
-        self.name = name_of(self.name.labels.clone(), settings);
+        self.name = Arc::new(PoolName::new(self.name.labels.clone(), &settings.pool_labels));
         let labels = &self.name.labels;
         let is_this = |entry: &Labels| {
             entry
@@ -115,6 +108,11 @@ impl Pool {
         let labels = self.name.all_labels();
         self.limits = settings.congestion_limits(&labels);
         self.objectives.select(slos, &labels, probes)
+    }
+
+    /// Takes each exclusion's times. Call it after [`Self::configure`].
+    pub fn exclude(&mut self, exclusions: &[(Exclusion, Vec<TimeRange>)], now: Time) {
+        self.objectives.exclude(exclusions, &self.name.all_labels(), now);
     }
 
     pub fn name(&self) -> &Arc<PoolName> {

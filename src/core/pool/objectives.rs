@@ -1,6 +1,6 @@
 //! The SLOs that match one pool, and the ledgers behind them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use strum::EnumCount;
@@ -8,13 +8,14 @@ use strum::EnumCount;
 use super::alerts::Alerts;
 use super::pool_ledger::PoolLedger;
 use crate::core::engine::Family;
+use crate::core::exclusion::Exclusion;
 use crate::core::labels::{Labels, PROBE};
 use crate::core::probe::{Measurement, is_bad};
 use crate::core::report::SloReport;
 use crate::core::settings::{Indicator, Slo};
-use crate::core::slo::{self, Definition, Ledger, Tally};
+use crate::core::slo::{self, Definition, Events, Tally};
 use crate::core::time::{HOUR, Time};
-use crate::core::window::{Additive, TimeRange, When};
+use crate::core::window::{Additive, Periods, TimeRange, When};
 
 #[derive(Default)]
 pub(super) struct Objectives {
@@ -33,6 +34,7 @@ struct Tracked {
     ledger: usize,
     /// Since this process started.
     counted: Tally,
+    excluded: Periods,
 }
 
 fn with_probe(pool: &Labels, probe: &str) -> Labels {
@@ -50,17 +52,13 @@ impl Objectives {
     /// Tracks those of `slos` that match, and names those that have changed in a way for which no
     /// curve can judge the past.
     pub fn select(&mut self, slos: &[Arc<Slo>], pool: &Labels, probes: &[String]) -> Vec<String> {
-        let mut chosen: Vec<&Arc<Slo>> = Vec::new();
-        for slo in slos {
-            let matches = if slo.indicator.is_probe() {
+        let chosen = Slo::first_of_each_name(slos.iter().filter(|slo| {
+            if slo.indicator.is_probe() {
                 probes.iter().any(|probe| slo.selects(&with_probe(pool, probe)))
             } else {
                 slo.selects(pool)
-            };
-            if matches && chosen.iter().all(|other| other.name != slo.name) {
-                chosen.push(slo);
             }
-        }
+        }));
         self.retired.extend(self.tracked.drain(..).map(|old| (old.slo.name.clone(), old.counted)));
         self.thresholds = Default::default();
         let mut known = std::mem::take(&mut self.unused);
@@ -89,7 +87,12 @@ impl Objectives {
         for slo in chosen {
             let Some(ledger) = self.place_of(&Definition::of(slo)) else { continue };
             let counted = self.retired.remove(&slo.name).unwrap_or_default();
-            self.tracked.push(Tracked { slo: Arc::clone(slo), ledger, counted });
+            self.tracked.push(Tracked {
+                slo: Arc::clone(slo),
+                ledger,
+                counted,
+                excluded: Periods::default(),
+            });
         }
         known.iter_mut().for_each(|(ledger, _)| ledger.retire());
         self.unused = known;
@@ -187,10 +190,26 @@ impl Objectives {
         });
     }
 
-    pub fn ledgers_of_slos(&self) -> impl Iterator<Item = (&Slo, &Ledger)> {
-        self.tracked
-            .iter()
-            .map(|Tracked { slo, ledger, .. }| (&**slo, self.ledgers[*ledger].ledger()))
+    pub fn exclude(
+        &mut self,
+        exclusions: &[(Exclusion, Vec<TimeRange>)],
+        pool: &Labels,
+        now: Time,
+    ) {
+        for Tracked { slo, excluded, .. } in &mut self.tracked {
+            let own = exclusions.iter().filter(|(each, _)| each.applies_to(pool, &slo.name));
+            *excluded = own.flat_map(|(_, times)| times.iter().copied()).collect();
+        }
+        let cuts: BTreeSet<Time> =
+            self.tracked.iter().flat_map(|each| each.excluded.edges()).collect();
+        let cuts: Arc<[Time]> = cuts.into_iter().collect();
+        self.ledgers.iter_mut().for_each(|ledger| ledger.set_cuts(&cuts, now));
+    }
+
+    pub fn ledgers_of_slos(&self) -> impl Iterator<Item = (&Slo, Events<'_>)> {
+        self.tracked.iter().map(|Tracked { slo, ledger, excluded, .. }| {
+            (&**slo, Events { ledger: self.ledgers[*ledger].ledger(), excluded })
+        })
     }
 
     pub fn report(
@@ -199,16 +218,10 @@ impl Objectives {
         alerts: &Alerts,
         is_missing: impl Fn(Indicator) -> bool,
     ) -> Vec<SloReport> {
-        let report = |Tracked { slo, ledger, counted }: &Tracked| SloReport {
+        let report = |((slo, events), tracked): ((&Slo, Events<'_>), &Tracked)| SloReport {
             source_missing: is_missing(slo.indicator),
-            ..slo::report(
-                slo,
-                self.ledgers[*ledger].ledger(),
-                *counted,
-                alerts.state(&slo.name),
-                now,
-            )
+            ..slo::report(slo, events, tracked.counted, alerts.state(&slo.name), now)
         };
-        self.tracked.iter().map(report).collect()
+        self.ledgers_of_slos().zip(&self.tracked).map(report).collect()
     }
 }

@@ -1,5 +1,6 @@
 //! A ledger, and how it stands to the store: what is yet to be written, and whether its past is read.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use crate::core::history::{LedgerAdditions, LedgerCheckpoint, Origin, TALLY_RESOLUTIONS};
@@ -15,6 +16,7 @@ pub(super) struct PoolLedger {
     period: Duration,
     unsaved: LedgerAdditions,
     past: Past,
+    cuts: Arc<[Time]>,
 }
 
 enum Past {
@@ -31,8 +33,8 @@ enum Past {
 
 impl PoolLedger {
     pub fn new(definition: Definition) -> Self {
-        let (ledger, slo, period, unsaved) = Default::default();
-        Self { definition, ledger, slo, period, unsaved, past: Past::Wanted }
+        let (ledger, slo, period, unsaved, cuts) = Default::default();
+        Self { definition, ledger, slo, period, unsaved, cuts, past: Past::Wanted }
     }
 
     pub fn restore(checkpoint: LedgerCheckpoint, ledger: Ledger) -> Self {
@@ -67,6 +69,20 @@ impl PoolLedger {
             self.past = Past::Wanted;
         }
         (self.slo, self.period) = (slo.to_owned(), period);
+    }
+
+    pub fn cuts(&self) -> &Arc<[Time]> {
+        &self.cuts
+    }
+
+    /// Takes the edges of exclusions. Around a new one in the past, the store has sharper slots than memory.
+    pub fn set_cuts(&mut self, cuts: &Arc<[Time]>, now: Time) {
+        let mut past = cuts.iter().filter(|&&cut| cut < now && cut > now - self.period);
+        if past.any(|cut| self.cuts.binary_search(cut).is_err()) {
+            self.past = Past::Wanted;
+        }
+        self.cuts = Arc::clone(cuts);
+        self.ledger.tallies.set_cuts(cuts);
     }
 
     /// From now on it misses events, which the curves can give it if it comes back into use.
@@ -133,6 +149,7 @@ impl PoolLedger {
             self.past = Past::Unanswered;
             return false;
         };
+        ledger.tallies.set_cuts(&self.cuts);
         saved_since.add_to(&mut ledger, now);
         self.unsaved.add_to(&mut ledger, now);
         (self.ledger, self.past) = (ledger, Past::Known);

@@ -70,7 +70,13 @@ impl Pool {
     pub fn take_questions(&mut self, number: u64) -> Vec<Question> {
         let ask = |ledger: &mut PoolLedger| {
             let (period, definition) = (ledger.ask(number)?, ledger.definition().clone());
-            Some(Question { number, pool: self.name.labels.clone(), definition, period })
+            Some(Question {
+                number,
+                pool: self.name.labels.clone(),
+                definition,
+                period,
+                cuts: ledger.cuts().clone(),
+            })
         };
         self.objectives.in_use_mut().filter_map(ask).collect()
     }

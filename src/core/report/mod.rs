@@ -5,10 +5,12 @@
 
 mod figures;
 mod gate;
+mod history;
 mod pool;
 mod pool_name;
 mod probe;
 mod slo;
+mod suggestion;
 mod target;
 
 use std::sync::Arc;
@@ -18,10 +20,12 @@ use serde::Serialize;
 pub use super::bounded::{Bounded, Quantile};
 pub use figures::*;
 pub use gate::*;
+pub use history::*;
 pub use pool::*;
 pub use pool_name::*;
 pub use probe::*;
 pub use slo::*;
+pub use suggestion::*;
 pub use target::*;
 
 #[derive(Clone, Debug, Default, Serialize)]

@@ -6,6 +6,7 @@ use serde::Serialize;
 use strum::{Display, EnumIter, EnumMessage, IntoStaticStr};
 
 use super::{Figures, PoolName, SloReport, StateCounts};
+use crate::core::settings::Indicator;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct PoolReport {
@@ -25,6 +26,17 @@ pub struct PoolReport {
     pub slos: Vec<SloReport>,
     /// Up to an hour of means for small charts, oldest first and evenly spaced.
     pub trend: Vec<TrendPoint>,
+}
+
+impl PoolReport {
+    pub fn is_in_maintenance(&self) -> bool {
+        let has_availability = self.slos.iter().any(|slo| slo.indicator == Indicator::Availability);
+        let mut deciding = self
+            .slos
+            .iter()
+            .filter(|slo| !has_availability || slo.indicator == Indicator::Availability);
+        !self.slos.is_empty() && deciding.all(|slo| slo.excluded)
+    }
 }
 
 /// The one word that sums a pool up. The first that applies is given.

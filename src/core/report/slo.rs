@@ -16,6 +16,10 @@ pub struct SloReport {
     pub min_bad_events: u32,
     pub alerts: Alerts,
     pub labels: Labels,
+    pub description: Option<String>,
+    pub runbook_url: Option<String>,
+    /// Whether an exclusion is in force.
+    pub excluded: bool,
     /// Since this process started.
     pub events_total: f64,
     pub bad_events_total: Bounded,

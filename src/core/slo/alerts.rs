@@ -5,11 +5,12 @@
 
 use std::time::Duration;
 
-use super::ledger::{Ledger, Seen};
+use super::ledger::{Events, Seen};
 use super::{Definition, Tally};
 use crate::core::report::Verdict;
 use crate::core::settings::{Alerts, Slo};
 use crate::core::time::{DAY, HOUR, MINUTE, Time};
+use crate::core::window::TimeRange;
 
 struct Pair {
     long: Duration,
@@ -52,18 +53,18 @@ impl Pair {
     }
 
     /// `None` unless it would fire on the estimate alone; else whether the lower bound proves it.
-    fn fires(&self, slo: &Slo, ledger: &Ledger, now: Time) -> Option<bool> {
+    fn fires(&self, slo: &Slo, ledger: Events<'_>, now: Time) -> Option<bool> {
         let exceeds =
             |bad: f64, seen: &Seen, burn: f64| exceeds(slo, bad, seen.judged_events(), burn);
         let factor = self.factor(slo.period);
-        ledger.coverage.start().filter(|since| now.since(*since) >= self.short)?;
+        ledger.ledger.coverage.start().filter(|since| now.since(*since) >= self.short)?;
         let short = ledger.over(now, self.short);
         if !exceeds(short.certain.bad.estimate, &short, factor) {
             return None;
         }
         let long = ledger.over(now, self.long);
         let enough = |count: f64| count + ROUNDING >= f64::from(slo.min_bad_events);
-        let likely = exceeds(long.certain.bad.estimate * long.coverage, &long, factor)
+        let likely = exceeds(long.certain.bad.estimate * long.counted, &long, factor)
             && enough(long.certain.bad.estimate)
             && (!Definition::of(slo).has_curves() || enough(long.certain.requests));
         // Traffic that just meets its objective misses it by chance in some windows.
@@ -74,14 +75,18 @@ impl Pair {
         likely.then_some(proven)
     }
 
-    /// It ends at half the burn that began it, so that a burn near the factor does not flap.
-    fn has_recovered(&self, slo: &Slo, ledger: &Ledger, now: Time) -> bool {
+    /// Half of what begins it, so that a burn near the factor does not flap.
+    fn ending_burn(&self, slo: &Slo) -> f64 {
+        (self.factor(slo.period) / 2.0).max(1.0)
+    }
+
+    fn has_recovered(&self, slo: &Slo, ledger: Events<'_>, now: Time) -> bool {
         let (factor, short) = (self.factor(slo.period), ledger.over(now, self.short));
         let Tally { events, bad, .. } = short.spread;
         let would_show = events * slo.budget() * factor >= f64::from(slo.min_bad_events.max(5));
         let is_proven = |seen: Seen| exceeds(slo, seen.spread.bad.lower, seen.spread.events, 1.0);
         (would_show || short.coverage >= WATCHED_ENOUGH)
-            && !(exceeds(slo, bad.estimate, events, (factor / 2.0).max(1.0))
+            && !(exceeds(slo, bad.estimate, events, self.ending_burn(slo))
                 && (is_proven(short) || is_proven(ledger.over(now, self.long))))
     }
 }
@@ -138,7 +143,7 @@ impl AlertState {
     pub fn next(
         self,
         slo: &Slo,
-        ledger: &Ledger,
+        ledger: Events<'_>,
         Moment { now, delay, is_watched }: Moment,
     ) -> Self {
         let burns_over = |length: Duration| {
@@ -147,7 +152,8 @@ impl AlertState {
         };
         let mut next = Self::default();
         // Nearly always nothing is wrong, and one look at the shortest window shows it.
-        if slo.alerts == Alerts::None || (self == next && !burns_over(PAIRS[0].short.max(delay))) {
+        let is_silenced = slo.alerts == Alerts::None || ledger.excluded.holds(now);
+        if is_silenced || (self == next && !burns_over(PAIRS[0].short.max(delay))) {
             return next;
         }
         let is_present = burns_over(PRESENT.max(delay));
@@ -166,6 +172,26 @@ impl AlertState {
         next
     }
 
+    /// When the trouble behind the firing pairs of this pace began: the time since which most has
+    /// burnt beyond the rate at which they would end.
+    pub fn onset(self, pace: Pace, slo: &Slo, ledger: Events<'_>, now: Time) -> Time {
+        let Some(pair) = PAIRS.get(self.pairs(pace).trailing_zeros() as usize) else { return now };
+        let (allowed, mut slots) = (slo.budget() * pair.ending_burn(slo), Vec::new());
+        ledger.visit(TimeRange::trailing(now, pair.long), |tally, share| {
+            slots.push((
+                share.inside.from,
+                share.weight * (tally.bad.estimate - allowed * tally.events),
+            ));
+        });
+        slots.sort_by_key(|(from, _)| std::cmp::Reverse(*from));
+        let (mut excess, mut most) = (0.0, (0.0, now));
+        for (from, own) in slots {
+            excess += own;
+            most = if excess > most.0 { (excess, from) } else { most };
+        }
+        most.1
+    }
+
     pub fn verdict(self, slo: &Slo) -> Verdict {
         let [fast, slow] = [Pace::Fast, Pace::Slow].map(|pace| self.pairs(pace) != 0);
         let may_page = slo.alerts == Alerts::Page;
@@ -182,12 +208,32 @@ pub fn factor(window: Duration, period: Duration) -> Option<f64> {
     PAIRS.iter().find(|pair| pair.long == window).map(|pair| pair.factor(period))
 }
 
+/// Why an objective is too low to page in time, if it is. Even when every event is bad, the budget
+/// burns no faster than 1 / (1 - objective).
+pub fn too_low_to_page(objective: f64, period: Duration) -> Option<String> {
+    let ([hour, six_hours], fastest) =
+        ([0, 1].map(|pair| PAIRS[pair].factor(period)), 1.0 / (1.0 - objective));
+    let what = if six_hours >= fastest {
+        "no page can ever fire: the first"
+    } else {
+        "the one-hour page can never fire: it"
+    };
+    (hour >= fastest).then(|| {
+        format!(
+            "{what} needs a burn rate over {hour:.1}, and this objective allows {fastest:.1} at most; \
+             raise it above {:.2}% or shorten the period",
+            (1e4 - 1e4 / hour).ceil() / 100.0
+        )
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::core::report::Bounded;
     use crate::core::settings::Indicator;
-    use crate::core::window::{Additive, TimeRange, When};
+    use crate::core::slo::Ledger;
+    use crate::core::window::{Additive, Periods, When};
 
     const PAGE: Verdict = Verdict { page: true, ticket: false, undecided: false };
     const TICKET: Verdict = Verdict { page: false, ticket: true, undecided: false };
@@ -207,7 +253,11 @@ mod tests {
             ledger.coverage.add(TimeRange::trailing(now, MINUTE));
             ledger.tallies.at(When::during(TimeRange::trailing(now, MINUTE))).add(&each);
             ledger.age(now, slo.period);
-            state = state.next(slo, &ledger, Moment { now, delay: MINUTE, is_watched: true });
+            state = state.next(
+                slo,
+                Events { ledger: &ledger, excluded: &Periods::default() },
+                Moment { now, delay: MINUTE, is_watched: true },
+            );
         }
         state.verdict(slo)
     }

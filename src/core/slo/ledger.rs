@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::Tally;
 use crate::core::bounded::Bounded;
 use crate::core::time::Time;
-use crate::core::window::{Additive, Coverage, TimeRange, Timeline};
+use crate::core::window::{Additive, Coverage, Periods, Share, TimeRange, Timeline};
 
 #[derive(Clone, Debug, Default)]
 pub struct Ledger {
@@ -14,19 +14,35 @@ pub struct Ledger {
     pub coverage: Coverage,
 }
 
-/// The events of one window.
+/// The events of one window. A *cut* slot is one of which only some part belongs.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Seen {
-    /// Without the gaps that the window's edge cuts.
+pub struct Seen {
+    /// Without the cut ones.
     pub certain: Tally,
     /// With a share of them.
     pub spread: Tally,
-    /// Those gaps, whole.
-    cut_gaps: Tally,
+    /// The cut ones, whole.
+    cut: Tally,
+    /// How much of the window was watched, and how much of it counts once exclusions are left out.
     pub coverage: f64,
+    pub counted: f64,
 }
 
 impl Seen {
+    pub fn add(&mut self, tally: &Tally, share: Share) {
+        self.spread.add_weighted(tally, share.weight);
+        if share.is_guess {
+            self.cut.add(tally);
+        } else {
+            self.certain.add_weighted(tally, share.weight);
+        }
+    }
+
+    pub fn bad_events(&self) -> Bounded {
+        let (lower, upper) = (self.certain.bad.lower, self.certain.bad.upper + self.cut.bad.upper);
+        Bounded { lower, estimate: self.spread.bad.estimate, upper }.in_order()
+    }
+
     /// What an alert divides by. A cut gap's bad events prove nothing, but its good ones still count,
     /// or a few bad minutes after it would pass for the whole window.
     pub fn judged_events(&self) -> f64 {
@@ -35,12 +51,11 @@ impl Seen {
 
     /// At one extreme all of a cut gap's good events are inside the window; at the other, its bad ones.
     pub fn bad_share(&self) -> Option<Bounded> {
-        let Self { certain, spread, cut_gaps, .. } = self;
+        let Self { certain, spread, cut, .. } = self;
         let share = |bad: f64, events: f64| if bad > 0.0 { (bad / events).min(1.0) } else { 0.0 };
         let estimate = share(spread.bad.estimate, spread.events);
-        let lower = share(certain.bad.lower, certain.events + cut_gaps.events - cut_gaps.bad.lower);
-        let upper =
-            share(certain.bad.upper + cut_gaps.bad.upper, certain.events + cut_gaps.bad.upper);
+        let lower = share(certain.bad.lower, certain.events + cut.events - cut.bad.lower);
+        let upper = share(certain.bad.upper + cut.bad.upper, certain.events + cut.bad.upper);
         let bounds = Bounded { lower: lower.min(estimate), estimate, upper: upper.max(estimate) };
         (spread.events > 0.0).then_some(bounds)
     }
@@ -56,17 +71,35 @@ impl Ledger {
     pub fn coverage_ratio(&self, now: Time, length: Duration) -> f64 {
         self.coverage.within(TimeRange::trailing(now, length)).div_duration_f64(length).min(1.0)
     }
+}
 
-    pub(super) fn over(&self, now: Time, length: Duration) -> Seen {
-        let mut seen = Seen { coverage: self.coverage_ratio(now, length), ..Seen::default() };
-        self.tallies.visit(TimeRange::trailing(now, length), |tally, share| {
-            seen.spread.add_weighted(tally, share.weight);
-            if share.is_guess {
-                seen.cut_gaps.add(tally);
-            } else {
-                seen.certain.add_weighted(tally, share.weight);
+/// A ledger as one SLO reads it.
+#[derive(Clone, Copy)]
+pub struct Events<'a> {
+    pub ledger: &'a Ledger,
+    pub excluded: &'a Periods,
+}
+
+impl Events<'_> {
+    pub(super) fn visit(self, window: TimeRange, mut visit: impl FnMut(&Tally, Share)) {
+        self.ledger.tallies.visit(window, |tally, share| {
+            if let [Some(counted), _] = self.excluded.split(share) {
+                visit(tally, counted);
             }
         });
+    }
+
+    pub(super) fn over(self, now: Time, length: Duration) -> Seen {
+        let (window, coverage) =
+            (TimeRange::trailing(now, length), self.ledger.coverage_ratio(now, length));
+        let excluded: Duration =
+            self.excluded.inside(window).map(|it| self.ledger.coverage.within(it)).sum();
+        let mut seen = Seen {
+            coverage,
+            counted: coverage - excluded.div_duration_f64(length),
+            ..Seen::default()
+        };
+        self.visit(window, |tally, share| seen.add(tally, share));
         seen
     }
 }

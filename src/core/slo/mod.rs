@@ -10,15 +10,15 @@ use std::time::Duration;
 use super::report::{Bounded, BurnWindow, SloReport};
 use super::settings::Slo;
 use super::time::{Time, duration_label};
-pub use alerts::{AlertState, Moment, Pace, factor};
+pub use alerts::{AlertState, Moment, Pace, factor, too_low_to_page};
 pub use definition::Definition;
-pub use ledger::Ledger;
+pub use ledger::{Events, Ledger, Seen};
 pub use tally::Tally;
 
 /// `counted` holds the events since this process started.
 pub fn report(
     slo: &Slo,
-    ledger: &Ledger,
+    ledger: Events<'_>,
     counted: Tally,
     alert: AlertState,
     now: Time,
@@ -36,11 +36,6 @@ pub fn report(
     };
     let windows: Vec<BurnWindow> =
         alerts::WINDOWS.into_iter().chain([slo.period]).map(window).collect();
-    let remaining = |burn: Bounded| Bounded {
-        lower: 1.0 - burn.upper,
-        estimate: 1.0 - burn.estimate,
-        upper: 1.0 - burn.lower,
-    };
     SloReport {
         name: slo.name.clone(),
         indicator: slo.indicator,
@@ -50,14 +45,17 @@ pub fn report(
         min_bad_events: slo.min_bad_events,
         alerts: slo.alerts,
         labels: slo.labels.clone(),
+        description: slo.description.clone(),
+        runbook_url: slo.runbook_url.clone(),
+        excluded: ledger.excluded.holds(now),
         events_total: counted.events,
         bad_events_total: counted.bad,
         error_budget_remaining_ratio: windows
             .last()
             .and_then(|period| period.burn_rate)
-            .map(remaining),
+            .map(Bounded::complement),
         windows,
-        history_since_timestamp_seconds: ledger.coverage.start().map(Time::seconds),
+        history_since_timestamp_seconds: ledger.ledger.coverage.start().map(Time::seconds),
         source_missing: false,
         alert_active: alert.verdict(slo),
     }

@@ -29,17 +29,21 @@ fn unserved(settled: Arrivals, now: Arrivals) -> [u64; 2] {
 }
 
 impl Demand {
-    /// `is_served` says that an engine has made progress since the last page, or may sleep.
+    /// `is_served` says that an engine has made progress since the last page, or that all sleep.
     pub fn observe(&mut self, counts: Arrivals, is_served: bool, stall_after: Duration, now: Time) {
         let [settled, last] = self.counts.unwrap_or([counts; 2]);
         let ([begun, ended], before) = (unserved(settled, counts), unserved(settled, last));
-        let are_waiting = begun.saturating_sub(ended) >= LEAST_REQUESTS;
+        let are_waiting =
+            begun.saturating_sub(ended) >= LEAST_REQUESTS && counts.harmless == last.harmless;
         if begun > before[0] || ended > before[1] || are_waiting {
             self.range =
                 Some(TimeRange { from: self.range.map_or(now, |range| range.from), to: now });
         }
+        let were_harmless = begun < before[0] && ended == 0;
         let has_restarted = counts.begun < last.begun || counts.ended < last.ended;
-        self.range.take_if(|range| is_served || has_restarted || now.since(range.to) > stall_after);
+        self.range.take_if(|range| {
+            is_served || has_restarted || were_harmless || now.since(range.to) > stall_after
+        });
         self.counts = Some([if self.range.is_some() { settled } else { counts }, counts]);
     }
 

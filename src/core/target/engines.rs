@@ -98,11 +98,14 @@ impl Watch {
             }
             excuse_leftovers(engines, progress);
             if process.worker.is_empty() {
-                let is_served =
-                    engines.iter().any(|each| each.quiet_for.is_zero() || each.load.sleeping);
+                let is_served = engines.iter().any(|each| each.quiet_for.is_zero())
+                    || engines.iter().all(|each| each.load.sleeping);
                 next.demand.observe(process.arrivals, is_served, settings.stall_after, now);
                 let unmet = next.demand.unmet_for();
-                engines.iter_mut().for_each(|each| each.stuck_for = each.stuck_for.max(unmet));
+                engines
+                    .iter_mut()
+                    .filter(|each| !each.load.sleeping)
+                    .for_each(|each| each.stuck_for = each.stuck_for.max(unmet));
             }
         }
         // One that went with requests in hand counts as stalled for as long as a successor may take to start.

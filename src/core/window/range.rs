@@ -38,6 +38,15 @@ impl TimeRange {
         Self { from: self.from.min(other.from), to: self.to.max(other.to) }
     }
 
+    /// The part inside a window that it overlaps.
+    pub fn cut_to(self, window: Self) -> Self {
+        Self { from: self.from.max(window.from), to: self.to.min(window.to) }
+    }
+
+    pub fn shifted(self, millis: i64) -> Self {
+        Self { from: self.from.shifted(millis), to: self.to.shifted(millis) }
+    }
+
     pub fn overlap(self, other: Self) -> Duration {
         self.to.min(other.to).since(self.from.max(other.from))
     }
@@ -76,11 +85,15 @@ impl When {
     pub fn share_in(self, window: TimeRange) -> Option<Share> {
         let Self { range, is_gap } = self;
         if range.from >= window.from && range.to > window.from && range.to <= window.to {
-            return Some(Share { weight: 1.0, is_guess: false });
+            return Some(Share { weight: 1.0, is_guess: false, inside: range });
         }
         let inside = range.overlap(window);
         let weight = || inside.div_duration_f64(range.length());
-        (!inside.is_zero()).then(|| Share { weight: weight(), is_guess: is_gap })
+        (!inside.is_zero()).then(|| Share {
+            weight: weight(),
+            is_guess: is_gap,
+            inside: range.cut_to(window),
+        })
     }
 }
 
@@ -91,4 +104,5 @@ pub struct Share {
     pub weight: f64,
     /// The edge cuts a gap, so any part of its events may be inside.
     pub is_guess: bool,
+    pub inside: TimeRange,
 }

@@ -1,6 +1,7 @@
 //! Values by time, in slots that grow with age.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::{Additive, Share, TimeRange, When};
@@ -34,11 +35,13 @@ pub struct Timeline<T> {
     /// The tiers, each in order of time, and then the gaps.
     parts: [VecDeque<Entry<T>>; PARTS],
     youngest_slot: Duration,
+    /// Times across which no slots are joined, in order.
+    cuts: Option<Arc<[Time]>>,
 }
 
 impl<T> Default for Timeline<T> {
     fn default() -> Self {
-        Self { parts: Default::default(), youngest_slot: SLOT }
+        Self { parts: Default::default(), youngest_slot: SLOT, cuts: None }
     }
 }
 
@@ -46,6 +49,15 @@ impl<T: Additive> Timeline<T> {
     /// Trades precision at a window's edge for memory.
     pub fn set_youngest_slot(&mut self, length: Duration) {
         self.youngest_slot = length;
+    }
+
+    pub fn cuts(&self) -> &[Time] {
+        self.cuts.as_deref().unwrap_or_default()
+    }
+
+    /// From now on, what ends before one of these times stays apart from what ends after it.
+    pub fn set_cuts(&mut self, cuts: &Arc<[Time]>) {
+        self.cuts = Some(Arc::clone(cuts)).filter(|cuts| !cuts.is_empty());
     }
 
     /// The value to add events of this time to.
@@ -74,7 +86,9 @@ impl<T: Additive> Timeline<T> {
 
     fn slot(&mut self, tier: usize, range: TimeRange) -> &mut T {
         let length = self.slot_length(tier);
-        let slot_of = |range: TimeRange| range.last_slot(length);
+        let slot_of = |range: TimeRange| {
+            (range.last_slot(length), self.cuts().partition_point(|cut| *cut < range.to))
+        };
         let slots = &self.parts[tier];
         let after = slots.iter().rposition(|entry| slot_of(entry.range) <= slot_of(range));
         let same = after.filter(|&index| slot_of(slots[index].range) == slot_of(range));

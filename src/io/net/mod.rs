@@ -1,10 +1,12 @@
 //! What every outgoing connection shares: credentials and TLS.
 
 mod authorization;
+mod client;
 mod tls;
 mod verifier;
 
 pub use authorization::authorization_header;
+pub use client::{HttpClient, presentable, read_up_to, root_cause};
 pub use tls::{crypto_provider, install_crypto_provider, tls_client_config};
 
 use crate::config::Secret;

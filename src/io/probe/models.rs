@@ -2,9 +2,10 @@
 
 use serde_json::Value;
 
-use super::reply::{read_up_to, refusal};
+use super::reply::refusal;
 use super::transport::Transport;
 use crate::core::probe::{ProbeFailure, ProbeReason};
+use crate::io::net::read_up_to;
 
 const MAX_LIST_BYTES: usize = 1 << 20;
 

@@ -17,6 +17,7 @@ use crate::core::probe::{
     filler_words, prompt,
 };
 use crate::core::time::duration_label;
+use crate::io::net;
 
 const BUILT_IN_MAX_TOKENS: u32 = 64;
 /// How much of a reply is kept to explain why it is not a stream.
@@ -71,7 +72,7 @@ impl Prober {
         let mut measurement = result
             .await
             .unwrap_or_else(|failure| StreamMeter::default().fail(began.elapsed(), failure));
-        measurement.error = measurement.error.map(|error| reply::presentable(&error, &secrets));
+        measurement.error = measurement.error.map(|error| net::presentable(&error, &secrets));
         if matches!(
             measurement.reason,
             Some(ProbeReason::UnknownModel | ProbeReason::PromptTooLong)

@@ -5,20 +5,9 @@ use reqwest::{Response, StatusCode};
 use serde_json::Value;
 
 use crate::core::probe::{ProbeFailure, ProbeReason, error_message};
+use crate::io::net::read_up_to;
 
 const MAX_ERROR_BODY_BYTES: usize = 64 << 10;
-const MAX_DETAIL_BYTES: usize = 400;
-
-/// The body, or as much of it as fits in `limit` or arrives before the connection breaks.
-pub async fn read_up_to(response: &mut Response, limit: usize) -> Vec<u8> {
-    let mut body = Vec::new();
-    while body.len() < limit
-        && let Ok(Some(bytes)) = response.chunk().await
-    {
-        body.extend_from_slice(&bytes);
-    }
-    body
-}
 
 /// Why a reply that is not a success is a failure.
 pub async fn refusal(mut response: Response) -> ProbeFailure {
@@ -60,28 +49,6 @@ pub fn not_a_stream(response: &Response, start: &[u8]) -> ProbeFailure {
     ProbeFailure::new(ProbeReason::NotStream, detail)
 }
 
-/// The innermost cause, which is the one that says what happened.
-pub fn root_cause(error: &reqwest::Error) -> String {
-    let mut cause: &dyn std::error::Error = error;
-    while let Some(source) = cause.source() {
-        cause = source;
-    }
-    cause.to_string()
-}
-
-/// One line of bounded length, without control characters and without any of `secrets`.
-pub fn presentable(detail: &str, secrets: &[String]) -> String {
-    let secrets = secrets.iter().filter(|secret| !secret.is_empty());
-    let hidden = secrets.fold(detail.to_owned(), |text, secret| text.replace(secret, "<secret>"));
-    let words = hidden.split(|letter: char| letter.is_whitespace() || letter.is_control());
-    let mut line = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ");
-    if line.len() > MAX_DETAIL_BYTES {
-        line.truncate(line.floor_char_boundary(MAX_DETAIL_BYTES));
-        line.push('…');
-    }
-    line
-}
-
 fn header(response: &Response, name: HeaderName) -> &str {
     response.headers().get(name).and_then(|value| value.to_str().ok()).unwrap_or_default()
 }
@@ -115,14 +82,6 @@ fn classify(status: StatusCode, message: &str) -> (ProbeReason, &'static str) {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn a_detail_is_one_short_line_without_secrets() {
-        let secrets = ["sk-123".to_owned(), String::new()];
-        assert_eq!(presentable("bad\r\n\x1b[2J key sk-123", &secrets), "bad [2J key <secret>");
-        let cut = presentable(&format!("{}sk-123", "é".repeat(198)), &secrets);
-        assert!(cut.ends_with("é<sec…"), "{cut}");
-    }
 
     #[test]
     fn a_validation_error_does_not_quote_the_prompt() {

@@ -108,6 +108,10 @@ impl Recording {
         self.times().min().unwrap_or_default()
     }
 
+    pub fn length(&self) -> Duration {
+        self.times().max().unwrap_or_default().since(self.start())
+    }
+
     pub fn file_count(&self) -> usize {
         self.tracks.iter().map(|track| track.files.len()).sum()
     }

@@ -3,7 +3,6 @@
 //! hyper's connection holds some 50 kB of buffers, so it is made only when the reply begins, and
 //! lasts only until it ends. A target that is slow to answer then costs no more than an idle one.
 
-use std::error::Error;
 use std::future::poll_fn;
 use std::io;
 use std::pin::{Pin, pin};
@@ -19,6 +18,7 @@ use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, ReadBuf};
 
 use super::connect::{Stream, tls_failure};
 use crate::core::failure::{Failure, Reason};
+use crate::io::net::root_cause;
 
 /// The size of one read, and the most that a reply's headers may take.
 const READ_BYTES: usize = 32 << 10;
@@ -161,8 +161,4 @@ fn bad_head(error: hyper::Error) -> Failure {
     }
     let detail = format!("the connection broke within the reply's headers: {}", root_cause(&error));
     Failure::new(Reason::Truncated, detail)
-}
-
-fn root_cause<'e>(error: &'e (dyn Error + 'static)) -> &'e (dyn Error + 'static) {
-    error.source().map_or(error, root_cause)
 }

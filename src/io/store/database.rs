@@ -9,7 +9,7 @@ use rusqlite::{Connection, OpenFlags};
 use super::clock::ClockReading;
 use super::error::Fault;
 use super::folder::Folder;
-use super::queries;
+use super::queries::{self, Past, ReadError};
 use super::tables::{ALL_TABLES, FORMAT, HeadRow};
 use crate::core::history::{Answer, Save, Stored};
 use crate::core::time::{MINUTE, Time};
@@ -135,6 +135,10 @@ impl Database {
         let clock = ClockReading { time: now, wall: now, boot: None };
         self.write(self.next_head(&clock, &save), &save)?;
         Ok(answers)
+    }
+
+    pub fn past(&self) -> Result<Past<'_>, ReadError> {
+        Past::new(&self.connection, self.head())
     }
 
     pub fn stored(&self) -> Result<Stored, Fault> {

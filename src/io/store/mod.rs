@@ -9,8 +9,10 @@ mod error;
 mod folder;
 mod format1;
 mod found;
+mod memory;
 mod queries;
 mod shared;
+mod stopped;
 mod tables;
 #[cfg(test)]
 mod tests;
@@ -27,8 +29,10 @@ pub use self::database::Database;
 pub use self::error::{Fault, OpenError};
 use self::folder::Folder;
 use self::found::{Found, look_in};
+pub use self::queries::{Past, ReadError};
 pub use self::shared::Status;
 use self::shared::{Batch, Shared};
+pub use self::stopped::open_stopped;
 pub use self::tables::{ALL_TABLES, FORMAT, Schema};
 use self::writer::{Base, Writer};
 use crate::core::history::{Answer, Save, Stored};
@@ -125,6 +129,16 @@ impl Store {
         Ok(Opened { store: Self { shared }, now, stored })
     }
 
+    /// Goes on with a history that is kept only as long as this value.
+    pub fn in_memory(database: Database) -> std::io::Result<Self> {
+        let shared = Arc::new(Shared::default());
+        let own = Arc::clone(&shared);
+        std::thread::Builder::new()
+            .name("store".to_owned())
+            .spawn(move || memory::keep(database, &own))?;
+        Ok(Self { shared })
+    }
+
     /// Queues a save, taken at the core's time `now`. Never waits for the disk.
     pub fn save(&self, now: Time, take: impl FnOnce(Wanted) -> Save) {
         let is_lost = self.shared.state().is_lost;
@@ -136,6 +150,11 @@ impl Store {
             }
             state.push(Batch { clock, save });
         });
+    }
+
+    /// Reads the history on the store's thread, after the saves that are queued.
+    pub fn read(&self, reader: impl FnOnce(Result<Past<'_>, ReadError>) + Send + 'static) {
+        self.shared.update(|state| state.readers.push(Box::new(reader)));
     }
 
     /// The answers that have come since the last call.

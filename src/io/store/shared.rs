@@ -4,6 +4,7 @@ use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use super::clock::ClockReading;
+use super::queries::{Past, ReadError};
 use crate::core::history::{Answer, Save};
 use crate::core::time::Time;
 
@@ -30,6 +31,8 @@ impl Batch {
     }
 }
 
+pub(super) type Reader = Box<dyn FnOnce(Result<Past<'_>, ReadError>) + Send>;
+
 /// It is never locked during I/O.
 #[derive(Default)]
 pub(super) struct Shared {
@@ -42,6 +45,8 @@ pub(super) struct State {
     /// Oldest first. Only questions keep two batches apart.
     pub queue: Vec<Batch>,
     pub answers: Vec<Answer>,
+    /// Each waits for the batches before it to be written.
+    pub readers: Vec<Reader>,
     /// The history is gone, so additions are of no use until the core has carried over what it holds.
     pub is_lost: bool,
     pub failing: bool,
@@ -60,6 +65,10 @@ impl State {
             }
             None => self.queue.push(batch),
         }
+    }
+
+    pub fn has_work(&self) -> bool {
+        self.stopping || !self.queue.is_empty() || !self.readers.is_empty()
     }
 
     pub fn status(&self) -> Status {

@@ -11,7 +11,8 @@ use super::error::Fault;
 use super::folder::{Fingerprint, Folder};
 use super::format1;
 use super::found::{Found, check_structure, look_in};
-use super::shared::{Batch, Shared};
+use super::queries::ReadError;
+use super::shared::{Batch, Reader, Shared, State};
 use super::tables::HeadRow;
 use crate::core::history::Answer;
 use crate::io::clock::wall_clock;
@@ -62,9 +63,11 @@ impl Writer {
         let shared = Arc::clone(&self.shared);
         loop {
             let pause = self.failure.as_ref().map_or(Duration::MAX, |(_, pause)| *pause);
-            let stopping =
-                shared.wait(pause, |state| state.stopping || !state.queue.is_empty()).stopping;
+            let mut state = shared.wait(pause, State::has_work);
+            let (stopping, readers) = (state.stopping, std::mem::take(&mut state.readers));
+            drop(state);
             self.work();
+            readers.into_iter().filter(|_| !stopping).for_each(|reader| self.serve(reader));
             if stopping {
                 break;
             }
@@ -97,6 +100,19 @@ impl Writer {
         }
         let mut state = self.shared.state();
         (state.failing, state.writing_since) = (self.failure.is_some(), None);
+    }
+
+    /// While writes fail, it reads what was last written.
+    fn serve(&mut self, reader: Reader) {
+        let unreadable = |cause: &dyn ToString| Err(ReadError::Unreadable(cause.to_string()));
+        match self.database.as_ref() {
+            Some((database, _)) => reader(database.past()),
+            None => match self.find_base() {
+                Ok(Some(database)) => reader(database.past()),
+                Ok(None) => reader(unreadable(&"it has not been written yet")),
+                Err(fault) => reader(unreadable(&fault)),
+            },
+        }
     }
 
     fn try_to_work(&mut self) -> Result<(), Fault> {

@@ -5,6 +5,7 @@
 mod accept;
 mod connection;
 mod gate;
+mod history;
 mod listen;
 mod pages;
 mod refusals;
@@ -19,12 +20,14 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use tokio::sync::oneshot;
 
 use self::accept::Clients;
+pub use self::history::{Reading, Rendering};
 pub use self::listen::StartError;
 pub use self::refusals::Refusals;
 use self::security::Security;
 use crate::config::ConfigError;
 use crate::core::labels::Labels;
 use crate::core::report::{Gate, Report};
+use crate::io::store::ReadError;
 
 /// What the routes ask of the daemon. `None` means that the core has stopped.
 pub trait Exporter: Send + Sync + 'static {
@@ -32,6 +35,11 @@ pub trait Exporter: Send + Sync + 'static {
     fn report(&self) -> impl Future<Output = Option<Arc<Report>>> + Send;
     /// `selector` holds `model_name` and any other pool labels.
     fn gate(&self, selector: Labels) -> impl Future<Output = Option<Gate>> + Send;
+    /// Runs this on the history as it is now.
+    fn read_past(
+        &self,
+        reading: Reading,
+    ) -> impl Future<Output = Option<Result<Rendering, ReadError>>> + Send;
     /// Reads the configuration again. The error is shown to the client.
     fn reload(&self) -> impl Future<Output = Result<(), String>> + Send;
     /// False when only a restart can help.

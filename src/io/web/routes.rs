@@ -12,15 +12,20 @@ use http::{HeaderMap, HeaderValue, StatusCode, Uri, header};
 use tokio::sync::Mutex;
 use tokio::time::timeout;
 
+use super::history::{self, Request};
 use super::pages::{Page, Shelf};
 use super::refusals::Refusals;
 use super::{Exporter, gate};
+use crate::config::ConfigError;
 use crate::core::report::Report;
 use crate::io::process_metrics;
+use crate::io::store::ReadError;
 use crate::render::page::PageQuery;
 use crate::render::{self, metrics};
 
 const CORE_TIMEOUT: Duration = Duration::from_secs(10);
+/// A connection is given 30 seconds for its answer.
+const HISTORY_TIMEOUT: Duration = Duration::from_secs(25);
 
 struct Routes<E> {
     exporter: E,
@@ -31,6 +36,8 @@ struct Routes<E> {
     metrics: Latest,
     json: Latest,
     html: Latest,
+    /// Held while the history is read, so that a crowd of readers cannot keep the store from writing.
+    past: Arc<Mutex<()>>,
 }
 
 type Latest = Arc<Mutex<Option<Rendered>>>;
@@ -47,18 +54,21 @@ pub(super) fn router<E: Exporter>(
     enable_lifecycle: bool,
     refusals: Arc<Refusals>,
 ) -> Router {
-    let (shelf, metrics, json, html) = Default::default();
+    let (shelf, metrics, json, html, past) = Default::default();
     Router::new()
         .route("/", get(status_page))
         .route("/metrics", get(metrics_page))
         .route("/api/v1/report", get(report))
         .route("/api/v1/gate", get(ask_gate))
+        .route("/report", get(report_page))
+        .route("/api/v1/history", get(past_report))
+        .route("/api/v1/suggestions", get(suggestions))
         .route("/-/healthy", get(healthy))
         .route("/-/ready", get(ready))
         .route("/-/reload", post(reload).put(reload))
         .fallback((
             StatusCode::NOT_FOUND,
-            "Not found. Try /, /metrics, /api/v1/report or /api/v1/gate.\n",
+            "Not found. Try /, /report, /metrics, /api/v1/report, /api/v1/history or /api/v1/gate.\n",
         ))
         .with_state(Arc::new(Routes {
             exporter,
@@ -68,6 +78,7 @@ pub(super) fn router<E: Exporter>(
             metrics,
             json,
             html,
+            past,
         }))
 }
 
@@ -112,6 +123,38 @@ async fn ask_gate<E: Exporter>(State(routes): Shared<E>, RawQuery(query): RawQue
         }
         Err(reason) => gate::bad_request(&reason),
     }
+}
+
+async fn report_page<E: Exporter>(
+    State(routes): Shared<E>,
+    uri: Uri,
+    headers: HeaderMap,
+) -> Response {
+    let answer =
+        routes.look_back(Request::report(uri.query().unwrap_or_default(), true), &headers).await;
+    answer.unwrap_or_else(|reason| {
+        (StatusCode::BAD_REQUEST, format!("No report: {reason}.\n")).into_response()
+    })
+}
+
+async fn past_report<E: Exporter>(
+    State(routes): Shared<E>,
+    uri: Uri,
+    headers: HeaderMap,
+) -> Response {
+    let answer =
+        routes.look_back(Request::report(uri.query().unwrap_or_default(), false), &headers).await;
+    answer.unwrap_or_else(|reason| gate::bad_request(&reason))
+}
+
+async fn suggestions<E: Exporter>(
+    State(routes): Shared<E>,
+    uri: Uri,
+    headers: HeaderMap,
+) -> Response {
+    let answer =
+        routes.look_back(Request::suggestions(uri.query().unwrap_or_default()), &headers).await;
+    answer.unwrap_or_else(|reason| gate::bad_request(&reason))
 }
 
 async fn healthy<E: Exporter>(State(routes): Shared<E>) -> Response {
@@ -173,6 +216,35 @@ impl<E: Exporter> Routes<E> {
             Ok(page)
         });
         work.await?
+    }
+
+    /// The error says what is wrong with the request.
+    async fn look_back(
+        self: Arc<Self>,
+        request: Result<Request, ConfigError>,
+        headers: &HeaderMap,
+    ) -> Result<Response, String> {
+        let Request { format, reading } = request.map_err(|error| error.0)?;
+        let work = async {
+            let (turn, routes) = (Arc::clone(&self.past).lock_owned().await, Arc::clone(&self));
+            // The turn goes along, since the work goes on when its client has left.
+            let answer = tokio::spawn(async move {
+                let rendering = routes.exporter.read_past(reading).await?;
+                let page =
+                    move || (rendering.map(|it| Ok(routes.shelf.add(history::page(it)?))), turn);
+                Some(tokio::task::spawn_blocking(page).await.ok()?.0)
+            });
+            answer.await.ok().flatten()
+        };
+        let page = match timeout(HISTORY_TIMEOUT, work).await.ok().flatten() {
+            Some(Ok(page)) => page,
+            Some(Err(ReadError::Refused(reason))) => return Err(reason),
+            Some(Err(error)) => Err(io::Error::other(error)),
+            None => Err(io::Error::other(
+                "reading the history takes too long; choose a pool or a shorter time",
+            )),
+        };
+        Ok(self.send(page, format.content_type(), headers))
     }
 
     fn send(

@@ -22,7 +22,7 @@ const POOLS_PER_PAGE: usize = 10;
 const TARGETS_PER_PAGE: usize = 50;
 const POOLS_IN_SUMMARY: usize = 6;
 
-const STYLE: &str = include_str!("page.css");
+const STYLE: &str = concat!(include_str!("../theme.css"), include_str!("page.css"));
 const SCRIPT: &str = include_str!("page.js");
 
 /// Lets the browser run the page's own script and no other, and load nothing from elsewhere.

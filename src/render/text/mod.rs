@@ -11,6 +11,8 @@ use super::view::{
 use crate::core::report::{PoolReport, PoolState, Report, TrendPoint};
 use crate::core::time::latency_text;
 
+pub const BARS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
+
 pub fn report(report: &Report) -> String {
     let overview = Overview::new(report);
     let mut paragraphs = vec![summary(&overview)];
@@ -111,7 +113,6 @@ fn trends(trend: &[TrendPoint]) -> Vec<String> {
 }
 
 fn sparkline(name: &str, values: impl Iterator<Item = Option<f64>> + Clone) -> [String; 3] {
-    const BARS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
     let Some(peak) = values.clone().flatten().reduce(f64::max) else {
         return [name.to_owned(), UNKNOWN.to_owned(), String::new()];
     };
@@ -131,6 +132,7 @@ fn slos(slos: &[SloView]) -> Vec<String> {
         let figures: Vec<&Estimate> = [&slo.budget].into_iter().chain(&slo.burns).collect();
         estimates(&mut table, &[&slo.name, slo.verdict], &figures);
         table.remark(format!("{}; {}", slo.promise, slo.evidence));
+        slo.description.iter().chain(&slo.runbook_url).for_each(|text| table.remark(text));
     }
     titled("SLOs".to_owned(), &table)
 }

@@ -6,7 +6,7 @@ mod figures;
 mod findings;
 mod notices;
 pub mod probe;
-mod slo;
+pub mod slo;
 pub mod target;
 pub mod words;
 

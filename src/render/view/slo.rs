@@ -1,6 +1,8 @@
 //! An SLO in words.
 
-use super::words::{Estimate, as_configured, percent, span, threshold, times, visible, whole};
+use super::words::{
+    Estimate, as_configured, percent, sentence, span, threshold, times, visible, whole,
+};
 use super::{Finding, Tone};
 use crate::core::report::{Bounded, BurnWindow, SloReport};
 use crate::core::settings::{Alerts, Indicator};
@@ -10,6 +12,8 @@ pub struct SloView {
     pub name: String,
     /// `99% of first tokens within 2.5 s, over 30d`.
     pub promise: String,
+    pub description: Option<String>,
+    pub runbook_url: Option<String>,
     pub verdict: &'static str,
     pub tone: Tone,
     pub budget: Estimate,
@@ -26,9 +30,13 @@ impl SloView {
 
     pub fn new(slo: &SloReport) -> Self {
         let (tone, verdict) = verdict(slo);
+        let promise = promise(slo.indicator, slo.threshold_seconds, slo.objective_ratio);
+        let period = std::time::Duration::try_from_secs_f64(slo.period_seconds).unwrap_or_default();
         Self {
             name: visible(&slo.name),
-            promise: promise(slo),
+            promise: format!("{promise}, over {}", duration_label(period)),
+            description: slo.description.as_deref().map(sentence),
+            runbook_url: slo.runbook_url.clone(),
             verdict,
             tone,
             budget: Estimate::of(slo.error_budget_remaining_ratio, percent),
@@ -53,6 +61,7 @@ fn verdict(slo: &SloReport) -> (Tone, &'static str) {
         _ if slo.alert_active.page => (Tone::Critical, "page"),
         _ if slo.alert_active.ticket => (Tone::Warning, "ticket"),
         _ if slo.alert_active.undecided => (Tone::Warning, "undecided"),
+        _ if slo.excluded => (Tone::Quiet, "excluded"),
         _ if slo.source_missing => (Tone::Unknown, "no source"),
         _ if is_overspent(slo) => (Tone::Warning, "overspent"),
         Some(left) if left.lower < 0.0 => (Tone::Unknown, "uncertain"),
@@ -61,8 +70,9 @@ fn verdict(slo: &SloReport) -> (Tone, &'static str) {
     }
 }
 
-fn promise(slo: &SloReport) -> String {
-    let events = match slo.indicator {
+/// `99% of first tokens within 2.5 s`.
+pub fn promise(indicator: Indicator, limit: Option<f64>, objective: f64) -> String {
+    let events = match indicator {
         Indicator::Ttft => "of first tokens",
         Indicator::Tpot => "of requests' time per token",
         Indicator::Itl => "of output gaps",
@@ -76,14 +86,8 @@ fn promise(slo: &SloReport) -> String {
         Indicator::ProbeFirstOutput => "of probes' first outputs",
         Indicator::ProbeChunkGap => "of probes' longest gaps",
     };
-    let limit = slo.threshold_seconds.map(|limit| format!(" within {}", threshold(limit)));
-    let period = std::time::Duration::try_from_secs_f64(slo.period_seconds).unwrap_or_default();
-    format!(
-        "{}% {events}{}, over {}",
-        as_configured(slo.objective_ratio * 100.0),
-        limit.unwrap_or_default(),
-        duration_label(period)
-    )
+    let limit = limit.map(|limit| format!(" within {}", threshold(limit)));
+    format!("{}% {events}{}", as_configured(objective * 100.0), limit.unwrap_or_default())
 }
 
 fn evidence(slo: &SloReport, period: &BurnWindow) -> String {
@@ -107,6 +111,7 @@ pub fn finding(slo: &SloReport, pool: &str) -> Option<Finding> {
         format!("Burn is {now} over 5m and {hour} over 1h.")
     };
     let is_missed_now = slo.alerts != Alerts::None
+        && !slo.excluded
         && burn(slo, "5m").is_some_and(|burn| burn.lower > 1.0)
         && slo.windows.last().is_some_and(|all| all.bad_events >= f64::from(slo.min_bad_events));
     let (tone, title, claim, detail) = if slo.alert_active.page {

@@ -30,6 +30,7 @@ pub fn visible(text: &str) -> String {
 }
 
 /// A best estimate, and its bounds where they differ from it.
+#[derive(Clone)]
 pub struct Estimate {
     pub value: String,
     pub bounds: Option<String>,
@@ -100,6 +101,22 @@ pub fn percent(ratio: f64) -> String {
         share if share == 0.0 || share.abs() >= 99.95 => format!("{}%", whole(share)),
         share => format!("{share:.1}%"),
     }
+}
+
+/// A share of good events. It is rounded down, so that a miss never reads as the objective.
+pub fn attainment(ratio: f64) -> String {
+    let bad_percent = (1.0 - ratio) * 100.0;
+    if bad_percent < 1e-9 {
+        return "100%".to_owned();
+    }
+    let places = (1.0 - bad_percent.log10().floor()).clamp(2.0, 6.0);
+    let scale = 10_f64.powf(places);
+    format!("{:.*}%", places as usize, (ratio * 100.0 * scale + 1e-6).floor() / scale)
+}
+
+/// Thousands of percent mean nothing to anyone.
+pub fn budget_left(ratio: f64) -> String {
+    if ratio > -9.0 { percent(ratio) } else { format!("spent {}×", whole(1.0 - ratio)) }
 }
 
 pub fn times(factor: f64) -> String {
@@ -195,6 +212,15 @@ mod tests {
         assert_eq!(
             [0.45, 0.0125, 2.5, 10.0].map(threshold),
             ["450 ms", "12.5 ms", "2.5 s", "10 s"]
+        );
+    }
+
+    #[test]
+    fn an_attainment_is_never_rounded_up() {
+        let ratios = [1.0, 0.99, 0.989_999, 0.999_999_6, 0.999_46, 0.0];
+        assert_eq!(
+            ratios.map(attainment),
+            ["100%", "99.00%", "98.99%", "99.999960%", "99.946%", "0.00%"]
         );
     }
 

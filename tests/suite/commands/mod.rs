@@ -1,9 +1,10 @@
-//! `replay`, `record` and `check`, through the real binary. `INSTA_UPDATE=always` rewrites the
+//! The commands, through the real binary. `INSTA_UPDATE=always` rewrites the
 //! transcripts; the figures in them are also asserted, against sources outside the program.
 
 mod check;
 mod record;
 mod replay;
+mod report;
 
 use std::fs;
 use std::path::PathBuf;

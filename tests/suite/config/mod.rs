@@ -2,6 +2,7 @@
 
 mod forms;
 mod refused;
+mod slo_files;
 
 use std::path::Path;
 use std::time::Duration;
@@ -83,6 +84,7 @@ fn the_example_and_the_manual_name_every_key() {
         "discovery: {dns: {?}}",
         "discovery: {kubernetes: {?}}",
         "slos: {?}",
+        "exclusions: {?}",
         "history: {?}",
         "health: {?}",
         "congestion: {?}",

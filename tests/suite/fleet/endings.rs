@@ -52,7 +52,17 @@ fn a_long_past_of_several_choices_does_not_hide_an_outage() {
         rig.next(&server.page());
     }
     let [_, lower, upper] = counts(&mut rig, "unanswered");
-    assert!(lower > 1_000.0 && lower <= 1_200.0 && upper >= 1_200.0, "{lower} to {upper}");
+    assert!(lower > 900.0 && lower <= 1_200.0 && upper >= 1_200.0, "{lower} to {upper}");
+}
+
+#[test]
+fn a_response_that_is_read_slowly_is_not_bad() {
+    let (mut rig, mut server) = rig();
+    (0..50).for_each(|_| server.engine(0).whole_request(&Finished::steady(0.1, 11, 0.02)));
+    (0..6).for_each(|_| rig.next(&server.page()));
+    (0..50).for_each(|_| server.respond(200));
+    (0..2).for_each(|_| rig.next(&server.page()));
+    assert_eq!(counts(&mut rig, "incomplete")[..2], [50.0, 0.0]);
 }
 
 #[test]

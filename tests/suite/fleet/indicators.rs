@@ -59,9 +59,7 @@ impl Truth {
     ) -> Request {
         let fates = [Fate::FailsInTheStream, Fate::Disconnects, Fate::TimesOut, Fate::IsRefused];
         let fate = if rng.u8(..100) < mishaps { fates[rng.usize(..4)] } else { Fate::Finishes };
-        // A server never learns how many choices a request had that it did not finish.
-        let choices =
-            if has_choices && fate != Fate::Disconnects && rng.bool() { rng.u32(2..9) } else { 1 };
+        let choices = if has_choices && rng.bool() { rng.u32(2..9) } else { 1 };
         let times =
             Finished { queue: rng.f64(), ..Finished::steady(rng.f64() / 4.0, 3, rng.f64()) };
         if !matches!(fate, Fate::TimesOut | Fate::IsRefused) {

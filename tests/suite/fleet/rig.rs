@@ -3,13 +3,16 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use vllm_slo_exporter::config::Config;
+use vllm_slo_exporter::config::inquiry::Parameters;
 use vllm_slo_exporter::core::engine::{PageReader, Snapshot};
 use vllm_slo_exporter::core::failure::{Failure, Reason};
 use vllm_slo_exporter::core::fleet::{Fleet, Input};
 use vllm_slo_exporter::core::history::Extent;
 use vllm_slo_exporter::core::report::{
-    BurnWindow, Figures, PoolReport, Report, SloReport, TargetReport,
+    BurnWindow, Figures, HistoryReport, PoolReport, Report, SloReport, Suggestions, TargetReport,
 };
+use vllm_slo_exporter::core::review::Inquiry;
 use vllm_slo_exporter::core::settings::{Indicator, Settings, Slo};
 use vllm_slo_exporter::core::target::{Phase, Source, Target};
 use vllm_slo_exporter::core::time::Time;
@@ -44,6 +47,10 @@ pub fn slo(indicator: Indicator, threshold: f64) -> Slo {
 
 pub fn with_slos(slos: impl IntoIterator<Item = Slo>) -> Settings {
     Settings { slos: slos.into_iter().collect(), ..Settings::default() }
+}
+
+pub fn settings(config: &str) -> Settings {
+    Config::parse(config).unwrap().settings
 }
 
 pub fn server() -> Metrics {
@@ -201,6 +208,22 @@ impl Rig {
     /// First tokens in the period, with everything booked.
     pub fn requests(&mut self) -> f64 {
         self.settled().window("ttft", "30d").events
+    }
+
+    fn inquire(&mut self, query: &str) -> Inquiry {
+        self.settled();
+        self.save();
+        Parameters::of_query(query).inquiry(&[]).unwrap()
+    }
+
+    pub fn history(&mut self, query: &str) -> HistoryReport {
+        let inquiry = self.inquire(query);
+        self.store.past().unwrap().report(&inquiry, &self.settings).unwrap()
+    }
+
+    pub fn suggestions(&mut self, query: &str, objective: f64) -> Suggestions {
+        let inquiry = self.inquire(query);
+        self.store.past().unwrap().suggest(&inquiry, objective, &self.settings).unwrap()
     }
 
     pub fn pages(&self) -> bool {

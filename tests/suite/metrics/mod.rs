@@ -151,6 +151,9 @@ fn the_catalogue_follows_the_naming_rules() {
         // A user's label of the same name would collide. `build_info` carries none of theirs,
         // and a family that is newer than the list renames them.
         let reserved = family.labels.iter().all(|label| RESERVED.contains(label));
-        assert!(reserved || ["build_info", "target_condition"].contains(&name), "{name}");
+        assert!(
+            reserved || ["build_info", "target_condition", "description_info"].contains(&name),
+            "{name}"
+        );
     }
 }

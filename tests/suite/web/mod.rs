@@ -1,6 +1,7 @@
 //! The exporter's own HTTP server, with the real binary.
 
 mod clients;
+mod history;
 mod routes;
 mod security;
 

@@ -126,8 +126,16 @@ fn passwords_guard_every_route_and_follow_the_file() {
         let value = format!("Basic {}", BASE64_STANDARD.encode(login));
         exporter.request("GET", "/metrics", &[("Authorization", &value)]).status
     };
-    for path in ["/", "/metrics", "/api/v1/report", "/api/v1/gate?model=m", "/-/ready", "/nothing"]
-    {
+    for path in [
+        "/",
+        "/report",
+        "/api/v1/history",
+        "/metrics",
+        "/api/v1/report",
+        "/api/v1/gate?model=m",
+        "/-/ready",
+        "/nothing",
+    ] {
         let response = exporter.get(path);
         assert_eq!(
             (response.status, response.header("x-frame-options")),
@@ -146,6 +154,43 @@ fn passwords_guard_every_route_and_follow_the_file() {
     exporter.wait_for_log("the changed web config is in force");
     assert_eq!(["alice:secret", "bob:secret"].map(status), [401, 200]);
     assert!(!exporter.log().contains("secret"));
+}
+
+#[test]
+fn a_report_is_fetched_with_the_exporters_tls_and_password() {
+    let authority = Authority::new("ours");
+    let clients = "  client_auth_type: RequireAndVerifyClientCert\n  client_ca_file: ca.crt\n";
+    let launch =
+        launch(&format!("{TLS}{clients}basic_auth_users: {{alice: '{HASH}'}}"), &authority);
+    let exporter = launch.file("password", "secret\r\n").start();
+    let report = |flags: &str| {
+        let url = exporter.address.replace("127.0.0.1", "https://localhost");
+        let mut command = std::process::Command::new(crate::support::exporter::BINARY);
+        let output = command
+            .args(["report", "--url", &url])
+            .args(flags.split_terminator(' '))
+            .current_dir(exporter.launch.path(""))
+            .output()
+            .unwrap();
+        (
+            output.status.code().unwrap(),
+            String::from_utf8([output.stdout, output.stderr].concat()).unwrap(),
+        )
+    };
+    let tls = "--ca-file etc/ca.crt --cert-file etc/tls.crt --key-file etc/tls.key";
+    for (flags, code, text) in [
+        (tls, 1, "give a valid --username and --password-file"),
+        (&format!("{tls} --username bob --password-file password"), 1, "HTTP 401"),
+        (&format!("{tls} --username alice --password-file none"), 2, "none"),
+        (&format!("{tls} --username alice --password-file password"), 0, "SLO report for"),
+    ] {
+        let (found, output) = report(flags);
+        assert!(
+            found == code && output.contains(text) && !output.contains("secret"),
+            "{flags}: {output}"
+        );
+    }
+    assert_ne!(report("--username alice --password-file password").0, 0);
 }
 
 #[test]

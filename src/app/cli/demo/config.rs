@@ -9,7 +9,7 @@ use crate::sim::HttpServer;
 /// Only `itl`'s threshold is one of vLLM's bucket bounds.
 const SLOS: &str = "\
 slos:
-  - {name: ttft, indicator: ttft, threshold: 600ms, objective: 99%}
+  - {name: ttft, indicator: ttft, threshold: 600ms, objective: 99%, description: Answers begin at once}
   - {name: tpot, indicator: tpot, threshold: 60ms, objective: 99%}
   - {name: itl, indicator: itl, threshold: 300ms, objective: 99.5%, alerts: ticket}
   - {name: probe-success, indicator: probe_success, objective: 99%}

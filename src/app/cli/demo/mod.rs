@@ -15,6 +15,7 @@ use crate::app::daemon::Service;
 use crate::app::{DEFAULT_LISTEN_ADDRESS, Error, Flags, block_on};
 use crate::core::time::SECOND;
 use crate::io::clock::wall_clock;
+use crate::io::store::{Database, Store};
 use crate::io::web::{Server, StartError};
 use crate::sim::HttpServer;
 
@@ -55,7 +56,7 @@ pub fn run(flags: &Flags) -> Result<(), Error> {
         load_config: Arc::new(move || Ok(unchanging.clone())),
         fleet,
         now: wall_clock().max(history_ends),
-        store: None,
+        store: Store::in_memory(Database::in_memory().map_err(Error::failed)?)?,
         server,
         enable_lifecycle: flags.enable_lifecycle,
         simulated_history: true,
@@ -103,8 +104,9 @@ The exporter is watching simulated vLLM servers. The {hours} hours of history th
 with are simulated too, and nothing is stored. Ctrl-C stops it.
 
   Status page  {url}/
+  SLO report   {url}/report?last=3h
   Metrics      {url}/metrics
-  Report       {url}/api/v1/report
+  JSON         {url}/api/v1/report
   Gate         {url}/api/v1/gate?model=summarize
 
 {stories}

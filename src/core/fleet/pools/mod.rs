@@ -4,12 +4,14 @@ mod alerts;
 mod membership;
 mod probes;
 mod saving;
+mod schedule;
 mod targets;
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 pub(super) use self::membership::{PoolId, PoolMembership};
+use self::schedule::Schedule;
 use crate::core::history::{Additions, Incident};
 use crate::core::labels::{Labels, MODEL_NAME};
 use crate::core::notice::Notice;
@@ -25,6 +27,7 @@ pub const MAX_POOLS: usize = 2_000;
 pub(super) struct Pools {
     settings: Settings,
     slos: Vec<Arc<Slo>>,
+    schedule: Schedule,
     by_id: BTreeMap<PoolId, Pool>,
     ids: HashMap<Labels, PoolId>,
     last_id: PoolId,
@@ -41,6 +44,13 @@ pub(super) struct Pools {
 }
 
 impl Pools {
+    pub fn follow_clock(&mut self, now: Time, wall: Time) {
+        if self.schedule.is_outdated(now, now.offset_to(wall)) {
+            self.schedule = Schedule::new(&self.settings, now, now.offset_to(wall));
+            self.by_id.values_mut().for_each(|pool| pool.exclude(&self.schedule.times, now));
+        }
+    }
+
     pub fn settings(&self) -> &Settings {
         &self.settings
     }
@@ -72,6 +82,7 @@ impl Pools {
         self.fleet_is_known &= settings.expect == self.settings.expect;
         self.slos = settings.all_slos().into_iter().map(Arc::new).collect();
         self.settings = settings;
+        self.schedule = Schedule::new(&self.settings, now, self.schedule.offset);
         for id in self.by_id.keys().copied().collect::<Vec<PoolId>>() {
             self.configure_pool(id);
         }
@@ -93,6 +104,7 @@ impl Pools {
             );
             self.notices.push(Notice::warn(message));
         }
+        pool.exclude(&self.schedule.times, self.schedule.made);
     }
 
     /// The pool of a server with this model and these labels, unless there is no room for it.

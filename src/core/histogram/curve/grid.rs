@@ -21,6 +21,10 @@ static ALL: LazyLock<Vec<u64>> = LazyLock::new(|| {
     ROUND.array_windows().flat_map(parts).collect()
 });
 
+pub fn round_thresholds() -> &'static [u64] {
+    &ROUND
+}
+
 pub fn is_round(nanos: u64) -> bool {
     ROUND.binary_search(&nanos).is_ok()
 }

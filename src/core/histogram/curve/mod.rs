@@ -4,6 +4,7 @@
 mod grid;
 mod tail;
 
+pub use self::grid::round_thresholds;
 use self::tail::Tail;
 use super::bin::Bin;
 use crate::core::bounded::Bounded;

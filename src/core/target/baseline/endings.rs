@@ -5,6 +5,7 @@
 //! requests with several choices bring more credit than responses, which can hide a bad event but
 //! never make one up.
 
+use std::f64::consts::E;
 use std::ops::AddAssign;
 
 use crate::core::bounded::Bounded;
@@ -13,7 +14,7 @@ use crate::core::settings::Indicator;
 use crate::core::stored;
 use crate::core::window::When;
 
-/// A finish whose response has yet to be counted is remembered for about this long.
+/// A finish whose response has yet to be counted is remembered for at least this long.
 const MEMORY_SECONDS: f64 = 30.0;
 /// At first sight, no more finishes than this are taken to be waiting for their responses.
 const MOST_UNSENT: u64 = 64;
@@ -53,6 +54,8 @@ pub(super) struct Endings {
     /// Bad events that the upper bound holds because they may have used the credit of requests in flight.
     doubted: u64,
     in_flight: u64,
+    /// Then a request that was cancelled may have had several too, which no count tells.
+    has_seen_choices: bool,
     /// The last page's time, responses and finishes. It may be torn, so the next one can pay its debts.
     waiting: Option<(When, u64, u64)>,
 }
@@ -84,11 +87,12 @@ impl Endings {
             let left = |gain: i64| (gain - signed(responses)).max(0);
             [all.min(left(all).saturating_add(2 + all / 10)), left(strict)]
         };
+        self.has_seen_choices |= new.further_choices > 0;
         let verdicts = self.release(late(first_tokens), late(finishes));
 
         let faded = (-when.range.length().as_secs_f64() / MEMORY_SECONDS).exp();
         self.recent_finishes = self.recent_finishes * faded + new.finished as f64;
-        let unsent = (self.recent_finishes - 0.05).ceil() as i64;
+        let unsent = (self.recent_finishes * E - 0.05).ceil() as i64;
         let book = |balances: &mut Balances, gains: Balances, most: i64| {
             for (balance, gain) in balances.iter_mut().zip(gains) {
                 *balance = balance.saturating_add(gain - signed(responses)).min(most);
@@ -127,6 +131,7 @@ impl Endings {
         let incomplete = write_off(&mut self.finishes, finishes);
         let (lower, upper) = write_off(&mut self.first_tokens, first_tokens);
         // A request without a first token has no finish either.
+        let upper = if self.has_seen_choices { upper.max(incomplete.1) } else { upper };
         let doubt = borrowed
             .unsigned_abs()
             .saturating_sub(self.doubted)
@@ -166,6 +171,7 @@ impl Endings {
             recent_finishes: stored.recent_finishes.into(),
             doubted: stored.doubted,
             in_flight: stored.in_flight,
+            has_seen_choices: false,
             waiting: stored.waiting_when.as_ref().map(waiting),
         })
     }

@@ -10,7 +10,9 @@ use crate::core::engine::{Counter, Counts, Family};
 /// Tokens that weigh as much as one request here.
 const TOKENS_PER_REQUEST: u64 = 1_000;
 const SPEED_UP: f64 = 10.0;
-/// Requests a second that surprise nobody after a quiet time, and those that no server reaches.
+/// Requests a second that need no second look after a quiet time, that a new process may have kept up
+/// through an outage, and that no server reaches.
+const CALM: f64 = 20.0;
 const QUICK: f64 = 100.0;
 const IMPOSSIBLE: f64 = 100_000.0;
 /// Requests that a process may serve in its first moments.
@@ -45,7 +47,7 @@ impl Stride {
 
     /// Whether it wants the next page's word.
     pub fn is_a_leap(self) -> bool {
-        self.requests as f64 > self.seconds() * (QUICK + SPEED_UP * self.pace)
+        self.requests as f64 > self.seconds() * (CALM + SPEED_UP * self.pace)
     }
 
     pub fn is_impossible(self) -> bool {
@@ -56,7 +58,8 @@ impl Stride {
     /// outage, it has had only moments.
     pub fn can_be_a_whole_life(self, after_outage: bool) -> bool {
         let usual = self.seconds() * SPEED_UP * self.pace;
-        if after_outage { !self.is_a_leap() } else { self.requests as f64 <= FIRST_FEW + usual }
+        self.requests as f64
+            <= usual + if after_outage { self.seconds() * QUICK } else { FIRST_FEW }
     }
 
     /// The pace after it. One that has been high is remembered for some pages.

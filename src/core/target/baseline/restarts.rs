@@ -17,7 +17,7 @@ const HELD_PAGES: u32 = 3;
 /// Two returns to an earlier process within this many pages mean a load balancer.
 pub(super) const FLIP_MEMORY: u32 = 20;
 /// A start time that is worked out from the machine's uptime can move by so many seconds.
-const START_WOBBLE: f64 = 2.5;
+const START_WOBBLE: f64 = 10.0;
 /// No server answers sooner than this after it has started.
 const STARTING_TAKES: Duration = Duration::from_secs(10);
 const REMEMBERED_STARTS: usize = 32;
@@ -127,6 +127,8 @@ impl ProcessBaseline {
         (before - now).abs() <= START_WOBBLE
             && scrape.our_time(now) + STARTING_TAKES < self.current.last_page
             && !self.current.compare(page).fell
+            && !self.current.stride(page, scrape.now).is_a_leap()
+            && !self.earlier_starts.iter().any(|&start| same_start(start, now))
     }
 
     fn follows_outage(&self, scrape: &ScrapeContext) -> bool {

@@ -208,9 +208,11 @@ impl Run {
                 now.server_errors = now.server_errors.max(before.server_errors);
             }
             self.responses = Some(now);
-            if is_past {
+            // While an engine's counts are held, its responses would seem to have none.
+            if is_past || self.series.iter().any(|series| series.dip.is_some()) && now != before {
                 self.endings = None;
-            } else {
+            }
+            if !is_past {
                 self.book_responses(when, [before, now], sequences, deltas);
             }
         }

@@ -1,35 +1,18 @@
 //! Reads what a start needs, and the ledgers that memory is to hold.
 
 use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
 use std::time::Duration;
 
-use rusqlite::{Connection, Params, Result};
-use tracing::warn;
+use rusqlite::{Connection, Result};
 
-use crate::core::history::{PoolCheckpoint, Stored, TALLY_RESOLUTIONS};
+use super::slots::{TallyReader, read};
+use crate::core::history::{PoolCheckpoint, Stored};
 use crate::core::labels::Labels;
 use crate::core::slo::{Definition, Ledger};
-use crate::core::time::Time;
+use crate::core::time::{DAY, Time};
 use crate::core::window::{Additive, TimeRange};
 use crate::io::store::tables::*;
-
-/// Visits the rows that a clause selects, and gives whether all were readable.
-pub(super) fn read<R: Row>(
-    connection: &Connection,
-    table: &Table<R>,
-    clause: &str,
-    params: impl Params,
-    visit: impl FnMut(R) -> Option<()>,
-) -> Result<bool> {
-    let unreadable = table.each(connection, clause, params, visit)?;
-    if unreadable > 0 {
-        let name = table.schema.name;
-        warn!(
-            "the store's table {name} is damaged; unreadable rows that are left out: {unreadable}"
-        );
-    }
-    Ok(unreadable == 0)
-}
 
 pub fn read_head(connection: &Connection) -> Result<Option<HeadRow>> {
     let mut head = None;
@@ -68,6 +51,7 @@ pub fn load(connection: &Connection, head: Option<&HeadRow>) -> Result<(Stored, 
             definition: &each.definition,
             period: each.period,
             is_complete: each.is_complete,
+            cuts: Arc::default(),
         }));
     }
     let now = head.map_or(saved, |head| Time::from_millis(head.time_ms));
@@ -124,6 +108,7 @@ pub(super) struct WantedLedger<'a> {
     pub period: Duration,
     /// Whether its tallies hold all that the curves do, and so cover their time too.
     pub is_complete: bool,
+    pub cuts: Arc<[Time]>,
 }
 
 /// One for each that is wanted. `now` is no earlier than the last write.
@@ -137,21 +122,18 @@ pub(super) fn read_ledgers(
     let places: HashMap<i64, usize> = ids.zip(0..).collect();
     let start = now - wanted.iter().map(|each| each.period).max().unwrap_or_default();
 
-    let (ids, mut from) = (id_list(places.keys()), None);
-    for (level, (table, resolution)) in TALLIES.iter().zip(TALLY_RESOLUTIONS).enumerate().rev() {
-        let finer = level.checked_sub(1).map(|finer| TALLY_RESOLUTIONS[finer].needed_for);
-        let until =
-            finer.map_or(i64::MAX, |age| (now - age).floor(resolution.slot).whole_seconds());
-        let from = from.replace(until).unwrap_or(start.floor(resolution.slot).whole_seconds());
-        let clause = "WHERE slot >= ? AND slot < ? AND +ledger IN (SELECT value FROM json_each(?))";
-        read(connection, table, clause, (from, until, &ids), |row| {
-            ledgers[*places.get(&row.ledger)?]
-                .tallies
-                .at_age(row.when(resolution.slot), now)
-                .add(&row.tally());
-            Some(())
-        })?;
-    }
+    ledgers
+        .iter_mut()
+        .zip(wanted)
+        .for_each(|(ledger, wanted)| ledger.tallies.set_cuts(&wanted.cuts));
+    let edges = places.iter().map(|(id, place)| (*id, &*wanted[*place].cuts)).collect();
+    let reader = TallyReader { connection, now, edges, for_burn_windows: true };
+    reader.read(TimeRange { from: start, to: now + DAY }, |id, when, tally| {
+        places
+            .get(&id)
+            .into_iter()
+            .for_each(|&place| ledgers[place].tallies.at_age(when, now).add(tally));
+    })?;
 
     let mut covered: HashMap<i64, Vec<usize>> =
         places.iter().map(|(id, at)| (*id, vec![*at])).collect();

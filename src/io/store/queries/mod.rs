@@ -3,9 +3,15 @@
 mod answer;
 mod expire;
 mod load;
+mod past;
+mod recount;
+mod report;
+mod slots;
+mod suggest;
 mod write;
 
 pub use answer::answer;
 pub use expire::expire;
 pub use load::{load, read_head};
+pub use past::{Past, ReadError};
 pub use write::write;

@@ -23,6 +23,16 @@ pub fn write(connection: &Connection, head: &HeadRow, save: &Save) -> Result<()>
     add_tallies(connection, &save.additions, now)?;
     add_curves_and_activity(connection, &save.additions)?;
     add_coverage(connection, &save.additions)?;
+    let is_kept = |text: &str| {
+        connection.prepare_cached("SELECT 1 FROM configuration WHERE text = ?")?.exists([text])
+    };
+    if let Some(text) = &save.configuration
+        && !is_kept(text)?
+    {
+        CONFIGURATION
+            .writer(connection)?
+            .put(&ConfigurationRow { id: 1, text: text.to_string() })?;
+    }
     HEAD.writer(connection)?.put(head)
 }
 

@@ -16,6 +16,7 @@ impl IncidentRow {
             pool: json(&incident.pool),
             slo: incident.slo.clone(),
             pace: incident.pace.to_string(),
+            onset_ms: incident.onset.millis(),
             to_ms: incident.to.map(Time::millis),
             indicator: incident.definition.indicator.to_string(),
             threshold_ns: incident.definition.threshold_nanos.map(u64::cast_signed),
@@ -35,6 +36,7 @@ impl IncidentRow {
             probe_slo: indicator.is_probe().then(|| self.slo.clone()),
         };
         Some(Incident {
+            onset: Time::from_millis(self.onset_ms),
             from: Time::from_millis(self.from_ms),
             to: self.to_ms.map(Time::from_millis),
             pool: from_str(&self.pool).ok()?,

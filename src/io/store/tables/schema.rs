@@ -38,9 +38,11 @@ pub const ACTIVITY: Table<ActivityRow> =
     Table::new("activity", "The totals behind the figures and the diagnosis, by the minute.");
 pub const SKETCHES: Table<SketchRow> =
     Table::new("sketches", "The distributions behind the quantiles. Filled only at a clean stop.");
+pub const CONFIGURATION: Table<ConfigurationRow> =
+    Table::new("configuration", "One row, with what `report` needs while the exporter is stopped.");
 pub const HEAD: Table<HeadRow> = Table::new("head", "One row, about the last write.");
 
-pub const ALL_TABLES: [Schema; 15] = [
+pub const ALL_TABLES: [Schema; 16] = [
     POOLS.schema,
     LEDGERS.schema,
     TALLIES[0].schema,
@@ -55,6 +57,7 @@ pub const ALL_TABLES: [Schema; 15] = [
     RESTARTS.schema,
     ACTIVITY.schema,
     SKETCHES.schema,
+    CONFIGURATION.schema,
     HEAD.schema,
 ];
 
@@ -156,7 +159,9 @@ row!(IncidentRow, key: 4, {
     slo: String,
     /// `fast` or `slow`: which pairs of burn windows fired.
     pace: String,
-    /// When it ended.
+    /// When the trouble began, as far as the events show it.
+    onset_ms: i64,
+    /// When the alert ended.
     to_ms: Option<i64>,
     /// As in `ledgers`.
     indicator: String,
@@ -253,6 +258,13 @@ row!(SketchRow, key: 1, {
     is_gap: bool,
     /// The message `Sketches`.
     sketches: Vec<u8>,
+});
+
+row!(ConfigurationRow, key: 1, {
+    /// Always 1.
+    id: i64,
+    /// A configuration file in JSON, with the SLOs, exclusions, pool labels and time zone alone.
+    text: String,
 });
 
 row!(HeadRow, key: 1, {

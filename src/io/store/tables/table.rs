@@ -122,8 +122,13 @@ impl Schema {
         let is_small = self.key > 1 && self.columns.iter().all(|column| column.kind != "BLOB");
         let layout = if is_small { " WITHOUT ROWID" } else { "" };
         let Self { name, about, .. } = self;
+        // A gap is kept in the slot of its end. This finds those that reach back into a stretch of time.
+        let has_gaps = self.columns.iter().any(|column| column.name == "gap_from");
+        let gaps =
+            format!("CREATE INDEX {name}_gaps ON {name} (slot, gap_from) WHERE gap_from != 0;");
+        let gaps = if has_gaps { &gaps } else { "" };
         format!(
-            "CREATE TABLE {name} ( -- {about}\n{columns}  checksum INTEGER,\n  PRIMARY KEY ({key})\n){layout};"
+            "CREATE TABLE {name} ( -- {about}\n{columns}  checksum INTEGER,\n  PRIMARY KEY ({key})\n){layout};{gaps}"
         )
     }
 

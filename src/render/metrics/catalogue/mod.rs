@@ -19,6 +19,7 @@ pub const SECTIONS: &[&dyn AnySection] = &[
     &slos::BUDGETS,
     &slos::WINDOWS,
     &slos::VERDICTS,
+    &slos::DESCRIPTIONS,
     &targets::SCRAPING,
     &targets::CONDITIONS,
     &targets::ENGINES,

@@ -27,6 +27,13 @@ pub const STATE: Section<PoolReport> = Section {
             "1 when the configuration expects the pool to have a server at all times.",
             |pool, out| out.put(pool.expected),
         ),
+        family(
+            Gauge,
+            "pool_in_maintenance",
+            &[],
+            "1 while an exclusion covers the pool's availability, or all its SLOs. The alerts about its servers are quiet then.",
+            |pool, out| out.put(pool.is_in_maintenance()),
+        ),
         family(Gauge, "targets", &["state"], "The pool's targets in each state.", |pool, out| {
             out.each(by_state(pool.targets))
         }),

@@ -89,6 +89,13 @@ pub const BUDGETS: Section<SloReport> = Section {
              needs.",
             |slo, out| out.put(slo.source_missing),
         ),
+        family(
+            Gauge,
+            "excluded",
+            &[],
+            "1 while an exclusion is in force, so that the SLO spends no budget and raises no alert.",
+            |slo, out| out.put(slo.excluded),
+        ),
     ],
 };
 
@@ -167,6 +174,32 @@ pub const VERDICTS: Section<SloReport> = Section {
             },
         ),
     ],
+};
+
+pub const DESCRIPTIONS: Section<SloReport> = Section {
+    title: "SLO descriptions",
+    labels: "The pool labels and `slo`.",
+    rows: |report| {
+        let described =
+            slos(report).filter(|(.., slo)| slo.description.is_some() || slo.runbook_url.is_some());
+        let rows = described.map(|(labels, _, slo)| {
+            (labels.making_room_for("description").making_room_for("runbook_url"), slo)
+        });
+        rows.collect()
+    },
+    families: &[family(
+        Gauge,
+        "description_info",
+        &["description", "runbook_url"],
+        "Always 1. Present for an SLO that has a description or a runbook.",
+        |slo, out| {
+            out.with(
+                &[&slo.description, &slo.runbook_url]
+                    .map(|text| text.as_deref().unwrap_or_default()),
+                true,
+            )
+        },
+    )],
 };
 
 fn slos(report: &Report) -> impl Iterator<Item = (LabelText, &PoolReport, &SloReport)> {

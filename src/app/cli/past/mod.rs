@@ -1,0 +1,132 @@
+//! What `report` and `suggest` share: which stretch of the past is meant, and where its history is.
+
+mod exporter;
+
+use std::path::PathBuf;
+
+use serde::de::DeserializeOwned;
+
+use self::exporter::Connection;
+use super::playback::Played;
+use crate::app::{Error, Flags};
+use crate::config::Config;
+use crate::config::inquiry::Parameters;
+use crate::core::review::Inquiry;
+use crate::core::settings::Settings;
+use crate::io::store::{Past, ReadError, open_stopped};
+
+#[derive(Debug, clap::Args)]
+pub struct Scope {
+    /// Recordings to read, as for `replay`, in place of an exporter's history
+    #[arg(value_name = "DIR")]
+    folders: Vec<PathBuf>,
+
+    /// A calendar month, such as 2026-11
+    #[arg(long, help_heading = "What to cover")]
+    month: Option<String>,
+
+    /// The start: a date, or a time such as 2026-11-03T22:00:00Z
+    #[arg(long, value_name = "TIME", help_heading = "What to cover")]
+    from: Option<String>,
+
+    /// The end; a date means the start of that day [default: the end of the history]
+    #[arg(long, value_name = "TIME", help_heading = "What to cover")]
+    to: Option<String>,
+
+    /// So much time up to the end of the history, such as 7d [default: 30d]
+    #[arg(long, value_name = "DURATION", help_heading = "What to cover")]
+    last: Option<String>,
+
+    /// Only this pool or model; repeat it for more
+    #[arg(long = "pool", value_name = "NAME", help_heading = "What to cover")]
+    pools: Vec<String>,
+
+    /// Only this SLO; repeat it for more
+    #[arg(long = "slo", value_name = "NAME", help_heading = "What to cover")]
+    slos: Vec<String>,
+
+    #[command(flatten, next_help_heading = "Asking a running exporter")]
+    connection: Connection,
+}
+
+pub struct Question {
+    /// Under `/api/v1/`.
+    pub route: &'static str,
+    pub parameters: Parameters,
+    pub inquiry: Inquiry,
+}
+
+impl From<ReadError> for Error {
+    fn from(error: ReadError) -> Self {
+        match error {
+            ReadError::Refused(_) => Self::usage(error),
+            ReadError::Unreadable(_) => Self::failed(error),
+        }
+    }
+}
+
+impl Scope {
+    pub fn parameters(&self) -> Parameters {
+        let single =
+            [("month", &self.month), ("from", &self.from), ("to", &self.to), ("last", &self.last)];
+        let single = single.into_iter().filter_map(|(name, value)| Some((name, value.as_ref()?)));
+        let lists = self
+            .pools
+            .iter()
+            .map(|pool| ("pool", pool))
+            .chain(self.slos.iter().map(|slo| ("slo", slo)));
+        Parameters(
+            single.chain(lists).map(|(name, value)| (name.to_owned(), value.clone())).collect(),
+        )
+    }
+
+    /// A running exporter answers the question itself. For any other history, `read` does.
+    pub fn ask<T: DeserializeOwned>(
+        &self,
+        question: &Question,
+        flags: &Flags,
+        read: impl FnOnce(&Past<'_>, &Settings) -> Result<T, ReadError>,
+    ) -> Result<T, Error> {
+        if !flags.targets.is_empty() {
+            return Err(Error::usage(
+                "a vLLM server keeps no history, so --target cannot be used; give an exporter's --url",
+            ));
+        }
+        let (database, config) = match (
+            &self.connection.url,
+            &flags.given_storage_path,
+            &self.folders[..],
+        ) {
+            (_, None, []) => {
+                if flags.config_file.is_some() {
+                    tracing::warn!(
+                        "--config.file is not used: a running exporter reports by its own configuration"
+                    );
+                }
+                return self.connection.ask(question);
+            }
+            (None, Some(path), []) => {
+                let database = open_stopped(path)?;
+                let config = match database.past()?.configuration()? {
+                    Some(kept) if flags.config_file.is_none() => Config::parse(&kept)?,
+                    None if flags.config_file.is_none() => {
+                        tracing::warn!(
+                            "this history does not say which SLOs it was kept for; give --config.file to use others than the defaults"
+                        );
+                        flags.load_config()?
+                    }
+                    _ => flags.load_config()?,
+                };
+                (database, config)
+            }
+            (None, None, folders) => {
+                let config = flags.load_config()?;
+                let played = Played::of(folders, &config)?;
+                played.check_for_pages()?;
+                (played.history, config)
+            }
+            _ => return Err(Error::usage("give only one of --url, --storage.path and recordings")),
+        };
+        Ok(read(&database.past()?, &config.settings)?)
+    }
+}

@@ -1,0 +1,135 @@
+//! How each SLO did over a stretch of the past. Serialized, this is `/api/v1/history`.
+
+use serde::{Deserialize, Serialize};
+
+use super::PoolName;
+use crate::core::bounded::Bounded;
+use crate::core::settings::Indicator;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct HistoryReport {
+    #[serde(flatten)]
+    pub period: Period,
+    /// The period before, which each SLO is compared with.
+    pub previous: Interval,
+    /// Sorted by pool, and then as configured.
+    pub slos: Vec<SloHistory>,
+}
+
+/// What was asked about.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Period {
+    pub from: f64,
+    pub to: f64,
+    pub timezone: String,
+    /// The last time of which the history knows.
+    pub history_ends: f64,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Interval {
+    pub from: f64,
+    pub to: f64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SloHistory {
+    #[serde(flatten)]
+    pub pool: PoolName,
+    pub slo: String,
+    pub description: Option<String>,
+    pub runbook_url: Option<String>,
+    pub indicator: Indicator,
+    pub threshold_seconds: Option<f64>,
+    pub objective_ratio: f64,
+    /// With excluded time left out.
+    #[serde(flatten)]
+    pub result: Attainment,
+    pub coverage_ratio: f64,
+    pub excluded: Excluded,
+    /// As if nothing were excluded.
+    pub without_exclusions: Attainment,
+    pub previous: Previous,
+    pub days: Vec<Day>,
+    pub incidents: Vec<IncidentReport>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Attainment {
+    pub events: f64,
+    pub bad_events: Bounded,
+    /// Both are absent without events.
+    pub attainment_ratio: Option<Bounded>,
+    pub error_budget_remaining_ratio: Option<Bounded>,
+    pub verdict: Outcome,
+}
+
+/// From worst to best.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    strum::Display
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Outcome {
+    Missed,
+    /// The bounds lie on either side of the objective.
+    Undecided,
+    NoData,
+    Met,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Excluded {
+    pub events: f64,
+    pub bad_events: Bounded,
+    pub periods: Vec<ExcludedPeriod>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ExcludedPeriod {
+    pub from: f64,
+    pub to: f64,
+    pub reason: String,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Previous {
+    pub attainment_ratio: Option<Bounded>,
+    pub coverage_ratio: f64,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Day {
+    pub from: f64,
+    pub events: f64,
+    pub bad_events: Bounded,
+    pub coverage_ratio: f64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct IncidentReport {
+    /// When the trouble began.
+    pub from: f64,
+    pub alerted_at: f64,
+    /// When the alert ended. Absent while it lasts.
+    pub to: Option<f64>,
+    /// `page` or `ticket`.
+    pub severity: String,
+    /// The estimate, within the report's period.
+    pub bad_events: f64,
+    /// Their share of that period's budget.
+    pub budget_ratio: f64,
+    /// `down`, a cause of the diagnosis, or `unknown`.
+    pub cause: String,
+    pub evidence: Option<String>,
+    pub targets: Vec<String>,
+}
