@@ -40,4 +40,6 @@ pub struct Candidate {
     pub attainment_ratio: Bounded,
     pub error_budget_remaining_ratio: Bounded,
     pub pages: u32,
+    /// For how long they would have lasted, together.
+    pub paging_seconds: f64,
 }

@@ -60,8 +60,8 @@ impl Distribution {
         let near = |factor: f64| {
             let wanted = (chosen? as f64 * factor) as u64;
             let (&nanos, seen) = all().min_by_key(|(nanos, _)| nanos.abs_diff(wanted))?;
-            let (ledger, alert, pages) = Default::default();
-            Some(Run { nanos, bad_share: seen.bad_share()?, ledger, alert, pages })
+            let (ledger, alert, pages, paging) = Default::default();
+            Some(Run { nanos, bad_share: seen.bad_share()?, ledger, alert, pages, paging })
         };
         let mut runs: Vec<Run> = NEIGHBOURS.into_iter().filter_map(near).collect();
         runs.dedup_by_key(|run| run.nanos);
@@ -94,6 +94,7 @@ struct Run {
     ledger: Ledger,
     alert: AlertState,
     pages: u32,
+    paging: Duration,
 }
 
 impl Trial {
@@ -103,7 +104,7 @@ impl Trial {
         if counted(when, self.range, &self.excluded).is_none_or(is_cut) {
             return;
         }
-        for Run { nanos, ledger, alert, pages, .. } in &mut self.runs {
+        for Run { nanos, ledger, alert, pages, paging, .. } in &mut self.runs {
             ledger
                 .tallies
                 .at(When { is_gap: when.range.length() > 2 * HOUR, ..when })
@@ -117,6 +118,7 @@ impl Trial {
                 Moment { now, delay: Duration::ZERO, is_watched: true },
             );
             *pages += u32::from(next.verdict(&self.slo).page && !alert.verdict(&self.slo).page);
+            *paging += when.range.length() * u32::from(next.verdict(&self.slo).page);
             *alert = next;
         }
     }
@@ -131,6 +133,7 @@ impl Trial {
                 .map(|share| share / self.slo.budget())
                 .complement(),
             pages: run.pages,
+            paging_seconds: run.paging.as_secs_f64(),
         };
         let chosen = self.runs.iter().find(|run| Some(run.nanos) == self.chosen).map(candidate);
         Suggestion {

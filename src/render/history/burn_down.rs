@@ -2,7 +2,7 @@
 
 use super::view::{HistoryView, SloView};
 use crate::core::report::Bounded;
-use crate::render::view::words::{budget_left, percent};
+use crate::render::view::words::{budget_left, visible};
 
 /// The plot, within a `viewBox` that has room for the labels.
 pub const LEFT: f64 = 62.0;
@@ -44,6 +44,7 @@ impl BurnDown {
         let (period, days, left) = (&view.report.period, &slo.history.days, slo.burn_down());
         // Wide bounds may leave the chart, so that they do not flatten the estimate.
         let lowest = left.last().map(|last| last.lower.max(2.0 * last.estimate - 1.0).min(0.0))?;
+        let lowest = (lowest * 4.0).floor() / 4.0;
         let round = |value: f64| (value * 10.0).round() / 10.0;
         let x = |time: f64| {
             round(
@@ -75,9 +76,13 @@ impl BurnDown {
         let unwatched = unwatched.filter_map(|run| {
             Some(band("unwatched", run.first()?.0.from, *run.last()?.1, "Not watched".to_owned()))
         });
-        let excluded = slo.history.excluded.periods.iter().zip(&slo.exclusions);
-        let excluded = excluded.map(|(time, (when, why))| {
-            band("excluded", time.from, time.to, format!("Excluded, {when}: {why}"))
+        let excluded = slo.history.excluded.periods.iter().map(|each| {
+            let title = format!(
+                "Excluded, {}: {}",
+                view.dates.between(each.from, each.to),
+                visible(&each.reason)
+            );
+            band("excluded", each.from, each.to, title)
         });
         let incidents =
             slo.history.incidents.iter().zip(&slo.incidents).map(|(time, [began, .., cause])| {
@@ -92,10 +97,7 @@ impl BurnDown {
         let mut levels = Vec::<(f64, String)>::new();
         for level in [1.0, lowest, 0.0, 0.5] {
             if levels.iter().all(|(other, _)| (other - y(level)).abs() >= LINE_HEIGHT) {
-                levels.push((
-                    y(level),
-                    if level < 0.0 { budget_left(level) } else { percent(level).replace(".0", "") },
-                ));
+                levels.push((y(level), budget_left(level).replace(".0%", "%")));
             }
         }
         let dated = days.iter().step_by(days.len().div_ceil(MAX_DATES));

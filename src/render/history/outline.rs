@@ -1,9 +1,8 @@
 //! What a report says in text and in Markdown, and in which order.
 
 use super::document::{Block, Document, cell};
-use super::view::{COLUMNS, HistoryView, INCIDENT_COLUMNS, LEGEND, SloView};
+use super::view::{COLUMNS, EXCLUSION_COLUMNS, HistoryView, INCIDENT_COLUMNS, LEGEND, SloView};
 use crate::render::text::BARS;
-use crate::render::view::words::Estimate;
 
 /// A longer burn-down shows the last of every few days.
 const MAX_BARS: usize = 62;
@@ -19,6 +18,7 @@ pub fn of(view: &HistoryView) -> Document {
         };
         blocks.push(Block::Section(pool.to_owned()));
         blocks.push(Block::Table([headings].into_iter().chain(slos.iter().map(row)).collect()));
+        blocks.extend(table(EXCLUSION_COLUMNS, &view.exclusions(slos)));
         blocks
             .extend(slos.iter().filter(|slo| slo.has_details()).flat_map(|slo| details(slo, view)));
     }
@@ -45,21 +45,14 @@ fn details(slo: &SloView, view: &HistoryView) -> Vec<Block> {
         Block::Subsection(format!("{}: {}", slo.name, slo.promise)),
         Block::Lines(lines.into_iter().flatten().collect()),
     ];
-    let mut table = |headings: &[&str], rows: Vec<Vec<Estimate>>| {
-        let headings = headings.iter().copied().map(cell).collect();
-        blocks.extend(
-            (!rows.is_empty()).then(|| Block::Table([headings].into_iter().chain(rows).collect())),
-        );
-    };
-    table(
-        &["Excluded", "Reason"],
-        slo.exclusions.iter().map(|(when, why)| vec![cell(when), cell(why)]).collect(),
-    );
-    table(
-        &INCIDENT_COLUMNS,
-        slo.incidents.iter().map(|cells| cells.iter().map(cell).collect()).collect(),
-    );
+    blocks.extend(table(INCIDENT_COLUMNS, &slo.incidents));
     blocks
+}
+
+fn table<const N: usize>(headings: [&str; N], rows: &[[String; N]]) -> Option<Block> {
+    let cells = rows.iter().map(|row| row.iter().map(cell).collect());
+    (!rows.is_empty())
+        .then(|| Block::Table([headings.map(cell).into()].into_iter().chain(cells).collect()))
 }
 
 /// `Budget left by day, 1 Nov to 5 Nov: █▇·▃!`

@@ -61,9 +61,11 @@ fn candidates(suggestion: &Suggestion) -> Vec<Block> {
         let why = match missing_events {
             0.0 => "too many requests were slower than the servers' last bucket bound to tell"
                 .to_owned(),
-            _ if events < 1.0 => {
-                format!("too little history, {basis}. It takes {} requests", whole(missing_events))
-            }
+            _ if events < 1.0 => format!(
+                "too little history: no request in {} watched, and it takes {}. If there were some, `check` says which metric the servers lack",
+                span(covered_seconds),
+                whole(missing_events)
+            ),
             _ => {
                 let wait = span(covered_seconds * missing_events / events);
                 format!(
@@ -86,7 +88,10 @@ fn candidates(suggestion: &Suggestion) -> Vec<Block> {
             cell(threshold(each.threshold_seconds)),
             cell(Estimate::of(Some(each.attainment_ratio), attainment).inline()),
             cell(budget_left(each.error_budget_remaining_ratio.estimate)),
-            cell(whole(each.pages.into())),
+            cell(match each.pages {
+                0 => "0".to_owned(),
+                pages => format!("{pages}, for {}", span(each.paging_seconds)),
+            }),
         ]
     };
     let headings = ["", "Threshold", "Attainment", "Budget left", &pages].map(cell).into();

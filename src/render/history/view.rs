@@ -1,10 +1,13 @@
 //! A report on the past, in words. Text, Markdown and HTML all say these.
 
+use std::collections::BTreeMap;
+
 use super::dates::Dates;
 use crate::core::report::{
     Attainment, Bounded, HistoryReport, IncidentReport, Outcome, SloHistory,
 };
 use crate::core::settings::Indicator;
+use crate::core::time::Time;
 use crate::render::view::Tone;
 use crate::render::view::slo::promise;
 use crate::render::view::words::{
@@ -20,9 +23,11 @@ pub const COLUMNS: [&str; 5] =
     ["Objective", "Attainment", "Budget left", "Period before", "Watched"];
 pub const INCIDENT_COLUMNS: [&str; 6] =
     ["Incident began", "Lasted", "Alert", "Cost", "Of budget", "Cause"];
+pub const EXCLUSION_COLUMNS: [&str; 3] = ["Excluded", "SLOs", "Reason"];
 pub const LEGEND: &str = "Attainment is the share of events that were good. The budget is the bad events that the \
     objective allows in this period. A range gives a figure's bounds: the truth lies within them. The verdict is \
-    undecided when those bounds lie on both sides of the objective.";
+    undecided when those bounds lie on both sides of the objective. An incident lasts from \
+    the start of the trouble to the end of its alert.";
 
 pub struct HistoryView<'a> {
     pub report: &'a HistoryReport,
@@ -50,8 +55,6 @@ pub struct SloView<'a> {
     pub evidence: String,
     /// What the exclusions changed.
     pub without_exclusions: Option<String>,
-    /// When, and why.
-    pub exclusions: Vec<(String, String)>,
     /// In the order of [`INCIDENT_COLUMNS`].
     pub incidents: Vec<[String; 6]>,
 }
@@ -73,6 +76,23 @@ impl<'a> HistoryView<'a> {
             slos: report.slos.iter().map(|slo| SloView::new(slo, report, &dates)).collect(),
             dates,
         }
+    }
+
+    /// The exclusions of one pool's SLOs, in the order of [`EXCLUSION_COLUMNS`].
+    pub fn exclusions(&self, slos: &[SloView]) -> Vec<[String; 3]> {
+        let mut periods = BTreeMap::<_, Vec<&str>>::new();
+        for slo in slos {
+            for each in &slo.history.excluded.periods {
+                let key =
+                    (Time::from_seconds(each.from), Time::from_seconds(each.to), &each.reason);
+                periods.entry(key).or_default().push(&slo.name);
+            }
+        }
+        let row = |((from, to, reason), names): ((Time, Time, &String), Vec<&str>)| {
+            let names = if names.len() == slos.len() { "all".to_owned() } else { names.join(", ") };
+            [self.dates.between(from.seconds(), to.seconds()), names, visible(reason)]
+        };
+        periods.into_iter().map(row).collect()
     }
 
     pub fn pools(&self) -> impl Iterator<Item = (&str, &[SloView<'a>])> {
@@ -152,7 +172,6 @@ impl<'a> SloView<'a> {
         {
             before.bounds = Some(format!("{} watched", percent(history.previous.coverage_ratio)));
         }
-        let periods = history.excluded.periods.iter();
         let incident = |each| incident(each, history.indicator, report.period.history_ends, dates);
         Self {
             history,
@@ -177,16 +196,13 @@ impl<'a> SloView<'a> {
             evidence: evidence(history, result),
             without_exclusions: (history.excluded.events > 0.0)
                 .then(|| without_exclusions(history)),
-            exclusions: periods
-                .map(|each| (dates.between(each.from, each.to), visible(&each.reason)))
-                .collect(),
             incidents: history.incidents.iter().map(incident).collect(),
         }
     }
 
     /// Whether there is more to say than its row does.
     pub fn has_details(&self) -> bool {
-        self.history.without_exclusions.events > 0.0 || !self.exclusions.is_empty()
+        self.history.without_exclusions.events > 0.0
     }
 
     /// What was left of the whole period's budget at the end of each day, up to the last that was watched.
