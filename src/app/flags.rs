@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::{Error, logging};
-use crate::config::Config;
+use crate::config::{Config, Overrides};
 
 pub const DEFAULT_LISTEN_ADDRESS: &str = "127.0.0.1:10868";
 
@@ -18,6 +18,10 @@ pub struct Flags {
     /// A vLLM server to watch, such as http://gpu-1:8000; repeat it for more
     #[arg(long = "target", value_name = "URL", global = true)]
     pub targets: Vec<String>,
+
+    /// A Prometheus, Thanos, Mimir or VictoriaMetrics that has vLLM's series, such as http://prometheus:9090
+    #[arg(long = "prometheus.url", value_name = "URL", global = true)]
+    pub prometheus_url: Option<String>,
 
     /// Where to serve; `:port` means all interfaces; repeat it for more
     #[arg(long = "web.listen-address", value_name = "ADDRESS", global = true)]
@@ -48,13 +52,17 @@ pub struct Flags {
 }
 
 impl Flags {
-    /// The config file, if any, with the `--target`s added. Its warnings are logged.
+    /// The config file, if any, with what the flags add. Its warnings are logged.
     pub fn load_config(&self) -> Result<Config, Error> {
-        let config = Config::load(self.config_file.as_deref(), &self.targets)?;
+        let config = Config::load(self.config_file.as_deref(), &self.overrides())?;
         for warning in &config.warnings {
             tracing::warn!("{warning}");
         }
         Ok(config)
+    }
+
+    pub fn overrides(&self) -> Overrides {
+        Overrides { targets: self.targets.clone(), prometheus_url: self.prometheus_url.clone() }
     }
 
     pub fn storage_path(&self) -> PathBuf {

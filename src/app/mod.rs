@@ -1,5 +1,6 @@
 //! The program: wiring, signals and the command line.
 
+mod backfill;
 pub mod cli;
 pub mod daemon;
 mod error;

@@ -21,7 +21,7 @@ const NO_DATE: &str = "is not a date such as 2026-11-03, or a time such as 2026-
 /// The time of day at the end of a text. A `+` in a URL's query arrives as a space.
 static CLOCK: LazyLock<Option<Regex>> = LazyLock::new(|| {
     Regex::new(concat!(
-        r"^(?<date>.*?[0-9a-z])(?:t|,?\s+)(?<hour>[0-9]{1,2}):(?<minute>[0-9]{2})(?::(?<second>[0-9]{2})(?:\.[0-9]+)?)?\s*(?<half>[ap]m)?",
+        r"^(?<date>.*?[0-9a-z])(?:t|,?\s+)(?<hour>[0-9]{1,2})(?::(?<minute>[0-9]{2})(?::(?<second>[0-9]{2})(?:\.[0-9]+)?)?)?\s*(?<half>[ap]m)?",
         r"(?:\s*(?<utc>z|utc|gmt)|\s*(?:utc|gmt)?(?<sign>[-+ ])(?<hours>[0-9]{1,2}):?(?<minutes>[0-5][0-9])?)?$",
     ))
     .ok()
@@ -57,7 +57,23 @@ pub fn moment(text: &str) -> Result<Moment, String> {
     if let Ok(seconds @ 1e8..3e10) = text.parse::<f64>() {
         return Ok(Moment::Exact(Time::from_seconds(seconds)));
     }
-    match CLOCK.as_ref().and_then(|clock| clock.captures(&text)) {
+    if let Ok(millis @ 100_000_000_000..30_000_000_000_000) = text.parse::<i64>() {
+        return Ok(Moment::Exact(Time::from_millis(millis)));
+    }
+    if text.contains(':')
+        && text.rsplit(' ').next().is_some_and(|word| {
+            word.len() > 2
+                && word.bytes().all(|byte| byte.is_ascii_alphabetic())
+                && !["utc", "gmt"].contains(&word)
+        })
+    {
+        return Err("has a zone's name, which can mean several; leave it out, or give an offset such as +01:00".to_owned());
+    }
+    match CLOCK
+        .as_ref()
+        .and_then(|clock| clock.captures(&text))
+        .filter(|parts| parts.name("minute").or(parts.name("half")).is_some())
+    {
         Some(parts) => with_clock(date(&parts["date"])?, &parts)
             .ok_or_else(|| "has a time of day that does not exist".to_owned()),
         None => date(&text).map(Moment::Day),
@@ -161,7 +177,7 @@ mod tests {
         #[rustfmt::skip]
         let texts = [
             "2026-11-03T22:00:00Z", "2026-11-03 22:00 UTC", "2026-11-03T23:00:00.000+01:00", "2026-11-03T23:00:00 01:00",
-            "2026-11-03 17:00 -0500", "3 Nov 2026, 10:00 pm GMT", "2026-11-03 24:00+02", "1793743200",
+            "2026-11-03 17:00 -0500", "3 Nov 2026, 10:00 pm GMT", "2026-11-03 24:00+02", "1793743200", "1793743200000", "2026-11-03 10pm UTC",
         ];
         assert_eq!(
             texts.map(moment),

@@ -55,6 +55,9 @@ impl Parameters {
         }
         let last = self.one("last", |text| match text.parse::<u32>() {
             Ok(number) => Err(format!("needs a unit, such as {number}d or {number}h")),
+            Err(_) if text.ends_with('M') => {
+                Err("could be minutes or months; write 30d, or use `month`".to_owned())
+            }
             Err(_) => value::duration_within(text, LENGTHS),
         })?;
         let ends = (self.one("from", dates::moment)?, self.one("to", dates::moment)?);

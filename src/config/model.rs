@@ -1,5 +1,6 @@
 //! The validated configuration, as the rest of the program uses it.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -20,8 +21,45 @@ pub struct Config {
     pub targets: Vec<Endpoint>,
     pub discovery: Vec<DiscoveryEntry>,
     pub probes: Vec<ProbeConfig>,
+    pub prometheus: Option<PrometheusConfig>,
     /// What is allowed but probably not meant.
     pub warnings: Vec<String>,
+}
+
+impl Config {
+    /// Whether the targets and their scrapes are Prometheus's. Otherwise it only fills holes in the history.
+    pub fn follows_prometheus(&self) -> bool {
+        self.prometheus.is_some() && self.targets.is_empty() && self.discovery.is_empty()
+    }
+}
+
+/// What the command line adds to the file.
+#[derive(Clone, Debug, Default)]
+pub struct Overrides {
+    pub targets: Vec<String>,
+    pub prometheus_url: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct PrometheusConfig {
+    /// What comes before `/api/v1/`, without credentials.
+    pub url: Url,
+    /// What stands between a selector's braces.
+    pub selector: String,
+    pub backfill: Duration,
+    pub headers: http::HeaderMap,
+    pub access: Arc<Access>,
+    /// The pool labels that a series' `namespace` stands for.
+    pub namespace_labels: Vec<String>,
+    /// Those of the configured targets.
+    pub labels_by_instance: BTreeMap<String, Labels>,
+}
+
+impl PrometheusConfig {
+    /// For messages.
+    pub fn server(&self) -> String {
+        super::address::host_and_port(&self.url)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -49,7 +49,8 @@ impl Exclusion {
         let time = |turn: i64| {
             let [from, to] =
                 [self.range.from, self.range.to].map(|end| calendar.days_after(end, turn * days));
-            TimeRange { from, to }
+            // The clocks have skipped its beginning.
+            TimeRange { from, to: if to > from { to } else { from + self.range.length() } }
         };
         turns.map(time).filter(|range| !range.overlap(window).is_zero()).collect()
     }

@@ -18,6 +18,7 @@ pub mod pool;
 pub mod probe;
 pub mod report;
 pub mod review;
+pub mod series;
 pub mod settings;
 pub mod slo;
 pub mod stored;

@@ -5,6 +5,7 @@ pub mod discovery;
 pub mod net;
 pub mod probe;
 pub mod process_metrics;
+pub mod prometheus;
 pub mod recording;
 pub mod scrape;
 pub mod store;

@@ -199,11 +199,13 @@ fn slo_files_are_mounted_beside_the_configuration_and_restart_the_pods() {
     for (name, text) in only(&manifest, "/data").as_object().unwrap() {
         fs::write(folder.path().join(name), text.as_str().unwrap()).unwrap();
     }
-    let slos =
-        vllm_slo_exporter::config::Config::load(Some(&folder.path().join("config.yaml")), &[])
-            .unwrap()
-            .settings
-            .slos;
+    let slos = vllm_slo_exporter::config::Config::load(
+        Some(&folder.path().join("config.yaml")),
+        &Default::default(),
+    )
+    .unwrap()
+    .settings
+    .slos;
     assert_eq!(slos.iter().map(|slo| &slo.name).collect::<Vec<_>>(), ["batch", "chat"]);
     assert_eq!(slos[0].description.as_deref(), Some("{{ x }}"));
     let checksum = "/spec/template/metadata/annotations/checksum~1config";

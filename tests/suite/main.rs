@@ -17,6 +17,7 @@ mod monitoring;
 mod package;
 mod page;
 mod probe;
+mod prometheus;
 mod sim;
 mod store;
 pub mod support;

@@ -44,7 +44,7 @@ fn the_packaged_config_loads_with_and_without_its_example() {
     for (text, slos) in [(packaged, 0), (uncommented, 1)] {
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, text).unwrap();
-        let config = Config::load(Some(file.path()), &[]).unwrap();
+        let config = Config::load(Some(file.path()), &Default::default()).unwrap();
         assert_eq!((config.targets.len(), config.settings.slos.len()), (1, slos));
         assert_eq!(config.warnings, [""; 0]);
     }

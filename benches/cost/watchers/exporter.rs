@@ -33,7 +33,7 @@ pub fn prepare(
     let config = json!({"scrape": scrape, "targets": targets, "slos": slos});
     let file = write_yaml(folder, "exporter.yaml", &config)?;
 
-    let settings = Config::load(Some(&folder.join(file)), &[])?.settings;
+    let settings = Config::load(Some(&folder.join(file)), &Default::default())?.settings;
     history::write(&folder.join(Watcher::DATA), &settings, fleet.layout, days)?;
     Ok(vec![
         format!("--config.file={file}"),

@@ -24,13 +24,16 @@ There is nothing to watch yet. Start with one of these:
 
   vllm-slo-exporter demo                          see it work on simulated servers
   vllm-slo-exporter --target http://gpu-1:8000    watch a vLLM server
+  vllm-slo-exporter --prometheus.url http://prometheus:9090
+                                                  watch the servers that Prometheus scrapes
   vllm-slo-exporter --config.file config.yaml     watch a fleet, with your own SLOs
 
 `vllm-slo-exporter --help` lists every command and flag.";
 
 /// Watches vLLM servers, and exports their decode speed and SLO burn rates to Prometheus.
 ///
-/// Without a command it runs as the exporter, on the servers that --target or --config.file name.
+/// Without a command it runs as the exporter, on the servers that --target, --prometheus.url or
+/// --config.file name.
 #[derive(Debug, Parser)]
 #[command(name = "vllm-slo-exporter", version, propagate_version = true, max_term_width = 100)]
 pub struct Cli {
@@ -74,7 +77,11 @@ fn run(command: Option<Command>, flags: &Flags) -> Result<(), Error> {
 
 pub fn main() -> ExitCode {
     let Cli { command, flags } = Cli::parse();
-    if command.is_none() && flags.config_file.is_none() && flags.targets.is_empty() {
+    if command.is_none()
+        && flags.config_file.is_none()
+        && flags.targets.is_empty()
+        && flags.prometheus_url.is_none()
+    {
         complain(HOW_TO_START);
         return ExitCode::from(Error::usage(HOW_TO_START).exit_code());
     }

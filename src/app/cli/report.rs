@@ -24,10 +24,20 @@ pub struct Args {
 
 pub fn run(args: &Args, flags: &Flags) -> Result<(), Error> {
     let parameters = args.scope.parameters();
-    let question = Question { route: "history", inquiry: parameters.inquiry(&[])?, parameters };
+    let question = Question {
+        route: "history",
+        compares: true,
+        inquiry: parameters.inquiry(&[])?,
+        parameters,
+    };
     let report: HistoryReport = args
         .scope
         .ask(&question, flags, |past, settings| past.report(&question.inquiry, settings))?;
+    if args.fail_on_miss && report.slos.iter().all(|slo| slo.result.verdict == Outcome::NoData) {
+        tracing::warn!(
+            "no SLO has any data for this period, so --fail-on-miss cannot tell whether one was missed"
+        );
+    }
     let mut out = BufWriter::new(io::stdout().lock());
     let printed = history::write(&report, args.format, None, &mut out).and_then(|()| out.flush());
     match report.slos.iter().filter(|slo| slo.result.verdict == Outcome::Missed).count() {

@@ -35,7 +35,7 @@ pub fn run(args: &Args, flags: &Flags) -> Result<(), Error> {
     let mut parameters = args.scope.parameters();
     parameters.0.push(("objective".to_owned(), args.objective.clone()));
     let (inquiry, objective) = (parameters.inquiry(&["objective"])?, parameters.objective()?);
-    let question = Question { route: "suggestions", inquiry, parameters };
+    let question = Question { route: "suggestions", compares: false, inquiry, parameters };
     let found: Suggestions = args.scope.ask(&question, flags, |past, settings| {
         past.suggest(&question.inquiry, objective, settings)
     })?;

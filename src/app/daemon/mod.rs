@@ -5,6 +5,7 @@
 
 mod handle;
 mod owner;
+mod prometheus;
 mod reload;
 mod signals;
 mod systemd;
@@ -94,14 +95,26 @@ impl Service {
 
 /// What a configuration watches, for the log.
 fn describe(config: &Config) -> String {
-    if config.targets.is_empty() && config.discovery.is_empty() && config.probes.is_empty() {
-        warn!("there is nothing to watch: the configuration has no `targets` or `discovery`");
+    if config.targets.is_empty()
+        && config.discovery.is_empty()
+        && config.probes.is_empty()
+        && config.prometheus.is_none()
+    {
+        warn!(
+            "there is nothing to watch: the configuration has no `targets`, `discovery` or `prometheus`"
+        );
     }
+    let role = if config.follows_prometheus() { "following" } else { "filling history from" };
+    let prometheus = config
+        .prometheus
+        .as_ref()
+        .map(|source| format!(", {role} Prometheus at {}", source.server()));
     format!(
-        "targets {}, discovery entries {}, probes {}, SLOs {}",
+        "targets {}, discovery entries {}, probes {}, SLOs {}{}",
         config.targets.len(),
         config.discovery.len(),
         config.probes.len(),
-        config.settings.all_slos().len()
+        config.settings.all_slos().len(),
+        prometheus.unwrap_or_default()
     )
 }

@@ -9,6 +9,7 @@ use tokio::time::{Instant, MissedTickBehavior};
 use tracing::{debug, error, info, warn};
 
 use super::handle::{Handle, Question};
+use super::prometheus::{Link, News};
 use super::reload::{self, Loaded};
 use super::{Service, describe, systemd};
 use crate::config::address::without_secrets;
@@ -17,6 +18,7 @@ use crate::core::fleet::{Fleet, Input};
 use crate::core::history::{Extent, Save};
 use crate::core::notice::Level;
 use crate::core::report::{ExporterReport, Report};
+use crate::core::settings::Settings;
 use crate::core::time::{MINUTE, SECOND, Time};
 use crate::io::clock::{Clock, wall_clock};
 use crate::io::discovery::{Discovery, Listing};
@@ -28,6 +30,7 @@ use crate::io::web::{Refusals, Server};
 /// The length of each channel to the owner. A sender that finds one full waits.
 const QUEUE: usize = 64;
 const INTERVALS_BETWEEN_SAVES: u32 = 12;
+const FOLLOWING_LAG: Duration = Duration::from_secs(5);
 const MISSED_SCRAPES_LOGGED_EVERY: Duration = MINUTE.saturating_mul(10);
 
 pub struct Owner {
@@ -42,6 +45,7 @@ pub struct Owner {
     discovery: Discovery,
     scraper: Scraper,
     probes: StandingProbes,
+    prometheus: Option<Link>,
     inbox: Inbox,
     /// A reload that waits for discovery's listing, so that new settings never meet old labels.
     reloading: Option<(Config, oneshot::Sender<()>)>,
@@ -69,6 +73,7 @@ enum Event {
     Scraped(Scraped),
     Probed(Probed),
     Listed(Listing),
+    Prometheus(News),
     Loaded(Box<Loaded>),
     Asked(Question),
 }
@@ -76,7 +81,7 @@ enum Event {
 impl Owner {
     /// Starts the scrapes. The web server is handed back, to serve from the [`Handle`].
     pub async fn start(service: Service) -> (Self, Handle, Server) {
-        let Service { config, load_config, fleet, now, store, server, .. } = service;
+        let Service { config, load_config, mut fleet, now, store, server, .. } = service;
         let (scrape_sender, scrapes) = mpsc::channel(QUEUE);
         let (probe_sender, probes) = mpsc::channel(QUEUE);
         let (question_sender, questions) = mpsc::channel(QUEUE);
@@ -87,7 +92,9 @@ impl Owner {
         let mut standing = StandingProbes::new(probe_sender);
         standing.configure(&config);
 
-        let wall = wall_clock().seconds();
+        let wall = wall_clock();
+        fleet.apply(now, Input::Tick { wall });
+        let (prometheus, wall) = (Link::start(&config, &mut fleet, now, wall), wall.seconds());
         let mut owner = Self {
             fleet,
             clock: Clock::starting_at(now),
@@ -98,6 +105,7 @@ impl Owner {
             discovery: Discovery::start(config.targets, config.discovery),
             scraper: Scraper::new(scrape_sender),
             probes: standing,
+            prometheus,
             inbox: Inbox { scrapes, probes, questions, configs },
             reloading: None,
             _reloader: reloader,
@@ -112,7 +120,6 @@ impl Owner {
             watchdog: systemd::watchdog_timeout(),
             missed_logged: None,
         };
-        owner.apply(Input::Tick { wall: wall_clock() });
         let listing = owner.discovery.next().await;
         owner.handle(Event::Listed(listing));
         let last_tick = owner.last_tick.subscribe();
@@ -132,6 +139,7 @@ impl Owner {
                 Some(question) = self.inbox.questions.recv() => Event::Asked(question),
                 Some(result) = self.inbox.probes.recv() => Event::Probed(result),
                 Some(loaded) = self.inbox.configs.recv() => Event::Loaded(Box::new(loaded)),
+                Some(news) = async { self.prometheus.as_mut()?.news.recv().await } => Event::Prometheus(news),
                 listing = self.discovery.next() => Event::Listed(listing),
             };
             let is_last = matches!(event, Event::Asked(Question::Stop));
@@ -160,6 +168,7 @@ impl Owner {
             Event::Probed(probed) if self.clock.was_interrupted(probed.started) => {}
             Event::Probed(Probed { result, .. }) => self.apply(Input::Probe(result)),
             Event::Listed(listing) => self.watch(listing),
+            Event::Prometheus(news) => self.take_news(news),
             Event::Loaded(loaded) => self.begin_reload(*loaded),
             // A client that has left needs no answer.
             Event::Asked(Question::Report(reply)) => drop(reply.send(self.report())),
@@ -204,6 +213,7 @@ impl Owner {
             self.save(Extent::Urgent);
         }
         self.take_answers();
+        self.order_filling();
         // An old report is of no use, and a large fleet's takes room.
         self.report.take_if(|(built, _)| now.since(*built) >= SECOND);
         self.log_missed_scrapes(now);
@@ -211,6 +221,52 @@ impl Owner {
         if self.watchdog.is_some() {
             systemd::feed_watchdog();
         }
+    }
+
+    fn take_news(&mut self, news: News) {
+        match news {
+            News::Followed { events, interval } => {
+                // Evidence must last until the next scrape has come through.
+                let scrape_interval = interval
+                    .map_or(self.fleet.settings().scrape_interval, |it| it.max(FOLLOWING_LAG));
+                if scrape_interval.abs_diff(self.fleet.settings().scrape_interval)
+                    > scrape_interval / 10
+                {
+                    self.apply(Input::Settings(Settings {
+                        scrape_interval,
+                        ..self.fleet.settings().clone()
+                    }));
+                }
+                events.into_iter().for_each(|event| self.apply(Input::Sampled(event)));
+            }
+            News::Filled { filling, reread_ledgers, taken } => {
+                let is_taken = self.fleet.fill(filling, reread_ledgers);
+                self.save(Extent::Checkpoint);
+                self.store.read(move |_| taken.send(is_taken).unwrap_or_default());
+            }
+            News::Status(status) => {
+                let Some(link) = &mut self.prometheus else { return };
+                link.take(status);
+                if link.follows {
+                    self.fleet.apply(self.clock.now(), Input::Sources(vec![link.source()]));
+                }
+                self.order_filling();
+            }
+        }
+    }
+
+    fn order_filling(&mut self) {
+        let now = self.clock.now();
+        let Some(until) =
+            self.prometheus.as_ref().and_then(|link| link.filling_due(&self.fleet, now))
+        else {
+            return;
+        };
+        self.fleet.settle(now);
+        self.save(Extent::Checkpoint);
+        self.prometheus
+            .iter_mut()
+            .for_each(|link| link.order_filling(until, &mut self.fleet, &self.store));
     }
 
     fn log_missed_scrapes(&mut self, now: Time) {
@@ -253,7 +309,14 @@ impl Owner {
             self.limits = config.scrape;
             self.summary = summary::for_reports(&config.settings).into();
             self.probes.configure(config);
-            self.apply(Input::Settings(config.settings.clone()));
+            let mut settings = config.settings.clone();
+            if !self.prometheus.as_ref().is_some_and(|link| link.fits(config)) {
+                self.prometheus =
+                    Link::start(config, &mut self.fleet, self.clock.now(), wall_clock());
+            } else if config.follows_prometheus() {
+                settings.scrape_interval = self.fleet.settings().scrape_interval;
+            }
+            self.apply(Input::Settings(settings));
             self.condition.config_last_reload_successful = true;
             self.condition.config_last_reload_success_timestamp_seconds =
                 Some(wall_clock().seconds());
@@ -261,7 +324,10 @@ impl Owner {
         }
         self.scraper.watch(&endpoints, self.limits);
         let targets = endpoints.into_iter().map(|endpoint| endpoint.target).collect();
-        self.apply(Input::Targets { targets, sources });
+        match self.prometheus.as_ref().filter(|link| link.follows) {
+            Some(link) => self.apply(Input::Sources(vec![link.source()])),
+            None => self.apply(Input::Targets { targets, sources }),
+        }
         // So that a new SLO's past is being read by the time that the reload is answered.
         if reloaded.is_some() && self.fleet.save_is_urgent() {
             self.save(Extent::Urgent);
@@ -301,10 +367,12 @@ impl Owner {
             store_last_write_timestamp_seconds: store
                 .and_then(|store| store.last_write)
                 .map(Time::seconds),
+            prometheus: self.prometheus.as_ref().map(Link::report),
             scrapes_missed_total: self.scraper.missed(),
             web_refused_total: self.refusals.total(),
             ..self.condition.clone()
         };
+        report.discovery.retain(|_| self.prometheus.as_ref().is_none_or(|link| !link.follows));
         // A query may hold a key.
         for target in report.targets.iter_mut().filter(|target| target.url.contains('?')) {
             target.url = without_secrets(&target.url).into();

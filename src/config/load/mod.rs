@@ -5,6 +5,7 @@ mod discovery;
 mod exclusions;
 mod labels;
 mod probes;
+mod prometheus;
 mod settings;
 mod slos;
 mod targets;
@@ -16,7 +17,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::yaml::{Document, Fields, Node, quoted};
-use super::{Config, ConfigError, ScrapeLimits, value};
+use super::{Config, ConfigError, Overrides, ScrapeLimits, value};
 use crate::core::time::{HOUR, duration_label};
 
 const MAX_FILE_BYTES: u64 = 4 << 20;
@@ -31,26 +32,26 @@ const INTERVALS: RangeInclusive<Duration> = Duration::from_millis(10)..=HOUR;
 #[rustfmt::skip]
 const KEYS: &[&str] = &[
     "scrape", "targets", "discovery", "group_by", "expect", "windows", "slos", "default_slos",
-    "health", "congestion", "probes", "target_details", "history", "slo_files", "exclusions",
+    "health", "congestion", "probes", "target_details", "history", "slo_files", "exclusions", "prometheus",
 ];
 
 type Result<T> = std::result::Result<T, ConfigError>;
 
 impl Config {
-    /// The configuration in `file`, or else the defaults, with `more_targets` added to its targets.
-    pub fn load(file: Option<&Path>, more_targets: &[String]) -> Result<Self> {
+    /// The configuration in `file`, or else the defaults, with what the command line adds.
+    pub fn load(file: Option<&Path>, flags: &Overrides) -> Result<Self> {
         let document = match file {
             Some(file) => Document::read(file, MAX_FILE_BYTES)?,
             None => Document::parse("", "")?,
         };
         let folder = file.and_then(Path::parent).unwrap_or(Path::new(""));
-        Loader { folder, warnings: Vec::new() }.config(&document, more_targets)
+        Loader { folder, warnings: Vec::new() }.config(&document, flags)
     }
 
     /// The configuration in `text`. Its paths are relative to the working directory.
     pub fn parse(text: &str) -> Result<Self> {
         let mut loader = Loader { folder: Path::new(""), warnings: Vec::new() };
-        loader.config(&Document::parse(text, "config")?, &[])
+        loader.config(&Document::parse(text, "config")?, &Overrides::default())
     }
 }
 
@@ -61,12 +62,12 @@ struct Loader<'a> {
 }
 
 impl Loader<'_> {
-    fn config(&mut self, document: &Document, more_targets: &[String]) -> Result<Config> {
+    fn config(&mut self, document: &Document, flags: &Overrides) -> Result<Config> {
         let root = document.root().fields(KEYS)?;
         let scrape_keys = access::with_keys(&["interval", "timeout", "max_body_size"]);
         let scrape = root.section("scrape", &scrape_keys)?;
         let access = self.access(&scrape, &Default::default())?;
-        let targets = self.targets(&root, &access, more_targets)?;
+        let targets = self.targets(&root, &access, &flags.targets)?;
         let discovery = self.discovery(&root, &access)?;
 
         let mut settings = settings::read(&root, &discovery)?;
@@ -82,8 +83,16 @@ impl Loader<'_> {
         settings.exclusions = exclusions::read(&sections, &settings)?;
         settings.probes = probes.iter().map(|probe| probe.identity.clone()).collect();
 
-        let mut config =
-            Config { settings, scrape, targets, discovery, probes, warnings: Vec::new() };
+        let mut config = Config {
+            settings,
+            scrape,
+            targets,
+            discovery,
+            probes,
+            prometheus: None,
+            warnings: Vec::new(),
+        };
+        config.prometheus = self.prometheus(&root, flags.prometheus_url.as_deref(), &config)?;
         self.warn_of_idle_settings(&root, &config);
         config.warnings = std::mem::take(&mut self.warnings);
         Ok(config)

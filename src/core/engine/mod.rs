@@ -1,5 +1,6 @@
 //! Samples to a snapshot, by one table for each kind of engine. Nothing outside knows their names.
 
+mod catalogue;
 mod counts;
 mod dialect;
 mod draft;
@@ -13,6 +14,7 @@ mod snapshot;
 mod tests;
 mod vllm;
 
+pub use catalogue::{Catalogue, Role};
 pub use counts::{Counter, Counts, Family};
 pub use dialect::{Appearance, Dialect, Release, UptimeLeak, Version};
 pub use kind::{EngineKind, Feature, Gauge, LabelNames, Metric, Prefix, ServerMetric};

@@ -55,13 +55,13 @@ pub(super) struct Known {
     pub introduced: Release,
 }
 
-fn namespaces() -> impl Iterator<Item = Namespace> {
+pub(super) fn namespaces() -> impl Iterator<Item = Namespace> {
     let prefixes = KINDS.iter().flat_map(|kind| kind.prefixes.iter().map(move |each| (kind, each)));
     prefixes.zip(0..).map(|((kind, prefix), rank)| Namespace { rank, kind, prefix })
 }
 
 /// The suffix and meaning of each series of a metric.
-fn series(
+pub(super) fn series(
     namespace: Namespace,
     name: &'static str,
     metric: Metric,

@@ -84,6 +84,11 @@ impl PageReader {
         outcome.map_err(|failure| self.page.clues.explain(failure))
     }
 
+    /// For a source that has samples rather than bytes.
+    pub fn take(&mut self, sample: &Sample<'_>) -> Result<(), Failure> {
+        self.page.take(sample)
+    }
+
     pub fn finish(mut self) -> Result<Snapshot, Failure> {
         let outcome = self.scanner.finish(&mut |sample| self.page.take(&sample));
         let ending = outcome.map_err(|failure| self.page.clues.explain(failure))?;

@@ -16,6 +16,18 @@ pub struct Sample<'a> {
 }
 
 impl<'a> Sample<'a> {
+    /// The labels are escaped as on a page.
+    pub fn new(
+        name: &'a str,
+        labels: &'a str,
+        le: Option<&'a str>,
+        value: f64,
+        same_histogram: bool,
+    ) -> Self {
+        let (name, label_text, le) = (name.as_bytes(), labels.as_bytes(), le.map(str::as_bytes));
+        Self { name, label_text, le, value: Value::Read(value), same_histogram }
+    }
+
     pub fn value(&self) -> f64 {
         self.value.get()
     }

@@ -1,6 +1,7 @@
 //! The core's one door: routes each input, applies what targets return to pools, gives a report.
 
 mod alerts;
+mod filling;
 mod gate;
 mod log;
 mod pools;
@@ -8,19 +9,23 @@ mod probes;
 mod reporting;
 mod saving;
 mod targets;
+mod watched;
 
 use std::time::Duration;
 
+pub use self::filling::PastFleet;
 use self::log::Log;
 pub use self::pools::MAX_POOLS;
 use self::pools::Pools;
 use self::probes::Probes;
 use self::targets::Targets;
+use self::watched::Watched;
 use super::engine::Snapshot;
 use super::failure::Failure;
 use super::history::{Answer, Restart};
 use super::notice::Notice;
 use super::probe::ProbeResult;
+use super::series::Event;
 use super::settings::Settings;
 use super::target::{ScrapeContext, Source, Target, TargetId, WatchedTarget};
 use super::time::Time;
@@ -37,6 +42,10 @@ pub enum Input {
         outcome: Result<Snapshot, Failure>,
         took: Option<Duration>,
     },
+    /// What a database knows of a target. Its own time counts, not that of the input.
+    Sampled(Event),
+    /// How the sources are doing, while their targets stay as they are.
+    Sources(Vec<Source>),
     Probe(ProbeResult),
     /// From the store.
     Answer(Answer),
@@ -65,6 +74,7 @@ pub struct Fleet {
     aged: Time,
     /// Since the last save.
     restarts: Vec<Restart>,
+    watched: Watched,
     log: Log,
 }
 
@@ -87,6 +97,7 @@ impl Fleet {
             clocks: (now, now),
             aged: now - SLOT,
             restarts: Vec::new(),
+            watched: Watched::default(),
             log: Log::new(now),
         }
     }
@@ -108,7 +119,11 @@ impl Fleet {
                 (self.sources, self.has_list) = (sources, true);
                 self.note_if_known(now);
             }
-            Input::Scrape { target, outcome, took } => self.scraped(&target, outcome, took),
+            Input::Scrape { target, outcome, took } => {
+                self.scraped(&target, outcome, took, self.scrape_context(now))
+            }
+            Input::Sampled(event) => self.sampled(event),
+            Input::Sources(sources) => (self.sources, self.has_list) = (sources, true),
             Input::Probe(result) => {
                 self.probes.record(&result, now);
                 self.tie_probes(now);
@@ -124,18 +139,31 @@ impl Fleet {
                 self.pools.follow_clock(now, wall);
                 self.tick(now);
             }
-            Input::Resume => self.pools.skip_to(now),
+            Input::Resume => {
+                self.watched.extend(false, now);
+                self.pools.skip_to(now);
+            }
         }
     }
 
-    fn scraped(&mut self, id: &str, page: Result<Snapshot, Failure>, took: Option<Duration>) {
-        let scrape @ ScrapeContext { now, .. } = self.scrape_context(self.now);
+    fn scraped(
+        &mut self,
+        id: &str,
+        page: Result<Snapshot, Failure>,
+        took: Option<Duration>,
+        scrape: ScrapeContext,
+    ) {
+        let (now, settings) = (self.now, self.pools.settings());
         let Some(target) = self.targets.get_mut(id) else { return };
         let page = page.and_then(|page| {
             self.pools.check_room(target.listing(), &target.models_on(&page), now).map(|()| page)
         });
         let is_first_try = !target.is_tried();
-        let seen = target.scraped(page, took, &scrape, self.pools.settings());
+        let mut seen = target.scraped(page, took, &scrape, settings);
+        // A scrape of long ago has its counts, but says nothing of the present.
+        if target.evidence_expires(settings).is_some_and(|time| time < now) {
+            (seen.presence, seen.notices) = (target.expire(settings, now).presence, Vec::new());
+        }
         self.pools.update(target.listing(), &seen.presence, now);
         self.pools.book(target.listing(), seen.deltas, now);
         self.log.add(seen.notices);
@@ -178,12 +206,14 @@ impl Fleet {
             .filter_map(|it| Some((expires(it).filter(|at| *at < now)?, it.listing().id.clone())));
         let mut due: Vec<(Time, TargetId)> = due.collect();
         due.sort();
-        for (time, id) in due {
-            let Some(target) = self.targets.get_mut(&id) else { continue };
-            let seen = target.expire(self.pools.settings(), time);
-            self.pools.update(target.listing(), &seen.presence, time);
-            self.log.add(seen.notices);
-        }
+        due.into_iter().for_each(|(time, id)| self.expire(&id, time));
+    }
+
+    fn expire(&mut self, id: &str, time: Time) {
+        let Some(target) = self.targets.get_mut(id) else { return };
+        let seen = target.expire(self.pools.settings(), time);
+        self.pools.update(target.listing(), &seen.presence, time);
+        self.log.add(seen.notices);
     }
 
     fn review_targets(&mut self, now: Time, is_due: impl Fn(&WatchedTarget) -> bool) {
@@ -216,6 +246,9 @@ impl Fleet {
         self.expire_evidence(now);
         self.pools.watch(now);
         self.note_if_known(now);
+        let are_sources_well =
+            self.sources.iter().all(|source| source.answered && source.error.is_none());
+        self.watched.extend(self.pools.fleet_is_known() && are_sources_well, now);
         self.review_targets(now, WatchedTarget::is_starting);
         if now.floor(SLOT) > self.aged {
             self.aged = now.floor(SLOT);

@@ -10,8 +10,15 @@ use crate::core::time::Time;
 
 impl Fleet {
     pub fn restore(settings: Settings, now: Time, stored: Stored) -> Self {
-        let Stored { mut watching_since, checkpoint, restarts, incidents, activity, ledgers } =
-            stored;
+        let Stored {
+            mut watching_since,
+            filled_until,
+            checkpoint,
+            restarts,
+            incidents,
+            activity,
+            ledgers,
+        } = stored;
         let mut fleet = Self::unconfigured(now);
         for target in checkpoint.targets {
             let url = target.url.clone();
@@ -21,6 +28,7 @@ impl Fleet {
             }
         }
         fleet.watching_since = watching_since.unwrap_or(now);
+        filled_until.into_iter().for_each(|until| fleet.pools.seam_mut().hand_over(until));
         fleet.pools.restore(checkpoint.pools, activity, ledgers, now);
         incidents.into_iter().for_each(|incident| fleet.pools.resume_alert(incident, now));
         fleet.configure(settings, now);
@@ -73,6 +81,8 @@ impl Fleet {
         let pools = self.pools.checkpoints(extent == Extent::Last);
         Save {
             watching_since,
+            filled_until: self.pools.seam().filled_until(),
+            watched: self.watched.take_unsaved(),
             checkpoint: Some(Checkpoint { targets, pools }),
             restarts: Vec::new(),
             incidents,

@@ -22,6 +22,14 @@ pub struct Incident {
 }
 
 impl Incident {
+    /// Whether both tell of one trouble.
+    pub fn overlaps(&self, other: &Self) -> bool {
+        let ends_after = |one: &Self, other: &Self| one.to.is_none_or(|to| to > other.from);
+        (&self.pool, &self.slo, self.pace) == (&other.pool, &other.slo, other.pace)
+            && ends_after(self, other)
+            && ends_after(other, self)
+    }
+
     pub fn is_same(&self, other: &Self) -> bool {
         (self.from, &self.pool, &self.slo, self.pace)
             == (other.from, &other.pool, &other.slo, other.pace)

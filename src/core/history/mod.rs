@@ -5,6 +5,7 @@
 
 mod additions;
 mod checkpoint;
+mod filling;
 mod incident;
 mod recount;
 mod retention;
@@ -14,6 +15,7 @@ pub use additions::{Additions, LedgerAdditions, Origin, PoolAdditions};
 pub use checkpoint::{
     Checkpoint, LedgerCheckpoint, PoolCheckpoint, PoolTimes, Restart, StoredTarget,
 };
+pub use filling::{Covered, Filling, LIVE};
 pub use incident::{Blame, Incident};
 pub use recount::Recount;
 pub use retention::{ACTIVITY_SLOT, CURVE_SLOT, Resolution, Retention, TALLY_RESOLUTIONS};

@@ -9,7 +9,7 @@ use crate::core::delta::Activity;
 use crate::core::labels::Labels;
 use crate::core::slo::{Definition, Ledger};
 use crate::core::time::Time;
-use crate::core::window::{Additive, Timeline};
+use crate::core::window::{Additive, Periods, Timeline};
 
 /// How much a save holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -27,6 +27,10 @@ pub enum Extent {
 pub struct Save {
     /// Since when servers have been watched. One that started later counts from zero.
     pub watching_since: Option<Time>,
+    /// Up to when another source has given the events.
+    pub filled_until: Option<Time>,
+    /// By the name of a source, the time for which it has been read.
+    pub watched: Vec<(String, Periods)>,
     /// Makes every earlier restart needless. Only with one are there additions and questions.
     pub checkpoint: Option<Checkpoint>,
     pub restarts: Vec<Restart>,
@@ -51,6 +55,8 @@ impl Save {
         self.additions.add_all(later.additions);
         self.questions.extend(later.questions);
         self.watching_since = later.watching_since.or(self.watching_since);
+        self.filled_until = later.filled_until.max(self.filled_until);
+        self.watched.extend(later.watched);
         self.configuration = later.configuration.or(self.configuration.take());
         self.retention = later.retention.or(self.retention);
     }
@@ -68,6 +74,12 @@ pub struct Question {
     pub cuts: Arc<[Time]>,
 }
 
+impl Question {
+    pub fn left_open(self) -> Answer {
+        Answer { question: self, ledger: None, recounted: 0.0 }
+    }
+}
+
 #[derive(Debug)]
 pub struct Answer {
     pub question: Question,
@@ -82,6 +94,7 @@ pub struct Answer {
 pub struct Stored {
     /// Absent if a baseline was lost, since its server must not count from zero again.
     pub watching_since: Option<Time>,
+    pub filled_until: Option<Time>,
     pub checkpoint: Checkpoint,
     pub restarts: Vec<Restart>,
     /// Those that have not ended.

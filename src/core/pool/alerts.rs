@@ -87,6 +87,10 @@ impl Alerts {
         }
     }
 
+    pub fn open(&self) -> &[Incident] {
+        &self.open
+    }
+
     pub fn unsaved(&self) -> &[Incident] {
         &self.unsaved
     }

@@ -46,6 +46,10 @@ impl Pool {
         self.alerts.unsaved()
     }
 
+    pub fn open_incidents(&self) -> &[Incident] {
+        self.alerts.open()
+    }
+
     pub fn take_incidents(&mut self) -> Vec<Incident> {
         self.alerts.take_unsaved()
     }

@@ -23,7 +23,7 @@ use super::engine::Family;
 use super::exclusion::Exclusion;
 use super::health;
 use super::histogram::{Estimator, Trust};
-use super::history::PoolTimes;
+use super::history::{Covered, PoolTimes};
 use super::labels::{Labels, MODEL_NAME};
 use super::probe::Measurement;
 use super::report::{Congestion, PoolName, StateCounts};
@@ -58,6 +58,8 @@ pub struct Pool {
     /// Whether all its labels are still pool labels.
     current: bool,
     limits: CongestionLimits,
+    /// What the history has already, and so is not booked.
+    covered: Covered,
 }
 
 /// The labels of the pool that a server of this model, with these labels, belongs to.
@@ -85,7 +87,18 @@ impl Pool {
             probed: false,
             current: true,
             limits: CongestionLimits::default(),
+            covered: Covered::default(),
         }
+    }
+
+    pub fn leaving_out(self, covered: Covered) -> Self {
+        Self { covered, ..self }
+    }
+
+    /// As if its last target had gone long ago.
+    pub fn dormant(mut self) -> Self {
+        self.times.last_wanted = self.times.last_wanted - LINGER;
+        self
     }
 
     /// Applies the settings, and names the SLOs whose history starts afresh.
@@ -169,7 +182,7 @@ impl Pool {
 
     /// Books the time since the last call by the targets' present states.
     pub fn watch(&mut self, now: Time, fleet_is_known: bool) {
-        let mut range = TimeRange { from: self.watched_until.max(now - Slo::MAX_PERIOD), to: now };
+        let range = TimeRange { from: self.watched_until.max(now - Slo::MAX_PERIOD), to: now };
         self.watched_until = self.watched_until.max(now);
         if self.is_wanted() {
             self.times.last_wanted = self.times.last_wanted.max(now);
@@ -181,17 +194,19 @@ impl Pool {
         self.unbroken.extend(available, range.from);
         self.objectives.cover(range, |each| available.is_some() || each.is_probe());
         let Some(available) = available else { return };
-        // A replay can pass hours at once. They go to slots of about the size for their age.
-        while range.from < now {
-            let rest = now.since(range.from);
-            range.to = if rest > SLOT { now - rest / 2 } else { now };
-            let seconds = Tally::all(range.length().as_secs_f64(), !available);
-            self.objectives.book_where(
-                |each| each == Indicator::Availability,
-                When::during(range),
-                seconds,
-            );
-            range.from = range.to;
+        for TimeRange { mut from, to: end } in self.covered.availability.holes(range) {
+            // A replay can pass hours at once. They go to slots of about the size for their age.
+            while from < end {
+                let rest = end.since(from);
+                let range = TimeRange { from, to: if rest > SLOT { end - rest / 2 } else { end } };
+                let seconds = Tally::all(range.length().as_secs_f64(), !available);
+                self.objectives.book_where(
+                    |each| each == Indicator::Availability,
+                    When::during(range),
+                    seconds,
+                );
+                from = range.to;
+            }
         }
     }
 
@@ -201,6 +216,9 @@ impl Pool {
     }
 
     pub fn book(&mut self, when: When, content: &Content) {
+        if !self.covered.events.within(when.range).is_zero() {
+            return;
+        }
         match content {
             Content::Totals(totals) => {
                 self.measurements.book(when, totals, &mut self.times.covered_until);

@@ -127,6 +127,10 @@ impl PoolLedger {
         self.past = Past::Known;
     }
 
+    pub fn reread(&mut self) {
+        self.past = Past::Wanted;
+    }
+
     pub fn wants_its_past(&self) -> bool {
         matches!(self.past, Past::Wanted)
     }

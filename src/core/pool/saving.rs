@@ -62,6 +62,11 @@ impl Pool {
         }
     }
 
+    /// For when the store has more of its past than it was told of.
+    pub fn reread_ledgers(&mut self) {
+        self.objectives.in_use_mut().for_each(PoolLedger::reread);
+    }
+
     pub fn has_new_questions(&self) -> bool {
         self.objectives.in_use().any(PoolLedger::wants_its_past)
     }

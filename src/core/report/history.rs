@@ -24,6 +24,14 @@ pub struct Period {
     pub timezone: String,
     /// The last time of which the history knows.
     pub history_ends: f64,
+    /// Where the history was read from Prometheus just now: the longest interval at which that scraped.
+    pub prometheus_interval_seconds: Option<f64>,
+}
+
+impl AsMut<Period> for HistoryReport {
+    fn as_mut(&mut self) -> &mut Period {
+        &mut self.period
+    }
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]

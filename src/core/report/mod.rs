@@ -67,6 +67,17 @@ pub struct ExporterReport {
     pub web_refused_total: u64,
     /// In the demo: the history before this instant is simulated rather than scraped.
     pub simulated_until_timestamp_seconds: Option<f64>,
+    pub prometheus: Option<PrometheusReport>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct PrometheusReport {
+    pub url: String,
+    /// Whether the targets and their scrapes are its own. Otherwise it only fills holes.
+    pub follows: bool,
+    pub healthy: bool,
+    pub error: Option<String>,
+    pub backfill_progress_ratio: f64,
 }
 
 impl Default for ExporterReport {
@@ -81,6 +92,7 @@ impl Default for ExporterReport {
             scrapes_missed_total: 0,
             web_refused_total: 0,
             simulated_until_timestamp_seconds: None,
+            prometheus: None,
         }
     }
 }

@@ -15,6 +15,12 @@ pub struct Suggestions {
     pub warning: Option<String>,
 }
 
+impl AsMut<Period> for Suggestions {
+    fn as_mut(&mut self) -> &mut Period {
+        &mut self.period
+    }
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Suggestion {
     #[serde(flatten)]

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::Frame;
 use super::incidents::Incidents;
+use crate::core::bounded::Bounded;
 use crate::core::exclusion::Exclusion;
 use crate::core::history::Incident;
 use crate::core::report::{
@@ -36,6 +37,16 @@ pub struct Account<'a> {
 /// Nothing says where in its slot an event was, so any part of a slot is a guess.
 fn share(when: When, window: TimeRange) -> Option<Share> {
     When { is_gap: true, ..when }.share_in(window)
+}
+
+/// The tally as its counted part and its excluded part each see it. The bounds allow for anything, but
+/// the best guess is that the bad events are the exclusion's, as far as they fit in it.
+fn shared_out(tally: &Tally, parts: Option<(Share, Share)>) -> [Tally; 2] {
+    let Some((counted, excluded)) = parts else { return [*tally; 2] };
+    let bad = tally.bad.estimate * (counted.weight + excluded.weight);
+    let theirs = bad.min(tally.events * excluded.weight);
+    [(bad - theirs) / counted.weight, theirs / excluded.weight]
+        .map(|estimate| Tally { bad: Bounded { estimate, ..tally.bad }, ..*tally })
 }
 
 impl<'a> Account<'a> {
@@ -98,7 +109,9 @@ impl<'a> Account<'a> {
         let Some(inside) = share(when, self.frame.range) else { return };
         self.whole.add(tally, inside);
         let [counted, left_out] = self.excluded.split(inside);
-        left_out.into_iter().for_each(|part| self.left_out.add(tally, part));
+        let [tally, of_excluded] =
+            &shared_out(tally, counted.zip(left_out).filter(|_| !when.is_gap));
+        left_out.into_iter().for_each(|part| self.left_out.add(of_excluded, part));
         let Some(counted) = counted else { return };
         self.counted.add(tally, counted);
         self.incidents.add(when, tally, counted);

@@ -3,7 +3,7 @@
 use crate::core::history::Incident;
 use crate::core::report::IncidentReport;
 use crate::core::slo::{Pace, Seen, Tally};
-use crate::core::time::Time;
+use crate::core::time::{MINUTE, Time};
 use crate::core::window::{Periods, Share, TimeRange, When};
 
 #[derive(Default)]
@@ -20,6 +20,13 @@ struct Costed {
 impl Incidents {
     pub fn new(mut incidents: Vec<Incident>, history_ends: Time) -> Self {
         incidents.sort_by_key(|each| (each.pace, each.from));
+        // A reload can end an alert, which then begins again for the same trouble.
+        incidents.dedup_by(|later, earlier| {
+            let is_one = later.pace == earlier.pace
+                && earlier.to.is_none_or(|to| later.onset < to.min(earlier.from + MINUTE));
+            earlier.to = if is_one { later.to } else { earlier.to };
+            is_one
+        });
         let mut taken = Periods::default();
         let costed = |incident: Incident| {
             let range = TimeRange {

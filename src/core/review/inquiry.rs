@@ -96,6 +96,7 @@ impl Frame {
             to,
             timezone: self.calendar.name().to_owned(),
             history_ends: self.history_ends.seconds(),
+            prometheus_interval_seconds: None,
         }
     }
 

@@ -22,9 +22,11 @@ fn tally(curve: &Curve, nanos: u64) -> Tally {
     Tally { requests: curve.count(), ..Tally::new(curve.count(), curve.over(nanos)) }
 }
 
-/// The part of a curve that is in the range, and not excluded.
+/// The part of a curve that is in the range, and not excluded. An hour that an exclusion touches goes
+/// whole, since its slowest requests are likely to be that exclusion's.
 fn counted(when: When, range: TimeRange, excluded: &Periods) -> Option<Share> {
-    excluded.split(When { is_gap: true, ..when }.share_in(range)?)[0]
+    let [counted, left_out] = excluded.split(When { is_gap: true, ..when }.share_in(range)?);
+    counted.filter(|_| left_out.is_none() || when.range.length() > 2 * HOUR)
 }
 
 pub struct Distribution {

@@ -53,12 +53,17 @@ impl Pair {
     }
 
     /// `None` unless it would fire on the estimate alone; else whether the lower bound proves it.
-    fn fires(&self, slo: &Slo, ledger: Events<'_>, now: Time) -> Option<bool> {
+    fn fires(
+        &self,
+        slo: &Slo,
+        ledger: Events<'_>,
+        Moment { now, delay, .. }: Moment,
+    ) -> Option<bool> {
         let exceeds =
             |bad: f64, seen: &Seen, burn: f64| exceeds(slo, bad, seen.judged_events(), burn);
         let factor = self.factor(slo.period);
         ledger.ledger.coverage.start().filter(|since| now.since(*since) >= self.short)?;
-        let short = ledger.over(now, self.short);
+        let short = ledger.over(now, self.short.max(delay));
         if !exceeds(short.certain.bad.estimate, &short, factor) {
             return None;
         }
@@ -80,8 +85,13 @@ impl Pair {
         (self.factor(slo.period) / 2.0).max(1.0)
     }
 
-    fn has_recovered(&self, slo: &Slo, ledger: Events<'_>, now: Time) -> bool {
-        let (factor, short) = (self.factor(slo.period), ledger.over(now, self.short));
+    fn has_recovered(
+        &self,
+        slo: &Slo,
+        ledger: Events<'_>,
+        Moment { now, delay, .. }: Moment,
+    ) -> bool {
+        let (factor, short) = (self.factor(slo.period), ledger.over(now, self.short.max(delay)));
         let Tally { events, bad, .. } = short.spread;
         let would_show = events * slo.budget() * factor >= f64::from(slo.min_bad_events.max(5));
         let is_proven = |seen: Seen| exceeds(slo, seen.spread.bad.lower, seen.spread.events, 1.0);
@@ -122,7 +132,7 @@ pub struct AlertState {
 #[derive(Clone, Copy, Debug)]
 pub struct Moment {
     pub now: Time,
-    /// How long after their time events may be booked.
+    /// How long after their time events may be booked. A shorter window might hold none.
     pub delay: Duration,
     /// Whether events are coming in as they happen. Otherwise their absence shows no recovery.
     pub is_watched: bool,
@@ -144,7 +154,7 @@ impl AlertState {
         self,
         slo: &Slo,
         ledger: Events<'_>,
-        Moment { now, delay, is_watched }: Moment,
+        moment @ Moment { now, delay, is_watched }: Moment,
     ) -> Self {
         let burns_over = |length: Duration| {
             let Tally { events, bad, .. } = ledger.over(now, length).certain;
@@ -159,9 +169,9 @@ impl AlertState {
         let is_present = burns_over(PRESENT.max(delay));
         for (place, pair) in PAIRS.iter().enumerate() {
             let fires = if self.firing & 1 << place != 0 {
-                !(is_watched && pair.has_recovered(slo, ledger, now))
+                !(is_watched && pair.has_recovered(slo, ledger, moment))
             } else {
-                let proven = pair.fires(slo, ledger, now);
+                let proven = pair.fires(slo, ledger, moment);
                 next.undecided |=
                     pair.pages && proven == Some(false) && (is_present || self.undecided);
                 is_present && proven == Some(true)
@@ -178,14 +188,16 @@ impl AlertState {
         let Some(pair) = PAIRS.get(self.pairs(pace).trailing_zeros() as usize) else { return now };
         let (allowed, mut slots) = (slo.budget() * pair.ending_burn(slo), Vec::new());
         ledger.visit(TimeRange::trailing(now, pair.long), |tally, share| {
-            slots.push((
-                share.inside.from,
-                share.weight * (tally.bad.estimate - allowed * tally.events),
-            ));
+            slots
+                .push((share.inside, share.weight * (tally.bad.estimate - allowed * tally.events)));
         });
-        slots.sort_by_key(|(from, _)| std::cmp::Reverse(*from));
+        slots.sort_by_key(|(range, _)| std::cmp::Reverse(range.from));
         let (mut excess, mut most) = (0.0, (0.0, now));
-        for (from, own) in slots {
+        for (TimeRange { from, to }, own) in slots {
+            // What lies before a calm as long as the short window is another trouble.
+            if most.0 > 0.0 && most.1.since(to) > pair.short {
+                break;
+            }
             excess += own;
             most = if excess > most.0 { (excess, from) } else { most };
         }

@@ -88,6 +88,10 @@ impl TargetCheckpoint {
         })
     }
 
+    pub fn last_page(&self) -> Option<Time> {
+        self.baseline.last_page()
+    }
+
     pub fn departed(&self) -> Option<Time> {
         self.departed
     }

@@ -102,6 +102,10 @@ impl Database {
             uptime_ms: clock.boot.as_ref().map(|(_, uptime)| uptime.as_millis() as i64),
             watching_since_ms: watching_since
                 .or(self.head().and_then(|head| head.watching_since_ms)),
+            filled_until_ms: save
+                .filled_until
+                .map(Time::millis)
+                .max(self.head().and_then(|head| head.filled_until_ms)),
         }
     }
 

@@ -29,7 +29,7 @@ pub use self::database::Database;
 pub use self::error::{Fault, OpenError};
 use self::folder::Folder;
 use self::found::{Found, look_in};
-pub use self::queries::{Past, ReadError};
+pub use self::queries::{Holes, Past, ReadError};
 pub use self::shared::Status;
 use self::shared::{Batch, Shared};
 pub use self::stopped::open_stopped;

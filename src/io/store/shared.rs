@@ -58,10 +58,13 @@ pub(super) struct State {
 
 impl State {
     pub fn push(&mut self, batch: Batch) {
+        let is_stuck = !self.status().healthy;
         match self.queue.last_mut().filter(|last| last.save.questions.is_empty()) {
             Some(last) => {
                 last.follow_with(batch);
-                last.save.additions.shrink(last.clock.time);
+                if is_stuck {
+                    last.save.additions.shrink(last.clock.time);
+                }
             }
             None => self.queue.push(batch),
         }

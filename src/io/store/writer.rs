@@ -14,7 +14,7 @@ use super::found::{Found, check_structure, look_in};
 use super::queries::ReadError;
 use super::shared::{Batch, Reader, Shared, State};
 use super::tables::HeadRow;
-use crate::core::history::Answer;
+use crate::core::history::Question;
 use crate::io::clock::wall_clock;
 
 const FIRST_RETRY: Duration = Duration::from_secs(1);
@@ -161,8 +161,7 @@ impl Writer {
                 Ok(Err(fault)) => outcome = Err(fault),
                 Err(()) => {}
             }
-            let unanswered = |question| Answer { question, ledger: None, recounted: 0.0 };
-            answers.extend(save.questions.drain(..).map(unanswered));
+            answers.extend(save.questions.drain(..).map(Question::left_open));
             self.shared.state().answers.extend(answers);
         }
         outcome

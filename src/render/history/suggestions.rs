@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use super::dates::Dates;
 use super::document::{Block, Document, cell};
+use super::view::wide_bounds;
 use crate::core::report::{Candidate, Suggestion, Suggestions};
 use crate::core::time::DAY;
 use crate::render::json::quoted;
@@ -27,6 +28,13 @@ pub fn suggestions(all: &Suggestions) -> String {
         all.warning
             .iter()
             .map(|warning| Block::Warning(format!("Take care: {}.", visible(warning)))),
+    );
+    let chosen = all.suggestions.iter().flat_map(|it| {
+        it.candidates.iter().filter(|each| Some(each.threshold_seconds) == it.threshold_seconds)
+    });
+    blocks.extend(
+        wide_bounds(period, chosen.map(|each| each.error_budget_remaining_ratio))
+            .map(Block::Warning),
     );
     let Some(first) = all.suggestions.first() else {
         blocks.push(Block::Warning(
@@ -116,6 +124,7 @@ fn yaml(suggestions: &[Suggestion]) -> String {
             .collect::<Vec<&str>>()
             .join("-")
             .to_lowercase();
+        stem += if stem.contains('-') { "" } else { "-pool" };
         stem.truncate(MAX_NAME_BYTES);
         let mut names =
             (1..).map(|number| if number == 1 { stem.clone() } else { format!("{stem}-{number}") });

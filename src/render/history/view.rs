@@ -4,19 +4,22 @@ use std::collections::BTreeMap;
 
 use super::dates::Dates;
 use crate::core::report::{
-    Attainment, Bounded, HistoryReport, IncidentReport, Outcome, SloHistory,
+    Attainment, Bounded, HistoryReport, IncidentReport, Outcome, Period, SloHistory,
 };
+use crate::core::series::STEP;
 use crate::core::settings::Indicator;
 use crate::core::time::Time;
 use crate::render::view::Tone;
 use crate::render::view::slo::promise;
 use crate::render::view::words::{
-    Estimate, as_configured, attainment, budget_left, counted, percent, sentence, span, visible,
-    whole,
+    Estimate, as_configured, attainment, budget_left, counted, percent, sentence, span, times,
+    visible, whole,
 };
 
 /// Restarts of the exporter leave less than this unwatched.
 const FULLY_WATCHED: f64 = 0.98;
+/// As a share of the budget.
+const WIDE_BOUNDS: f64 = 0.2;
 const NAMES_IN_A_WARNING: usize = 4;
 
 pub const COLUMNS: [&str; 5] =
@@ -26,7 +29,8 @@ pub const INCIDENT_COLUMNS: [&str; 6] =
 pub const EXCLUSION_COLUMNS: [&str; 3] = ["Excluded", "SLOs", "Reason"];
 pub const LEGEND: &str = "Attainment is the share of events that were good. The budget is the bad events that the \
     objective allows in this period. A range gives a figure's bounds: the truth lies within them. The verdict is \
-    undecided when those bounds lie on both sides of the objective. An incident lasts from \
+    undecided when those bounds lie on both sides of the objective, or when every event may \
+    lie just outside the period. An incident lasts from \
     the start of the trouble to the end of its alert.";
 
 pub struct HistoryView<'a> {
@@ -132,8 +136,9 @@ fn warnings(report: &HistoryReport, dates: &Dates) -> Vec<String> {
     if best == 0.0 {
         warnings.push("None of this period was watched.".to_owned());
     } else if best < FULLY_WATCHED {
+        let share = if best < 0.001 { "a moment".to_owned() } else { percent(best) };
         let watched = span(best * (period.to - period.from));
-        warnings.push(format!("Only {} of this period was watched ({watched}). The verdicts speak for that part alone.", percent(best)));
+        warnings.push(format!("Only {} of this period was watched ({watched}). The verdicts speak for that part alone.", share));
     }
     if passed < 1.0 {
         warnings.push(format!(
@@ -155,11 +160,29 @@ fn warnings(report: &HistoryReport, dates: &Dates) -> Vec<String> {
         let more = patchy.len() - names.len();
         names.extend((more > 0).then(|| format!("and {}", counted(more, "more pool"))));
         warnings.push(format!(
-            "Some SLOs were watched for less of the period, in {}.",
+            "Some SLOs of these pools were watched for only a part of the period: {}.",
             names.join(", ")
         ));
     }
+    let latencies = report.slos.iter().filter(|slo| slo.threshold_seconds.is_some());
+    warnings.extend(wide_bounds(
+        period,
+        latencies.filter_map(|slo| slo.result.error_budget_remaining_ratio),
+    ));
     warnings
+}
+
+/// Says so where Prometheus's interval has a share in wide bounds.
+pub fn wide_bounds(period: &Period, mut budgets: impl Iterator<Item = Bounded>) -> Option<String> {
+    let interval = period
+        .prometheus_interval_seconds
+        .filter(|_| budgets.any(|left| left.upper - left.lower > WIDE_BOUNDS))?;
+    Some(format!(
+        "Some bounds are wide. Their thresholds lie between two buckets, and Prometheus scraped every {}, which is read in steps of {}. \
+         A threshold on a bucket bound is exact.",
+        span(interval),
+        span(interval.max(STEP.as_secs_f64())),
+    ))
 }
 
 impl<'a> SloView<'a> {
@@ -227,8 +250,11 @@ fn amount(indicator: Indicator) -> fn(f64) -> String {
 }
 
 fn bad_of(indicator: Indicator, bad: Bounded, events: f64) -> String {
+    let is_uncertain = bad.upper > events + 0.5
+        || (events - events.round()).abs() > 1e-3 && indicator != Indicator::Availability;
     let (bad, all) =
         (Estimate::of(Some(bad), amount(indicator)).inline(), amount(indicator)(events));
+    let all = if is_uncertain { format!("about {all}") } else { all };
     match indicator {
         Indicator::Availability => format!("{bad} down in {all}"),
         _ => format!("{bad} bad of {all} events"),
@@ -237,7 +263,7 @@ fn bad_of(indicator: Indicator, bad: Bounded, events: f64) -> String {
 
 fn evidence(history: &SloHistory, result: &Attainment) -> String {
     if result.events <= 0.0 {
-        return "No events were counted.".to_owned();
+        return "There were no events outside the exclusions.".to_owned();
     }
     let allowed =
         amount(history.indicator)(((1.0 - history.objective_ratio) * result.events + 1e-6).floor());
@@ -250,11 +276,14 @@ fn evidence(history: &SloHistory, result: &Attainment) -> String {
 fn without_exclusions(history: &SloHistory) -> String {
     let whole = &history.without_exclusions;
     format!(
-        "Excluded: {}. Without the exclusions, attainment is {}, the budget left is {}, and the verdict is {}.",
+        "Excluded: {}. Without the exclusions, the verdict is {}, with an attainment of {} and {}.",
         bad_of(history.indicator, history.excluded.bad_events, history.excluded.events),
-        Estimate::of(whole.attainment_ratio, attainment).inline(),
-        Estimate::of(whole.error_budget_remaining_ratio, budget_left).inline(),
         verdict(whole.verdict).1,
+        Estimate::of(whole.attainment_ratio, attainment).inline(),
+        match whole.error_budget_remaining_ratio.map_or(1.0, |left| left.estimate) {
+            left @ 0.0.. => format!("{} of the budget left", percent(left)),
+            left => format!("{} the budget spent", times(1.0 - left)),
+        },
     )
 }
 

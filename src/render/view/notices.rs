@@ -1,7 +1,7 @@
 //! What is wrong outside any pool.
 
 use super::findings::first_failure;
-use super::words::{counted, instant, sentence, visible};
+use super::words::{counted, instant, percent, sentence, visible};
 use super::{Finding, Tone, probe, target};
 use crate::core::report::{ExporterReport, Report, TargetReport, TargetState};
 
@@ -78,6 +78,23 @@ fn exporter(exporter: &ExporterReport) -> Vec<Finding> {
             "The exporter cannot save its history".to_owned(),
             format!("A restart would lose what it has counted{since}. Its log names the cause."),
         ));
+    }
+    if let Some(prometheus) = &exporter.prometheus {
+        let failing = |error: &String| {
+            notice(Tone::Warning, "Prometheus cannot be read".to_owned(), sentence(error))
+        };
+        notices.extend(prometheus.error.as_ref().map(failing));
+        if prometheus.backfill_progress_ratio < 1.0 {
+            let claim = format!(
+                "The history is being filled from Prometheus: {}",
+                percent(prometheus.backfill_progress_ratio)
+            );
+            notices.push(notice(
+                Tone::Quiet,
+                claim,
+                "Until that is done, budgets and reports lack some of the past.".to_owned(),
+            ));
+        }
     }
     // These two count since the start, so they do not say that anything is wrong now.
     let totals = [

@@ -100,7 +100,7 @@ fn names_stay_text_in_every_format() {
     assert!(markdown.contains(r"## =1+1\|\*") && markdown.contains("\n\\- \\<b\\>"), "{markdown}");
     assert!(!html.contains("<script") && !html.contains("<b>") && html.contains("<svg"), "{html}");
     assert!(
-        run("report").contains("Only 0.0% of this period was watched")
+        run("report").contains("Only a moment of this period was watched")
             && run("report --format json").contains(r"\u202e")
     );
 

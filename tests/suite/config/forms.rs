@@ -67,7 +67,7 @@ fn the_example_saved_on_windows_means_the_same() {
     let load = |bytes: &[u8]| {
         let file = folder.path().join("config.yaml");
         std::fs::write(&file, bytes).unwrap();
-        format!("{:?}", Config::load(Some(&file), &[]).unwrap())
+        format!("{:?}", Config::load(Some(&file), &Default::default()).unwrap())
     };
     let clean = std::fs::read_to_string(EXAMPLE).unwrap();
     let windows = format!("\u{feff}{}", clean.replace('\n', "\r\n"));

@@ -7,6 +7,7 @@ mod slo_files;
 use std::path::Path;
 use std::time::Duration;
 
+use vllm_slo_exporter::config::Overrides;
 use vllm_slo_exporter::config::{Config, Credentials, DiscoveryKind, DnsRecord, Secret, TlsConfig};
 use vllm_slo_exporter::core::labels::Labels;
 use vllm_slo_exporter::core::settings::{Alerts, CongestionLimits, Indicator};
@@ -24,7 +25,7 @@ fn labels(pairs: &[(&str, &str)]) -> Labels {
 
 #[test]
 fn the_example_means_what_it_says() {
-    let config = Config::load(Some(Path::new(EXAMPLE)), &[]).unwrap();
+    let config = Config::load(Some(Path::new(EXAMPLE)), &Default::default()).unwrap();
     assert_eq!(config.warnings, [""; 0]);
     let targets: Vec<_> =
         config.targets.iter().map(|each| (&*each.target.id, &*each.target.name)).collect();
@@ -50,7 +51,8 @@ fn the_example_means_what_it_says() {
 
 #[test]
 fn the_examples_values_are_the_defaults() {
-    let (example, default) = (Config::load(Some(Path::new(EXAMPLE)), &[]).unwrap(), parse(""));
+    let (example, default) =
+        (Config::load(Some(Path::new(EXAMPLE)), &Default::default()).unwrap(), parse(""));
     assert_eq!(example.scrape, default.scrape);
     let values = |config: &Config| {
         let each = &config.settings;
@@ -146,7 +148,11 @@ targets: [{url: a:8000, name: first}]
 discovery: {files: {files: '*.json'}}";
     std::fs::write(folder.join("config.yaml"), text).unwrap();
     let flags = ["http://a:8000/v1".to_owned(), "b:8000".to_owned()];
-    let config = Config::load(Some(&folder.join("config.yaml")), &flags).unwrap();
+    let config = Config::load(
+        Some(&folder.join("config.yaml")),
+        &Overrides { targets: flags.into(), prometheus_url: None },
+    )
+    .unwrap();
 
     let names: Vec<_> = config.targets.iter().map(|each| &*each.target.name).collect();
     assert_eq!(names, ["first", "b:8000"]);

@@ -41,7 +41,7 @@ fn a_file_past_a_limit_is_refused() {
         let error = Config::parse(&text).unwrap_err().0;
         assert!(error.contains(cause), "{error}");
     }
-    let error = Config::load(Some("/dev/zero".as_ref()), &[]).unwrap_err().0;
+    let error = Config::load(Some("/dev/zero".as_ref()), &Default::default()).unwrap_err().0;
     assert!(error.contains("larger than the limit of 4.0 MiB"), "{error}");
 }
 

@@ -10,7 +10,7 @@ fn load(files: &[(&str, &str)]) -> Result<Config, String> {
     let folder = tempfile::Builder::new().prefix("teams [1]").tempdir().unwrap();
     fs::create_dir(folder.path().join("slos")).unwrap();
     files.iter().for_each(|(name, text)| fs::write(folder.path().join(name), text).unwrap());
-    let config = Config::load(Some(&folder.path().join("config.yaml")), &[]);
+    let config = Config::load(Some(&folder.path().join("config.yaml")), &Default::default());
     config.map_err(|error| error.0.replace(&format!("{}/", folder.path().display()), ""))
 }
 

@@ -160,3 +160,29 @@ fn a_repeating_exclusion_keeps_to_the_zones_clock() {
     // In UTC it begins at 03:00 on the first day, and at 02:00 from then on.
     assert_eq!(in_force.map(|hour| hour + 1).collect::<Vec<_>>(), [3, 26, 50, 74, 98, 122]);
 }
+
+#[test]
+fn two_outages_are_two_incidents_and_one_that_a_reload_cut_is_one() {
+    let mut night = Night::new(excluding(""));
+    [(60, Some(0.1)), (15, None), (165, Some(0.1)), (10, None)]
+        .into_iter()
+        .for_each(|(minutes, ttft)| night.pass(minutes, ttft));
+    for entry in ["{from: 2027-03-27 04:00, to: 2027-03-27 05:00, reason: mistake}", ""] {
+        night.reload(entry);
+        night.pass(2, None);
+    }
+    let incidents = night.history("availability").incidents;
+    let pages = incidents.iter().filter(|each| each.severity == "page");
+    assert_eq!(
+        pages.map(|page| ((page.from - MIDNIGHT) / 300.0).round() * 5.0).collect::<Vec<_>>(),
+        [60.0, 240.0]
+    );
+}
+
+#[test]
+fn an_exclusion_of_minutes_keeps_its_requests_out_of_the_estimate_and_of_a_suggestion() {
+    let mut night = Night::upgrade(excluding(&UPGRADE.replace("01:30", "01:23")));
+    night.pass(240, Some(0.1));
+    assert_close(Some(night.history("ttft").result.bad_events.estimate), 0.0, 1e-6);
+    assert_eq!(night.rig.suggestions("", 0.99).suggestions[0].threshold_seconds, Some(0.1));
+}

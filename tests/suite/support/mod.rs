@@ -7,6 +7,7 @@ pub mod exporter;
 pub mod generated;
 pub mod http;
 pub mod recordings;
+pub mod remote_write;
 pub mod server;
 pub mod tools;
 pub mod wait;

@@ -3,6 +3,7 @@
 mod examine;
 mod mistakes;
 mod offers;
+mod prometheus;
 mod subjects;
 mod thresholds;
 
@@ -13,7 +14,7 @@ use futures_util::{StreamExt, stream};
 use self::examine::examine;
 use self::subjects::Subject;
 use crate::app::{Error, Flags, block_on, progress};
-use crate::config::Config;
+use crate::config::{Config, Overrides};
 use crate::core::target::Phase;
 use crate::io::web;
 use crate::render::view::words::{counted, sentence, visible};
@@ -33,20 +34,40 @@ pub struct Args {
 
 pub fn run(args: &Args, flags: &Flags) -> Result<(), Error> {
     let has_files = flags.config_file.is_some() || flags.web_config_file.is_some();
-    if !has_files && flags.targets.is_empty() && args.subjects.is_empty() {
-        return Err(Error::usage("nothing to check: give a URL, a saved page, or --config.file"));
+    if !has_files
+        && flags.targets.is_empty()
+        && args.subjects.is_empty()
+        && flags.prometheus_url.is_none()
+    {
+        return Err(Error::usage(
+            "nothing to check: give a URL, a saved page, --prometheus.url or --config.file",
+        ));
     }
-    let config = Config::load(flags.config_file.as_deref(), &flags.targets)?;
+    let config = Config::load(flags.config_file.as_deref(), &flags.overrides())?;
     let named = named_subjects(args, flags, &config)?;
     report_on_files(flags, &config)?;
     if args.config_only {
         return Ok(());
     }
+    let mut is_usable = true;
+    if let Some(source) =
+        config.prometheus.as_ref().filter(|_| named.is_empty() || flags.prometheus_url.is_some())
+    {
+        say(&format!("== Prometheus at {} ==", source.server()))?;
+        let lines;
+        (lines, is_usable) =
+            prometheus::describe(source, &config.settings).unwrap_or_else(|error| {
+                (vec![format!("Problem: {}", sentence(&error.to_string()))], false)
+            });
+        lines.iter().try_for_each(|line| say(line))?;
+    }
     block_on(async {
         let (subjects, is_complete) =
             if named.is_empty() { configured_subjects(&config).await? } else { (named, true) };
-        let are_usable = report_on_subjects(&subjects, &config, has_files).await?;
-        if is_complete && are_usable { Ok(()) } else { Err(Error::Reported) }
+        let are_usable =
+            report_on_subjects(&subjects, &config, has_files || config.prometheus.is_some())
+                .await?;
+        if is_complete && are_usable && is_usable { Ok(()) } else { Err(Error::Reported) }
     })
 }
 
@@ -57,7 +78,8 @@ fn say(line: &str) -> io::Result<()> {
 fn named_subjects(args: &Args, flags: &Flags, config: &Config) -> Result<Vec<Subject>, Error> {
     let urls = args.subjects.iter().filter(|argument| !Subject::is_file(argument));
     let targets: Vec<String> = flags.targets.iter().chain(urls).cloned().collect();
-    let extended = Config::load(flags.config_file.as_deref(), &targets)?;
+    let extended =
+        Config::load(flags.config_file.as_deref(), &Overrides { targets, ..flags.overrides() })?;
     args.subjects.iter().map(|argument| Subject::named(argument, config, &extended)).collect()
 }
 

@@ -22,10 +22,10 @@ use crate::sim::HttpServer;
 const ANY_FREE_PORT: &str = "127.0.0.1:0";
 
 pub fn run(flags: &Flags) -> Result<(), Error> {
-    if flags.config_file.is_some() || !flags.targets.is_empty() {
+    if flags.config_file.is_some() || !flags.targets.is_empty() || flags.prometheus_url.is_some() {
         return Err(Error::usage(
             "the demo brings its own servers and configuration; \
-             leave out `demo` to use --target or --config.file",
+             leave out `demo` to use --target, --prometheus.url or --config.file",
         ));
     }
     let server = bind(flags)?;

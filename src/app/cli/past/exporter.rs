@@ -111,6 +111,8 @@ fn advice(cause: &str) -> &'static str {
         () if says(&["HTTP version", "corrupt message", "closed before"]) => {
             "check whether --url needs http:// or https://"
         }
-        () => "give a running exporter's --url, a stopped one's --storage.path, or recordings",
+        () => {
+            "give a running exporter's --url, a stopped one's --storage.path, --prometheus.url, or recordings"
+        }
     }
 }

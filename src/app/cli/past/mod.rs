@@ -1,16 +1,19 @@
 //! What `report` and `suggest` share: which stretch of the past is meant, and where its history is.
 
 mod exporter;
+mod prometheus;
 
 use std::path::PathBuf;
 
 use serde::de::DeserializeOwned;
 
 use self::exporter::Connection;
+pub use self::prometheus::patiently;
 use super::playback::Played;
 use crate::app::{Error, Flags};
 use crate::config::Config;
 use crate::config::inquiry::Parameters;
+use crate::core::report::Period;
 use crate::core::review::Inquiry;
 use crate::core::settings::Settings;
 use crate::io::store::{Past, ReadError, open_stopped};
@@ -54,6 +57,8 @@ pub struct Question {
     pub route: &'static str,
     pub parameters: Parameters,
     pub inquiry: Inquiry,
+    /// Whether it needs the period before too.
+    pub compares: bool,
 }
 
 impl From<ReadError> for Error {
@@ -81,23 +86,56 @@ impl Scope {
     }
 
     /// A running exporter answers the question itself. For any other history, `read` does.
-    pub fn ask<T: DeserializeOwned>(
+    pub fn ask<T: DeserializeOwned + AsMut<Period>>(
         &self,
         question: &Question,
         flags: &Flags,
         read: impl FnOnce(&Past<'_>, &Settings) -> Result<T, ReadError>,
     ) -> Result<T, Error> {
+        if let Some((name, _)) =
+            question.parameters.0.iter().find(|(_, value)| value.trim().is_empty())
+        {
+            return Err(Error::usage(format!("--{name} is empty")));
+        }
         if !flags.targets.is_empty() {
             return Err(Error::usage(
                 "a vLLM server keeps no history, so --target cannot be used; give an exporter's --url",
             ));
         }
-        let (database, config) = match (
-            &self.connection.url,
-            &flags.given_storage_path,
-            &self.folders[..],
-        ) {
-            (_, None, []) => {
+        let sources = [
+            self.connection.url.is_some(),
+            flags.given_storage_path.is_some(),
+            !self.folders.is_empty(),
+            flags.prometheus_url.is_some(),
+        ];
+        if sources.iter().filter(|is_given| **is_given).count() > 1 {
+            return Err(Error::usage(
+                "give only one of --url, --storage.path, --prometheus.url and recordings",
+            ));
+        }
+        let mut config = flags.load_config()?;
+        let (database, interval) = match (&flags.given_storage_path, &config.prometheus) {
+            (Some(path), _) => {
+                let database = open_stopped(path)?;
+                match database.past()?.configuration()? {
+                    _ if flags.config_file.is_some() => {}
+                    Some(kept) => config = Config::parse(&kept)?,
+                    None => tracing::warn!(
+                        "this history does not say which SLOs it was kept for; give --config.file to use others than the defaults"
+                    ),
+                }
+                (database, None)
+            }
+            _ if !self.folders.is_empty() => {
+                let played = Played::of(&self.folders, &config)?;
+                played.check_for_pages()?;
+                (played.history, None)
+            }
+            (_, Some(source)) if self.connection.url.is_none() => {
+                let (database, interval) = prometheus::history(source, &config.settings, question)?;
+                (database, Some(interval.as_secs_f64()))
+            }
+            _ => {
                 if flags.config_file.is_some() {
                     tracing::warn!(
                         "--config.file is not used: a running exporter reports by its own configuration"
@@ -105,28 +143,9 @@ impl Scope {
                 }
                 return self.connection.ask(question);
             }
-            (None, Some(path), []) => {
-                let database = open_stopped(path)?;
-                let config = match database.past()?.configuration()? {
-                    Some(kept) if flags.config_file.is_none() => Config::parse(&kept)?,
-                    None if flags.config_file.is_none() => {
-                        tracing::warn!(
-                            "this history does not say which SLOs it was kept for; give --config.file to use others than the defaults"
-                        );
-                        flags.load_config()?
-                    }
-                    _ => flags.load_config()?,
-                };
-                (database, config)
-            }
-            (None, None, folders) => {
-                let config = flags.load_config()?;
-                let played = Played::of(folders, &config)?;
-                played.check_for_pages()?;
-                (played.history, config)
-            }
-            _ => return Err(Error::usage("give only one of --url, --storage.path and recordings")),
         };
-        Ok(read(&database.past()?, &config.settings)?)
+        let mut answer = read(&database.past()?, &config.settings)?;
+        answer.as_mut().prometheus_interval_seconds = interval;
+        Ok(answer)
     }
 }

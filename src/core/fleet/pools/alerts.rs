@@ -33,6 +33,10 @@ impl Pools {
         self.by_id.values().flat_map(Pool::unsaved_incidents).chain(&self.incidents_of_removed)
     }
 
+    pub fn open_incidents(&self) -> impl Iterator<Item = &Incident> {
+        self.by_id.values().flat_map(Pool::open_incidents)
+    }
+
     pub fn take_incidents(&mut self) -> Vec<Incident> {
         let mut incidents = std::mem::take(&mut self.incidents_of_removed);
         incidents.extend(self.by_id.values_mut().flat_map(Pool::take_incidents));

@@ -5,6 +5,7 @@ mod membership;
 mod probes;
 mod saving;
 mod schedule;
+mod seam;
 mod targets;
 
 use std::collections::{BTreeMap, HashMap};
@@ -12,7 +13,8 @@ use std::sync::Arc;
 
 pub(super) use self::membership::{PoolId, PoolMembership};
 use self::schedule::Schedule;
-use crate::core::history::{Additions, Incident};
+use self::seam::Seam;
+use crate::core::history::{Additions, Covered, Incident};
 use crate::core::labels::{Labels, MODEL_NAME};
 use crate::core::notice::Notice;
 use crate::core::pool::{Pool, pool_labels};
@@ -37,7 +39,10 @@ pub(super) struct Pools {
     /// Whether discovery has answered and every target has been tried.
     fleet_is_known: bool,
     notices: Vec<Notice>,
-    /// What pools had not saved when they were removed.
+    seam: Seam,
+    /// What the history has already, and so is not booked.
+    covered: BTreeMap<Labels, Covered>,
+    /// What no pool holds: theirs that were removed before a save, and what was filled.
     of_removed: Additions,
     incidents_of_removed: Vec<Incident>,
     last_question: u64,
@@ -118,7 +123,8 @@ impl Pools {
             let (&oldest, _) = dormant.min_by_key(|(_, pool)| pool.last_wanted())?;
             self.remove(oldest, now);
         }
-        let id = self.insert(Pool::new(labels, now));
+        let covered = self.covered.get(&labels).cloned().unwrap_or_default();
+        let id = self.insert(Pool::new(labels, now).leaving_out(covered));
         self.configure_pool(id);
         Some(id)
     }

@@ -3,8 +3,11 @@
 use std::collections::BTreeMap;
 
 use super::Pools;
+use super::seam::Seam;
 use crate::core::delta::Activity;
-use crate::core::history::{Additions, Answer, PoolCheckpoint, Question, Retention};
+use crate::core::history::{
+    Additions, Answer, Covered, Incident, PoolCheckpoint, Question, Retention,
+};
 use crate::core::labels::Labels;
 use crate::core::notice::Notice;
 use crate::core::pool::Pool;
@@ -36,6 +39,42 @@ impl Pools {
             additions.add_pool(pool.name().labels.clone(), pool.take_unsaved());
         }
         additions
+    }
+
+    pub fn seam(&self) -> &Seam {
+        &self.seam
+    }
+
+    pub fn seam_mut(&mut self) -> &mut Seam {
+        &mut self.seam
+    }
+
+    /// For the pools that are yet to come.
+    pub fn leave_out(&mut self, covered: BTreeMap<Labels, Covered>) {
+        self.covered = covered;
+    }
+
+    /// Takes the past from another source into the next save. A pool that only the past has is not exported.
+    pub fn fill(
+        &mut self,
+        additions: Additions,
+        incidents: Vec<Incident>,
+        reread_ledgers: bool,
+        now: Time,
+    ) {
+        for labels in additions
+            .0
+            .keys()
+            .filter(|labels| !self.ids.contains_key(*labels))
+            .cloned()
+            .collect::<Vec<_>>()
+        {
+            let id = self.insert(Pool::new(labels, now).dormant());
+            self.configure_pool(id);
+        }
+        self.of_removed.add_all(additions);
+        self.incidents_of_removed.extend(incidents);
+        self.by_id.values_mut().filter(|_| reread_ledgers).for_each(Pool::reread_ledgers);
     }
 
     pub fn carry_over(&mut self) {

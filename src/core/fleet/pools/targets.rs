@@ -78,6 +78,9 @@ impl Pools {
     /// A delta may be of a model that the target has since ceased to serve.
     pub fn book(&mut self, target: &Target, deltas: Vec<(Arc<str>, When, Content)>, now: Time) {
         for (model, when, content) in deltas {
+            if !self.seam.admits(when.range) {
+                continue;
+            }
             let mut memberships = self.memberships.get_mut(&target.id).into_iter().flatten();
             let membership = memberships.find(|each| each.model == model);
             let id = membership.as_ref().map(|membership| membership.pool);

@@ -143,6 +143,10 @@ impl Baseline {
         Err(Failure::new(Reason::LoadBalancer, detail))
     }
 
+    pub fn last_page(&self) -> Option<Time> {
+        self.processes.iter().map(ProcessBaseline::last_page).max()
+    }
+
     /// Whether the page lacks metrics that the last one had, as one that was cut between lines does.
     pub fn is_cut_short(&self, snapshot: &Snapshot, scrape: &ScrapeContext) -> bool {
         self.steps(snapshot, scrape).iter().flatten().any(|(_, step)| *step == Step::Incomplete)

@@ -25,7 +25,10 @@ pub fn read_head(connection: &Connection) -> Result<Option<HeadRow>> {
 
 /// Also gives the time of the last checkpoint, if any pool was in it.
 pub fn load(connection: &Connection, head: Option<&HeadRow>) -> Result<(Stored, Option<Time>)> {
-    let mut stored = Stored::default();
+    let mut stored = Stored {
+        filled_until: head.and_then(|head| head.filled_until_ms).map(Time::from_millis),
+        ..Stored::default()
+    };
     if load_targets(connection, &mut stored)? {
         stored.watching_since = head.and_then(|head| head.watching_since_ms).map(Time::from_millis);
     }

@@ -2,6 +2,7 @@
 
 mod answer;
 mod expire;
+mod holes;
 mod load;
 mod past;
 mod recount;
@@ -12,6 +13,7 @@ mod write;
 
 pub use answer::answer;
 pub use expire::expire;
+pub use holes::Holes;
 pub use load::{load, read_head};
 pub use past::{Past, ReadError};
 pub use write::write;

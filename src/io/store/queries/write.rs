@@ -6,7 +6,7 @@ use rusqlite::{Connection, Result};
 
 use crate::core::history::{Additions, CURVE_SLOT, Checkpoint, Restart, Save, TALLY_RESOLUTIONS};
 use crate::core::time::Time;
-use crate::core::window::{Coverage, TimeRange};
+use crate::core::window::{Periods, TimeRange};
 use crate::io::store::tables::*;
 
 /// Call it within a transaction. Writing a save twice counts its additions twice.
@@ -22,7 +22,7 @@ pub fn write(connection: &Connection, head: &HeadRow, save: &Save) -> Result<()>
     save.incidents.iter().try_for_each(|each| incidents.put(&IncidentRow::new(each)))?;
     add_tallies(connection, &save.additions, now)?;
     add_curves_and_activity(connection, &save.additions)?;
-    add_coverage(connection, &save.additions)?;
+    add_coverage(connection, save)?;
     let is_kept = |text: &str| {
         connection.prepare_cached("SELECT 1 FROM configuration WHERE text = ?")?.exists([text])
     };
@@ -122,11 +122,13 @@ fn add_curves_and_activity(connection: &Connection, additions: &Additions) -> Re
 }
 
 /// A stretch takes the place of those that it touches.
-fn add_coverage(connection: &Connection, additions: &Additions) -> Result<()> {
-    let mut added: Vec<(i64, &Coverage)> = Vec::new();
-    for (labels, pool) in &additions.0 {
+fn add_coverage(connection: &Connection, save: &Save) -> Result<()> {
+    let mut added: Vec<(i64, &Periods)> =
+        save.watched.iter().map(|(name, periods)| (source_id(name), periods)).collect();
+    for (labels, pool) in &save.additions.0 {
         added.push((pool_id(labels), &pool.coverage));
-        added.extend(pool.ledgers.iter().map(|(each, it)| (ledger_id(labels, each), &it.coverage)));
+        added
+            .extend(pool.ledgers.iter().map(|(each, it)| (ledger_id(labels, each), &*it.coverage)));
     }
     let Some(start) = added.iter().filter_map(|(_, all)| all.start()).min() else { return Ok(()) };
     let mut stored: HashMap<i64, Vec<CoverageRow>> = HashMap::new();

@@ -21,6 +21,10 @@ pub fn target_id(url: &str) -> i64 {
     id_of(url)
 }
 
+pub fn source_id(name: &str) -> i64 {
+    id_of([name])
+}
+
 pub fn pool_id(labels: &Labels) -> i64 {
     id_of(labels)
 }

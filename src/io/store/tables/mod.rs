@@ -7,6 +7,6 @@ mod slot_rows;
 mod state_rows;
 mod table;
 
-pub use ids::{id_list, ledger_id, pool_id, target_id};
+pub use ids::{id_list, ledger_id, pool_id, source_id, target_id};
 pub use schema::*;
 pub use table::{Row, Schema, Table};

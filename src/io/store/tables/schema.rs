@@ -282,4 +282,6 @@ row!(HeadRow, key: 1, {
     uptime_ms: Option<i64>,
     /// Since when servers have been watched. One that started later counts from zero.
     watching_since_ms: Option<i64>,
+    /// Up to when Prometheus has given the events, so that no server's counters may catch up from before.
+    filled_until_ms: Option<i64>,
 });

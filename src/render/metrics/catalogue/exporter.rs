@@ -72,6 +72,22 @@ pub const ITSELF: Section<ExporterReport> = Section {
             |exporter, out| out.put(exporter.store_last_write_timestamp_seconds),
         ),
         family(
+            Gauge,
+            "prometheus_healthy",
+            &[],
+            "0 while the Prometheus that the exporter reads fails, is behind or has no vLLM series. Absent without one.",
+            |exporter, out| exporter.prometheus.iter().for_each(|source| out.put(source.healthy)),
+        ),
+        family(
+            Gauge,
+            "backfill_progress_ratio",
+            &[],
+            "How much of the missing history has been read from Prometheus. 1 when nothing is left to read.",
+            |exporter, out| {
+                out.put(exporter.prometheus.as_ref().map(|source| source.backfill_progress_ratio))
+            },
+        ),
+        family(
             Counter,
             "scrapes_missed_total",
             &[],

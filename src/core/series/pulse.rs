@@ -1,0 +1,137 @@
+//! What the cheap series say of each scrape.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::column::{Column, Columns, Stream};
+use crate::core::engine::Role;
+use crate::core::time::{HOUR, Time};
+
+/// What is remembered of a stream.
+#[derive(Clone, Debug)]
+pub(super) struct Nature {
+    pub interval: Duration,
+    pub model: Option<Arc<str>>,
+    pub is_hosted: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Beat {
+    pub at: Time,
+    pub stream: Arc<Stream>,
+    pub model: Option<Arc<str>>,
+    pub interval: Duration,
+    pub result: Scraped,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Scraped {
+    Page(Signs),
+    Failed,
+    /// It answered, without an engine's series.
+    Bare,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) struct Signs {
+    pub tokens: f64,
+    pub started: Option<f64>,
+    held: f64,
+    requests: f64,
+    /// Differs when an engine or a model comes or goes.
+    pub engines: u64,
+}
+
+impl Signs {
+    /// Whether the same engines have worked, or had nothing to do, since an earlier scrape.
+    pub fn is_calm_since(&self, before: &Self) -> bool {
+        let has_demand = self.held > 0.0 || self.requests > before.requests;
+        (self.started, self.engines) == (before.started, before.engines)
+            && self.requests >= before.requests
+            && (self.tokens > before.tokens || (self.tokens == before.tokens && !has_demand))
+    }
+}
+
+impl Beat {
+    pub fn signs(&self) -> Option<&Signs> {
+        if let Scraped::Page(signs) = &self.result { Some(signs) } else { None }
+    }
+
+    /// By then the next scrape is overdue.
+    pub fn lapses(&self) -> Time {
+        self.at + self.interval * 3 / 2
+    }
+}
+
+impl Column {
+    pub fn shows_an_engine(&self) -> bool {
+        matches!(self.role, Some(Role::Tokens | Role::Held))
+    }
+}
+
+/// The scrapes of one stream, in order. Without two of them, `interval` stays as it is.
+pub(super) fn beats(
+    stream: &Arc<Stream>,
+    Nature { interval, model, is_hosted }: &mut Nature,
+    pulse: &Columns,
+) -> Vec<Beat> {
+    let is_own = |column: &&Column| column.stream == *stream || !column.shows_an_engine();
+    let columns: Vec<&Column> = pulse.of(stream).filter(is_own).collect();
+    if columns.iter().any(|column| column.role == Some(Role::Router)) {
+        return Vec::new();
+    }
+    let times = |wanted: fn(&Column) -> bool| {
+        columns.iter().filter(move |it| wanted(it)).flat_map(|it| &it.points)
+    };
+    let (pages, ups) = (times(Column::shows_an_engine), times(|column| column.role.is_none()));
+    let all: BTreeSet<Time> = pages.clone().chain(ups.clone()).map(|(at, _)| *at).collect();
+    let longest = columns
+        .iter()
+        .filter(|it| it.role.is_none() || it.shows_an_engine())
+        .max_by_key(|it| it.points.len());
+    let mut gaps: Vec<Duration> = longest
+        .iter()
+        .flat_map(|it| it.points.array_windows())
+        .map(|[a, b]| b.0.since(a.0))
+        .collect();
+    gaps.sort_unstable();
+    *interval =
+        gaps.get(gaps.len().saturating_sub(1) / 2).map_or(*interval, |median| HOUR.min(*median));
+
+    let (interval, answered) =
+        (*interval, ups.map(|(at, up)| (*at, *up > 0.0)).collect::<BTreeMap<_, _>>());
+    let mut beats = Vec::<Beat>::with_capacity(all.len());
+    for at in all {
+        let result = match signs(&columns, at, interval) {
+            _ if beats.last().is_some_and(|last| at <= last.at + interval / 4) => continue,
+            Some(signs) => Scraped::Page(signs),
+            None if answered.get(&at) == Some(&false) => Scraped::Failed,
+            // A host without its engines is no target any more.
+            None if *is_hosted => continue,
+            None => Scraped::Bare,
+        };
+        beats.push(Beat { at, stream: Arc::clone(stream), model: model.clone(), interval, result });
+    }
+    beats
+}
+
+fn signs(columns: &[&Column], at: Time, interval: Duration) -> Option<Signs> {
+    let (mut signs, mut engines, mut has_engine) = (Signs::default(), DefaultHasher::new(), false);
+    for column in columns {
+        let Some(value) = column.at(at, interval) else { continue };
+        match column.role {
+            Some(Role::Tokens) => signs.tokens += value,
+            Some(Role::Held) => signs.held += value,
+            Some(Role::Requests) => signs.requests += value,
+            Some(Role::StartTime) => signs.started = Some(value),
+            _ => {}
+        }
+        if column.shows_an_engine() {
+            column.label_text.hash(&mut engines);
+            has_engine = true;
+        }
+    }
+    has_engine.then(|| Signs { engines: engines.finish(), ..signs })
+}

@@ -1,0 +1,234 @@
+//! One server's scrapes, from however many streams, as one sequence.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::SOURCE;
+use super::event::{Event, Planned, STEP, Wanted, What, step_end};
+use super::pulse::{Beat, Scraped};
+use super::same_server::SKEW;
+use crate::core::failure::{Failure, Reason};
+use crate::core::labels::{Labels, MODEL_NAME};
+use crate::core::target::{Phase, Target, TargetId};
+use crate::core::time::Time;
+use crate::core::window::{Periods, TimeRange};
+
+/// A first scrape with no more tokens than so many of the next ones bring is that of a new process.
+const SCRAPES_OF_A_NEW_PROCESS: usize = 5;
+
+#[derive(Clone, Debug)]
+pub(super) struct Server {
+    pub target: Target,
+    pub is_listed: bool,
+    /// The last scrape of the stream whose labels it has.
+    labelled_by: Option<Beat>,
+    /// The last scrape that was passed on, and the last that had a page.
+    pub last: Option<Beat>,
+    pub last_page: Option<Beat>,
+    has_lapsed: bool,
+    /// How many details that page had.
+    pub details: usize,
+}
+
+/// What all servers share in one stretch of time.
+pub(super) struct Circumstances<'a> {
+    pub range: TimeRange,
+    /// Up to here, a scrape that is missing will not come late.
+    pub settled_until: Time,
+    /// Up to here, only each server's last scrape is wanted.
+    pub opening: Time,
+    /// Here every scrape is wanted.
+    pub sharp: &'a Periods,
+}
+
+impl Server {
+    pub fn new(id: &TargetId, name: &str) -> Self {
+        let target = Target {
+            id: Arc::clone(id),
+            name: name.into(),
+            labels: Labels::new(),
+            source: Some(SOURCE.into()),
+            phase: Phase::Running,
+        };
+        Self {
+            target,
+            is_listed: false,
+            labelled_by: None,
+            last: None,
+            last_page: None,
+            has_lapsed: false,
+            details: 0,
+        }
+    }
+
+    /// Lists it with the labels of this scrape, unless those of a stream that still sees it stand.
+    fn list(&mut self, beat: &Beat, planned: &mut Planned) {
+        let pod =
+            |beat: &Beat| Some(beat.stream.label("pod").to_owned()).filter(|pod| !pod.is_empty());
+        if let Some(earlier) = self.labelled_by.as_ref().filter(|_| self.is_listed) {
+            let is_another_pod = pod(earlier).zip(pod(beat)).is_some_and(|(old, new)| old != new);
+            if earlier.stream == beat.stream {
+                self.labelled_by = Some(beat.clone());
+                return;
+            } else if !is_another_pod && beat.at <= earlier.at + 3 * earlier.interval {
+                return;
+            }
+        }
+        self.target.labels = beat.stream.0.clone();
+        self.target
+            .labels
+            .extend(beat.model.as_ref().map(|model| (MODEL_NAME.to_owned(), model.to_string())));
+        (self.is_listed, self.labelled_by) = (true, Some(beat.clone()));
+        planned.changes.push((beat.at.shifted(-1), Ok(self.target.clone())));
+    }
+
+    /// Those of its streams' scrapes that are new, and that tell something.
+    pub fn choose(&self, mut beats: Vec<Beat>) -> Vec<Beat> {
+        beats.sort_by_key(|beat| (beat.at, beat.signs().is_none()));
+        let (mut chosen, mut last_page) = (Vec::<Beat>::new(), self.last_page.clone());
+        for beat in beats {
+            let other = last_page.as_ref().filter(|page| page.stream != beat.stream);
+            let is_contradicted = other.is_some_and(|page| match beat.signs().zip(page.signs()) {
+                Some((ours, theirs)) => ours.tokens < theirs.tokens && beat.at <= page.at + SKEW,
+                None => beat.at <= page.lapses(),
+            });
+            if !is_contradicted
+                && chosen.last().or(self.last.as_ref()).is_none_or(|last| last.at < beat.at)
+            {
+                last_page = beat.signs().map(|_| beat.clone()).or(last_page);
+                chosen.push(beat);
+            }
+        }
+        // A pod fails a last scrape as it is deleted, and a scrape's series may come after its `up`.
+        let needs_a_next = |beat: &Beat| match beat.result {
+            Scraped::Page(_) => false,
+            Scraped::Failed => !beat.stream.label("pod").is_empty(),
+            Scraped::Bare => true,
+        };
+        let is_followed: Vec<bool> = chosen
+            .array_windows()
+            .map(|[beat, next]| next.at <= beat.at + 3 * beat.interval)
+            .collect();
+        let mut is_followed = is_followed.into_iter();
+        chosen.retain(|beat| is_followed.next().unwrap_or(false) || !needs_a_next(beat));
+        chosen
+    }
+
+    /// Passes its chosen scrapes on. `gone` says when a silence, from a scrape up to a time, proved that it had gone.
+    pub fn follow<E>(
+        &mut self,
+        beats: &[Beat],
+        circumstances: &Circumstances<'_>,
+        planned: &mut Planned,
+        gone: &mut impl FnMut(&Beat, Time) -> Result<Option<Time>, E>,
+    ) -> Result<(), E> {
+        let skipped =
+            beats.partition_point(|beat| beat.at <= circumstances.opening).saturating_sub(1);
+        let mut rest = &beats[skipped..];
+        for step in beats[skipped..].chunk_by(|left, right| step_end(left.at) == step_end(right.at))
+        {
+            let is_stepped = self.is_calm(step, circumstances);
+            for (place, beat) in step.iter().enumerate() {
+                self.pass_silence(beat.at, circumstances, planned, gone)?;
+                self.list(beat, planned);
+                let target = Arc::clone(&self.target.id);
+                if let Some(failure) = failure(beat.result) {
+                    let what =
+                        What::Scraped { target, interval: beat.interval, outcome: Err(failure) };
+                    planned.events.push(Event { at: beat.at, what });
+                } else if !is_stepped || place + 1 == step.len() {
+                    let is_from_zero = self.last_page.is_none()
+                        && beat.at > circumstances.opening
+                        && looks_new(rest);
+                    planned.wanted.push(Wanted {
+                        target,
+                        beat: beat.clone(),
+                        is_stepped,
+                        is_from_zero,
+                        read: None,
+                    });
+                }
+                self.last_page = beat.signs().map(|_| beat.clone()).or(self.last_page.take());
+                (self.last, self.has_lapsed, rest) = (Some(beat.clone()), false, &rest[1..]);
+            }
+        }
+        self.pass_silence(circumstances.range.to, circumstances, planned, gone)
+    }
+
+    /// Whether the last scrape of this step can stand for all of them.
+    fn is_calm(
+        &self,
+        step: &[Beat],
+        Circumstances { range, sharp, .. }: &Circumstances<'_>,
+    ) -> bool {
+        let goes_on = |(before, beat): (&Beat, &Beat)| {
+            beat.at <= before.at + 3 * before.interval
+                && beat
+                    .signs()
+                    .zip(before.signs())
+                    .is_some_and(|(now, then)| now.is_calm_since(then))
+        };
+        let whole = TimeRange::trailing(step_end(step[0].at), STEP);
+        let is_inside =
+            whole.from >= range.from && whole.to <= range.to && sharp.within(whole).is_zero();
+        // Where a scrape was left out for another stream's, the step's last is not known.
+        let last = &step[step.len() - 1];
+        let is_last = whole.to < last.at + last.interval
+            || step.iter().all(|beat| beat.stream == last.stream);
+        is_inside
+            && is_last
+            && self.last.is_some()
+            && self.last.iter().chain(step).zip(step).all(goes_on)
+    }
+
+    fn pass_silence<E>(
+        &mut self,
+        until: Time,
+        circumstances: &Circumstances<'_>,
+        planned: &mut Planned,
+        gone: &mut impl FnMut(&Beat, Time) -> Result<Option<Time>, E>,
+    ) -> Result<(), E> {
+        let Some(last) = self.last.as_ref().filter(|_| self.is_listed) else { return Ok(()) };
+        let patience: Duration = last.interval * 3;
+        if until <= last.at + patience {
+            return Ok(());
+        }
+        if !self.has_lapsed && last.lapses() <= circumstances.settled_until {
+            self.has_lapsed = true;
+            planned
+                .events
+                .push(Event { at: last.lapses(), what: What::Lapsed(Arc::clone(&self.target.id)) });
+        }
+        if let Some(time) = gone(last, until)?.filter(|time| *time < until.shifted(-1)) {
+            (self.is_listed, self.last_page) = (false, None);
+            planned.changes.push((time, Err(Arc::clone(&self.target.id))));
+        }
+        Ok(())
+    }
+}
+
+fn failure(result: Scraped) -> Option<Failure> {
+    match result {
+        Scraped::Page(_) => None,
+        Scraped::Failed => Some(Failure::new(
+            Reason::Unknown,
+            "Prometheus could not scrape it; its Targets page says why",
+        )),
+        Scraped::Bare => Some(Failure::new(
+            Reason::NoEngineMetrics,
+            "Prometheus scraped it, and got none of an engine's series",
+        )),
+    }
+}
+
+fn looks_new(beats: &[Beat]) -> bool {
+    let signs: Vec<_> =
+        beats.iter().map_while(Beat::signs).take(SCRAPES_OF_A_NEW_PROCESS).collect();
+    let most = signs
+        .array_windows()
+        .map(|[before, after]| after.tokens - before.tokens)
+        .fold(0.0, f64::max);
+    signs.first().is_some_and(|first| {
+        first.started.is_none() && first.tokens <= most * SCRAPES_OF_A_NEW_PROCESS as f64
+    })
+}
