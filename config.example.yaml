@@ -75,6 +75,16 @@ discovery:
       # production never share a pool.
       namespace_label: kube_namespace
 
+# A Prometheus, Thanos, Mimir or VictoriaMetrics that has vLLM's series. It fills holes in the history.
+# Without `targets` and `discovery`, it is also followed live. It takes `authorization`, `basic_auth`
+# and `tls_config` too. Default: none.
+#
+# prometheus:
+#   url: http://prometheus:9090
+#   selector: '{cluster="eu"}'        # default: all of vLLM's series
+#   backfill: 30d                     # default: the longest SLO period; 0s for none
+#   headers: {X-Scope-OrgID: llm}
+
 # A pool is one `model_name` and one value of each of these target labels. Default: none.
 group_by: [role]
 

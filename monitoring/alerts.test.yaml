@@ -508,6 +508,8 @@ tests:
       - {series: 'vllm_slo_build_info', values: 1x40}
       - {series: 'vllm_slo_store_healthy{instance="a"}', values: 0x19 1x20}
       - {series: 'vllm_slo_store_healthy{instance="b"}', values: 1x40}
+      - {series: 'vllm_slo_prometheus_healthy{instance="a"}', values: 0x19 1x20}
+      - {series: 'vllm_slo_prometheus_healthy{instance="b"}', values: 1x40}
       - {series: 'vllm_slo_config_last_reload_successful{instance="a"}', values: 0x19 1x20}
       - {series: 'vllm_slo_config_last_reload_successful{instance="b"}', values: 1x40}
     promql_expr_test:
@@ -516,5 +518,6 @@ tests:
         eval_time: 5m
         exp_samples:
           - {value: 1, labels: '{alertname="VllmSloStoreFailing", severity="warning", instance="a"}'}
+          - {value: 1, labels: '{alertname="VllmSloPrometheusFailing", severity="warning", instance="a"}'}
           - {value: 1, labels: '{alertname="VllmSloConfigReloadFailed", severity="warning", instance="a"}'}
       - {expr: *firing, eval_time: 20m, exp_samples: []}

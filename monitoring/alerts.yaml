@@ -335,6 +335,17 @@ groups:
             {{ $labels.instance }} has failed to write its store for 5 minutes or more. It keeps serving,
             but a restart now would lose the history that is not saved.
 
+      - alert: VllmSloPrometheusFailing
+        expr: vllm_slo_prometheus_healthy == 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: The exporter cannot read vLLM's series from Prometheus.
+          description: >-
+            For 5 minutes or more, the Prometheus that {{ $labels.instance }} reads has failed, been behind
+            or had no vLLM series. The exporter's status page says which.
+
       - alert: VllmSloConfigReloadFailed
         expr: vllm_slo_config_last_reload_successful == 0
         for: 5m

@@ -5,6 +5,10 @@
 targets:
   - http://127.0.0.1:8000
 
+# A Prometheus that already scrapes them fills the history. Without `targets`, it is followed live.
+#prometheus:
+#  url: http://127.0.0.1:9090
+
 # Errors and availability page by default. Latency pages once you say what is too slow:
 #slos:
 #  - name: first-token

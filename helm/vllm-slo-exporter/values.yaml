@@ -21,6 +21,11 @@ config:
       - selector: app=vllm
         port: 8000
 
+# A Prometheus that already scrapes the servers, such as http://prometheus-operated.monitoring:9090. The
+# exporter fills its history from there. With `config.discovery.kubernetes: []` it also follows it live,
+# and needs no access to the pods. Its other keys go under `config.prometheus`.
+prometheusUrl: ""
+
 # Files of `slos` and `exclusions` by name, each as YAML or as text, so that a team can own one:
 # --set-file sloFiles.chat=slos/chat.yaml. They are added to the configuration's `slo_files`.
 sloFiles: {}

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use crate::config::PrometheusConfig;
-use crate::core::fleet::PastFleet;
+use crate::core::fleet::past::PastFleet;
 use crate::core::history::{Covered, Save};
 use crate::core::labels::Labels;
 use crate::core::series::STEP;

@@ -71,7 +71,7 @@ _vllm__slo__exporter() {
 
     case "${cmd}" in
         vllm__slo__exporter)
-            opts="-h -V --config.file --target --web.listen-address --web.config.file --web.enable-lifecycle --storage.path --log.level --log.format --help --version demo check report suggest record replay probe help"
+            opts="-h -V --config.file --target --prometheus.url --web.listen-address --web.config.file --web.enable-lifecycle --storage.path --log.level --log.format --help --version demo check report suggest record replay probe help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -82,6 +82,10 @@ _vllm__slo__exporter() {
                     return 0
                     ;;
                 --target)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --prometheus.url)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -113,7 +117,7 @@ _vllm__slo__exporter() {
             return 0
             ;;
         vllm__subcmd__slo__subcmd__exporter__subcmd__check)
-            opts="-h -V --config-only --config.file --target --web.listen-address --web.config.file --web.enable-lifecycle --storage.path --log.level --log.format --help --version"
+            opts="-h -V --config-only --config.file --target --prometheus.url --web.listen-address --web.config.file --web.enable-lifecycle --storage.path --log.level --log.format --help --version"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -124,6 +128,10 @@ _vllm__slo__exporter() {
                     return 0
                     ;;
                 --target)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --prometheus.url)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -155,7 +163,7 @@ _vllm__slo__exporter() {
             return 0
             ;;
         vllm__subcmd__slo__subcmd__exporter__subcmd__demo)
-            opts="-h -V --config.file --target --web.listen-address --web.config.file --web.enable-lifecycle --storage.path --log.level --log.format --help --version"
+            opts="-h -V --config.file --target --prometheus.url --web.listen-address --web.config.file --web.enable-lifecycle --storage.path --log.level --log.format --help --version"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -166,6 +174,10 @@ _vllm__slo__exporter() {
                     return 0
                     ;;
                 --target)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --prometheus.url)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -323,7 +335,7 @@ _vllm__slo__exporter() {
             return 0
             ;;
         vllm__subcmd__slo__subcmd__exporter__subcmd__probe)
-            opts="-h -V --request-file --prompt-tiers --model --max-tokens --count --concurrency --timeout --api-key-file --ca-file --insecure-skip-verify --format --config.file --target --web.listen-address --web.config.file --web.enable-lifecycle --storage.path --log.level --log.format --help --version"
+            opts="-h -V --request-file --prompt-tiers --model --max-tokens --count --concurrency --timeout --api-key-file --ca-file --insecure-skip-verify --format --config.file --target --prometheus.url --web.listen-address --web.config.file --web.enable-lifecycle --storage.path --log.level --log.format --help --version"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -377,6 +389,10 @@ _vllm__slo__exporter() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --prometheus.url)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --web.listen-address)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -405,7 +421,7 @@ _vllm__slo__exporter() {
             return 0
             ;;
         vllm__subcmd__slo__subcmd__exporter__subcmd__record)
-            opts="-h -V --out --duration --config.file --target --web.listen-address --web.config.file --web.enable-lifecycle --storage.path --log.level --log.format --help --version"
+            opts="-h -V --out --duration --config.file --target --prometheus.url --web.listen-address --web.config.file --web.enable-lifecycle --storage.path --log.level --log.format --help --version"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -424,6 +440,10 @@ _vllm__slo__exporter() {
                     return 0
                     ;;
                 --target)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --prometheus.url)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -455,7 +475,7 @@ _vllm__slo__exporter() {
             return 0
             ;;
         vllm__subcmd__slo__subcmd__exporter__subcmd__replay)
-            opts="-h -V --format --config.file --target --web.listen-address --web.config.file --web.enable-lifecycle --storage.path --log.level --log.format --help --version"
+            opts="-h -V --format --config.file --target --prometheus.url --web.listen-address --web.config.file --web.enable-lifecycle --storage.path --log.level --log.format --help --version"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -470,6 +490,10 @@ _vllm__slo__exporter() {
                     return 0
                     ;;
                 --target)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --prometheus.url)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -501,7 +525,7 @@ _vllm__slo__exporter() {
             return 0
             ;;
         vllm__subcmd__slo__subcmd__exporter__subcmd__report)
-            opts="-h -V --format --fail-on-miss --month --from --to --last --pool --slo --url --username --password-file --ca-file --cert-file --key-file --insecure-skip-verify --config.file --target --web.listen-address --web.config.file --web.enable-lifecycle --storage.path --log.level --log.format --help --version"
+            opts="-h -V --format --fail-on-miss --month --from --to --last --pool --slo --url --username --password-file --ca-file --cert-file --key-file --insecure-skip-verify --config.file --target --prometheus.url --web.listen-address --web.config.file --web.enable-lifecycle --storage.path --log.level --log.format --help --version"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -567,6 +591,10 @@ _vllm__slo__exporter() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --prometheus.url)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --web.listen-address)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -595,7 +623,7 @@ _vllm__slo__exporter() {
             return 0
             ;;
         vllm__subcmd__slo__subcmd__exporter__subcmd__suggest)
-            opts="-h -V --objective --format --month --from --to --last --pool --slo --url --username --password-file --ca-file --cert-file --key-file --insecure-skip-verify --config.file --target --web.listen-address --web.config.file --web.enable-lifecycle --storage.path --log.level --log.format --help --version"
+            opts="-h -V --objective --format --month --from --to --last --pool --slo --url --username --password-file --ca-file --cert-file --key-file --insecure-skip-verify --config.file --target --prometheus.url --web.listen-address --web.config.file --web.enable-lifecycle --storage.path --log.level --log.format --help --version"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -662,6 +690,10 @@ _vllm__slo__exporter() {
                     return 0
                     ;;
                 --target)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --prometheus.url)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;

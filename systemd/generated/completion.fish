@@ -1,6 +1,6 @@
 # Print an optspec for argparse to handle cmd's options that are independent of any subcommand.
 function __fish_vllm_slo_exporter_global_optspecs
-    string join \n config.file= target= web.listen-address= web.config.file= web.enable-lifecycle storage.path= log.level= log.format= h/help V/version
+    string join \n config.file= target= prometheus.url= web.listen-address= web.config.file= web.enable-lifecycle storage.path= log.level= log.format= h/help V/version
 end
 
 function __fish_vllm_slo_exporter_needs_command
@@ -26,6 +26,7 @@ end
 
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_needs_command" -l config.file -d 'The configuration file, in YAML' -r -F
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_needs_command" -l target -d 'A vLLM server to watch, such as http://gpu-1:8000; repeat it for more' -r
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_needs_command" -l prometheus.url -d 'A Prometheus, Thanos, Mimir or VictoriaMetrics that has vLLM\'s series, such as http://prometheus:9090' -r
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_needs_command" -l web.listen-address -d 'Where to serve; `:port` means all interfaces; repeat it for more' -r
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_needs_command" -l web.config.file -d 'TLS and passwords for what is served, in the format of Prometheus exporters' -r -F
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_needs_command" -l storage.path -d 'The folder for the SLOs\' history [default: $STATE_DIRECTORY, else data]' -r -F
@@ -48,6 +49,7 @@ complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_needs_command" -f -a 
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_needs_command" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand demo" -l config.file -d 'The configuration file, in YAML' -r -F
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand demo" -l target -d 'A vLLM server to watch, such as http://gpu-1:8000; repeat it for more' -r
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand demo" -l prometheus.url -d 'A Prometheus, Thanos, Mimir or VictoriaMetrics that has vLLM\'s series, such as http://prometheus:9090' -r
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand demo" -l web.listen-address -d 'Where to serve; `:port` means all interfaces; repeat it for more' -r
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand demo" -l web.config.file -d 'TLS and passwords for what is served, in the format of Prometheus exporters' -r -F
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand demo" -l storage.path -d 'The folder for the SLOs\' history [default: $STATE_DIRECTORY, else data]' -r -F
@@ -62,6 +64,7 @@ complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand demo
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand demo" -s V -l version -d 'Print version'
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand check" -l config.file -d 'The configuration file, in YAML' -r -F
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand check" -l target -d 'A vLLM server to watch, such as http://gpu-1:8000; repeat it for more' -r
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand check" -l prometheus.url -d 'A Prometheus, Thanos, Mimir or VictoriaMetrics that has vLLM\'s series, such as http://prometheus:9090' -r
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand check" -l web.listen-address -d 'Where to serve; `:port` means all interfaces; repeat it for more' -r
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand check" -l web.config.file -d 'TLS and passwords for what is served, in the format of Prometheus exporters' -r -F
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand check" -l storage.path -d 'The folder for the SLOs\' history [default: $STATE_DIRECTORY, else data]' -r -F
@@ -94,6 +97,7 @@ complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand repo
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand report" -l key-file -d 'That certificate\'s key' -r -F
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand report" -l config.file -d 'The configuration file, in YAML' -r -F
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand report" -l target -d 'A vLLM server to watch, such as http://gpu-1:8000; repeat it for more' -r
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand report" -l prometheus.url -d 'A Prometheus, Thanos, Mimir or VictoriaMetrics that has vLLM\'s series, such as http://prometheus:9090' -r
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand report" -l web.listen-address -d 'Where to serve; `:port` means all interfaces; repeat it for more' -r
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand report" -l web.config.file -d 'TLS and passwords for what is served, in the format of Prometheus exporters' -r -F
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand report" -l storage.path -d 'The folder for the SLOs\' history [default: $STATE_DIRECTORY, else data]' -r -F
@@ -125,6 +129,7 @@ complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand sugg
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand suggest" -l key-file -d 'That certificate\'s key' -r -F
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand suggest" -l config.file -d 'The configuration file, in YAML' -r -F
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand suggest" -l target -d 'A vLLM server to watch, such as http://gpu-1:8000; repeat it for more' -r
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand suggest" -l prometheus.url -d 'A Prometheus, Thanos, Mimir or VictoriaMetrics that has vLLM\'s series, such as http://prometheus:9090' -r
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand suggest" -l web.listen-address -d 'Where to serve; `:port` means all interfaces; repeat it for more' -r
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand suggest" -l web.config.file -d 'TLS and passwords for what is served, in the format of Prometheus exporters' -r -F
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand suggest" -l storage.path -d 'The folder for the SLOs\' history [default: $STATE_DIRECTORY, else data]' -r -F
@@ -142,6 +147,7 @@ complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand reco
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand record" -l duration -d 'How long to record, such as 90s or 1h [default: until interrupted]' -r
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand record" -l config.file -d 'The configuration file, in YAML' -r -F
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand record" -l target -d 'A vLLM server to watch, such as http://gpu-1:8000; repeat it for more' -r
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand record" -l prometheus.url -d 'A Prometheus, Thanos, Mimir or VictoriaMetrics that has vLLM\'s series, such as http://prometheus:9090' -r
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand record" -l web.listen-address -d 'Where to serve; `:port` means all interfaces; repeat it for more' -r
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand record" -l web.config.file -d 'TLS and passwords for what is served, in the format of Prometheus exporters' -r -F
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand record" -l storage.path -d 'The folder for the SLOs\' history [default: $STATE_DIRECTORY, else data]' -r -F
@@ -159,6 +165,7 @@ json\t'What /api/v1/report gives'
 prometheus\t'What /metrics gives'"
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand replay" -l config.file -d 'The configuration file, in YAML' -r -F
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand replay" -l target -d 'A vLLM server to watch, such as http://gpu-1:8000; repeat it for more' -r
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand replay" -l prometheus.url -d 'A Prometheus, Thanos, Mimir or VictoriaMetrics that has vLLM\'s series, such as http://prometheus:9090' -r
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand replay" -l web.listen-address -d 'Where to serve; `:port` means all interfaces; repeat it for more' -r
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand replay" -l web.config.file -d 'TLS and passwords for what is served, in the format of Prometheus exporters' -r -F
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand replay" -l storage.path -d 'The folder for the SLOs\' history [default: $STATE_DIRECTORY, else data]' -r -F
@@ -184,6 +191,7 @@ complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand prob
 json\t''"
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand probe" -l config.file -d 'The configuration file, in YAML' -r -F
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand probe" -l target -d 'A vLLM server to watch, such as http://gpu-1:8000; repeat it for more' -r
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand probe" -l prometheus.url -d 'A Prometheus, Thanos, Mimir or VictoriaMetrics that has vLLM\'s series, such as http://prometheus:9090' -r
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand probe" -l web.listen-address -d 'Where to serve; `:port` means all interfaces; repeat it for more' -r
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand probe" -l web.config.file -d 'TLS and passwords for what is served, in the format of Prometheus exporters' -r -F
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand probe" -l storage.path -d 'The folder for the SLOs\' history [default: $STATE_DIRECTORY, else data]' -r -F

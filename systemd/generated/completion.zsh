@@ -17,6 +17,7 @@ _vllm-slo-exporter() {
     _arguments "${_arguments_options[@]}" : \
 '--config.file=[The configuration file, in YAML]:FILE:_files' \
 '*--target=[A vLLM server to watch, such as http\://gpu-1\:8000; repeat it for more]:URL:_default' \
+'--prometheus.url=[A Prometheus, Thanos, Mimir or VictoriaMetrics that has vLLM'\''s series, such as http\://prometheus\:9090]:URL:_default' \
 '*--web.listen-address=[Where to serve; \`\:port\` means all interfaces; repeat it for more]:ADDRESS:_default' \
 '--web.config.file=[TLS and passwords for what is served, in the format of Prometheus exporters]:FILE:_files' \
 '--storage.path=[The folder for the SLOs'\'' history \[default\: \$STATE_DIRECTORY, else data\]]:DIR:_files' \
@@ -40,6 +41,7 @@ _vllm-slo-exporter() {
 _arguments "${_arguments_options[@]}" : \
 '--config.file=[The configuration file, in YAML]:FILE:_files' \
 '*--target=[A vLLM server to watch, such as http\://gpu-1\:8000; repeat it for more]:URL:_default' \
+'--prometheus.url=[A Prometheus, Thanos, Mimir or VictoriaMetrics that has vLLM'\''s series, such as http\://prometheus\:9090]:URL:_default' \
 '*--web.listen-address=[Where to serve; \`\:port\` means all interfaces; repeat it for more]:ADDRESS:_default' \
 '--web.config.file=[TLS and passwords for what is served, in the format of Prometheus exporters]:FILE:_files' \
 '--storage.path=[The folder for the SLOs'\'' history \[default\: \$STATE_DIRECTORY, else data\]]:DIR:_files' \
@@ -56,6 +58,7 @@ _arguments "${_arguments_options[@]}" : \
 _arguments "${_arguments_options[@]}" : \
 '--config.file=[The configuration file, in YAML]:FILE:_files' \
 '*--target=[A vLLM server to watch, such as http\://gpu-1\:8000; repeat it for more]:URL:_default' \
+'--prometheus.url=[A Prometheus, Thanos, Mimir or VictoriaMetrics that has vLLM'\''s series, such as http\://prometheus\:9090]:URL:_default' \
 '*--web.listen-address=[Where to serve; \`\:port\` means all interfaces; repeat it for more]:ADDRESS:_default' \
 '--web.config.file=[TLS and passwords for what is served, in the format of Prometheus exporters]:FILE:_files' \
 '--storage.path=[The folder for the SLOs'\'' history \[default\: \$STATE_DIRECTORY, else data\]]:DIR:_files' \
@@ -91,6 +94,7 @@ json\:"What /api/v1/history gives"))' \
 '--key-file=[That certificate'\''s key]:FILE:_files' \
 '--config.file=[The configuration file, in YAML]:FILE:_files' \
 '*--target=[A vLLM server to watch, such as http\://gpu-1\:8000; repeat it for more]:URL:_default' \
+'--prometheus.url=[A Prometheus, Thanos, Mimir or VictoriaMetrics that has vLLM'\''s series, such as http\://prometheus\:9090]:URL:_default' \
 '*--web.listen-address=[Where to serve; \`\:port\` means all interfaces; repeat it for more]:ADDRESS:_default' \
 '--web.config.file=[TLS and passwords for what is served, in the format of Prometheus exporters]:FILE:_files' \
 '--storage.path=[The folder for the SLOs'\'' history \[default\: \$STATE_DIRECTORY, else data\]]:DIR:_files' \
@@ -125,6 +129,7 @@ json\:"What /api/v1/suggestions gives"))' \
 '--key-file=[That certificate'\''s key]:FILE:_files' \
 '--config.file=[The configuration file, in YAML]:FILE:_files' \
 '*--target=[A vLLM server to watch, such as http\://gpu-1\:8000; repeat it for more]:URL:_default' \
+'--prometheus.url=[A Prometheus, Thanos, Mimir or VictoriaMetrics that has vLLM'\''s series, such as http\://prometheus\:9090]:URL:_default' \
 '*--web.listen-address=[Where to serve; \`\:port\` means all interfaces; repeat it for more]:ADDRESS:_default' \
 '--web.config.file=[TLS and passwords for what is served, in the format of Prometheus exporters]:FILE:_files' \
 '--storage.path=[The folder for the SLOs'\'' history \[default\: \$STATE_DIRECTORY, else data\]]:DIR:_files' \
@@ -145,6 +150,7 @@ _arguments "${_arguments_options[@]}" : \
 '--duration=[How long to record, such as 90s or 1h \[default\: until interrupted\]]:DURATION:_default' \
 '--config.file=[The configuration file, in YAML]:FILE:_files' \
 '*--target=[A vLLM server to watch, such as http\://gpu-1\:8000; repeat it for more]:URL:_default' \
+'--prometheus.url=[A Prometheus, Thanos, Mimir or VictoriaMetrics that has vLLM'\''s series, such as http\://prometheus\:9090]:URL:_default' \
 '*--web.listen-address=[Where to serve; \`\:port\` means all interfaces; repeat it for more]:ADDRESS:_default' \
 '--web.config.file=[TLS and passwords for what is served, in the format of Prometheus exporters]:FILE:_files' \
 '--storage.path=[The folder for the SLOs'\'' history \[default\: \$STATE_DIRECTORY, else data\]]:DIR:_files' \
@@ -164,6 +170,7 @@ json\:"What /api/v1/report gives"
 prometheus\:"What /metrics gives"))' \
 '--config.file=[The configuration file, in YAML]:FILE:_files' \
 '*--target=[A vLLM server to watch, such as http\://gpu-1\:8000; repeat it for more]:URL:_default' \
+'--prometheus.url=[A Prometheus, Thanos, Mimir or VictoriaMetrics that has vLLM'\''s series, such as http\://prometheus\:9090]:URL:_default' \
 '*--web.listen-address=[Where to serve; \`\:port\` means all interfaces; repeat it for more]:ADDRESS:_default' \
 '--web.config.file=[TLS and passwords for what is served, in the format of Prometheus exporters]:FILE:_files' \
 '--storage.path=[The folder for the SLOs'\'' history \[default\: \$STATE_DIRECTORY, else data\]]:DIR:_files' \
@@ -191,6 +198,7 @@ _arguments "${_arguments_options[@]}" : \
 '--format=[\`json\` prints one object for each request, one to a line]:FORMAT:(text json)' \
 '--config.file=[The configuration file, in YAML]:FILE:_files' \
 '*--target=[A vLLM server to watch, such as http\://gpu-1\:8000; repeat it for more]:URL:_default' \
+'--prometheus.url=[A Prometheus, Thanos, Mimir or VictoriaMetrics that has vLLM'\''s series, such as http\://prometheus\:9090]:URL:_default' \
 '*--web.listen-address=[Where to serve; \`\:port\` means all interfaces; repeat it for more]:ADDRESS:_default' \
 '--web.config.file=[TLS and passwords for what is served, in the format of Prometheus exporters]:FILE:_files' \
 '--storage.path=[The folder for the SLOs'\'' history \[default\: \$STATE_DIRECTORY, else data\]]:DIR:_files' \

@@ -215,7 +215,10 @@ fn slo_files_are_mounted_beside_the_configuration_and_restart_the_pods() {
 #[test]
 #[ignore = "needs helm"]
 fn without_pod_discovery_there_is_no_role_and_no_token() {
-    let manifest = run(&mut template(CHART, &variant("static")));
+    let manifest =
+        run(template(CHART, &variant("static"))
+            .args(["--set", "prometheusUrl=http://prometheus:9090"]));
+    assert!(manifest.contains("--prometheus.url=http://prometheus:9090"));
     assert!(!manifest.contains("rbac.authorization.k8s.io"));
     assert_eq!(only(&manifest, "/spec/template/spec/automountServiceAccountToken"), false);
 }

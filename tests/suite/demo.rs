@@ -40,7 +40,11 @@ fn the_demo_tells_its_story_feeds_every_rule_and_stores_nothing() {
     assert_eq!(of("target_stalled", "translate", "target", "translate-1"), Some(1.0));
     assert_eq!(of("error_budget_remaining_ratio", "translate", "slo", "availability"), Some(1.0));
 
-    assert_eq!(missing_families(&metrics), BTreeSet::new());
+    // The demo reads no Prometheus.
+    assert_eq!(
+        missing_families(&metrics),
+        BTreeSet::from(["vllm_slo_prometheus_healthy".to_owned()])
+    );
 
     let report = demo.report();
     assert!(report["exporter"]["simulated_until_timestamp_seconds"].is_number());

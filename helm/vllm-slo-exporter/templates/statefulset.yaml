@@ -50,6 +50,9 @@ spec:
             - --config.file=/etc/vllm-slo-exporter/config.yaml
             - --storage.path=/var/lib/vllm-slo-exporter
             - --web.listen-address=:10868
+            {{- with .Values.prometheusUrl }}
+            - {{ printf "--prometheus.url=%s" . | quote }}
+            {{- end }}
             {{- if .Values.webConfigSecret }}
             - --web.config.file=/etc/vllm-slo-exporter-web/web.yaml
             {{- end }}

@@ -4,6 +4,7 @@ mod alerts;
 mod filling;
 mod gate;
 mod log;
+pub mod past;
 mod pools;
 mod probes;
 mod reporting;
@@ -13,7 +14,6 @@ mod watched;
 
 use std::time::Duration;
 
-pub use self::filling::PastFleet;
 use self::log::Log;
 pub use self::pools::MAX_POOLS;
 use self::pools::Pools;
@@ -25,7 +25,7 @@ use super::failure::Failure;
 use super::history::{Answer, Restart};
 use super::notice::Notice;
 use super::probe::ProbeResult;
-use super::series::Event;
+use super::series::{Event, What};
 use super::settings::Settings;
 use super::target::{ScrapeContext, Source, Target, TargetId, WatchedTarget};
 use super::time::Time;
@@ -144,6 +144,32 @@ impl Fleet {
                 self.pools.skip_to(now);
             }
         }
+    }
+
+    /// Takes an event whose time is by the wall clock, and may be long ago.
+    fn sampled(&mut self, Event { at, what }: Event) {
+        match what {
+            What::Listed(targets) => {
+                self.apply(self.now, Input::Targets { targets, sources: self.sources.clone() })
+            }
+            What::Lapsed(target) => self.expire(&target, self.now),
+            What::Scraped { target, interval, outcome } => {
+                let at = self
+                    .our_time(at)
+                    .min(self.now)
+                    .max(self.pools.seam().filled_until().unwrap_or_default());
+                self.scraped(
+                    &target,
+                    outcome,
+                    None,
+                    ScrapeContext { interval, ..self.scrape_context(at) },
+                );
+            }
+        }
+    }
+
+    fn our_time(&self, wall: Time) -> Time {
+        wall.shifted(-self.now.offset_to(self.wall(self.now)))
     }
 
     fn scraped(

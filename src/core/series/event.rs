@@ -11,6 +11,9 @@ use crate::core::failure::Failure;
 use crate::core::target::{Target, TargetId};
 use crate::core::time::{MINUTE, Time};
 
+/// The `source` label of the targets that are found here. It also begins their ids.
+pub const SOURCE: &str = "prometheus";
+
 /// The store keeps no shorter slots for long, so nothing is lost by reading no finer.
 pub const STEP: Duration = MINUTE.saturating_mul(5);
 

@@ -12,8 +12,5 @@ mod same_server;
 mod server;
 
 pub use column::{Columns, Series, Stream};
-pub use event::{Event, Planned, STEP, Wanted, What};
+pub use event::{Event, Planned, SOURCE, STEP, Wanted, What};
 pub use roster::{Chunk, Roster};
-
-/// The `source` label of the targets that are found here. It also begins their ids.
-pub const SOURCE: &str = "prometheus";

@@ -4,9 +4,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::SOURCE;
 use super::column::{Columns, Stream};
-use super::event::{Event, Planned, What};
+use super::event::{Event, Planned, SOURCE, What};
 use super::pulse::{Beat, Nature, beats};
 use super::same_server::is_one_server;
 use super::server::{Circumstances, Server};

@@ -3,8 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::SOURCE;
-use super::event::{Event, Planned, STEP, Wanted, What, step_end};
+use super::event::{Event, Planned, SOURCE, STEP, Wanted, What, step_end};
 use super::pulse::{Beat, Scraped};
 use super::same_server::SKEW;
 use crate::core::failure::{Failure, Reason};

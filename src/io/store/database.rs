@@ -21,7 +21,7 @@ pub(super) const SMALL_AND_PRIVATE: &str =
 /// Every write changes the same pages, so the log is folded into the file only once it is this large,
 /// or holds this many writes.
 const LOG_BYTES: u64 = 24 << 20;
-const WRITES_PER_LOG: u32 = 30;
+const WRITES_PER_LOG: u32 = 60;
 const EXPIRE_EVERY: Duration = MINUTE.saturating_mul(10);
 
 pub struct Database {

@@ -88,6 +88,7 @@ fn the_example_and_the_manual_name_every_key() {
         "slos: {?}",
         "exclusions: {?}",
         "history: {?}",
+        "prometheus: {?}",
         "health: {?}",
         "congestion: {?}",
         "probes: {?}",

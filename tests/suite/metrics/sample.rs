@@ -31,6 +31,13 @@ pub fn report(model: &str) -> Report {
             store_healthy: Some(true),
             store_last_write_timestamp_seconds: Some(1_799_999_990.0),
             simulated_until_timestamp_seconds: Some(1_799_999_000.0),
+            prometheus: Some(PrometheusReport {
+                url: "http://prometheus:9090/".to_owned(),
+                follows: false,
+                healthy: true,
+                error: None,
+                backfill_progress_ratio: 0.25,
+            }),
             ..ExporterReport::default()
         },
     }

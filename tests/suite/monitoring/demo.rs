@@ -40,6 +40,8 @@ fn the_demo_has_data_for_every_query_of_the_dashboard_and_the_rules() {
         .map(|release| Program::prometheus(release, std::slice::from_ref(&demo.address), &[]));
     let mut wanted = queries(&dashboard());
     wanted.extend(metric_names(&(read(ALERTS) + &read(DASHBOARD))));
+    // The demo reads no Prometheus.
+    wanted.retain(|query| !query.contains("vllm_slo_prometheus_healthy"));
 
     for (release, prometheus) in RELEASES.iter().zip(&servers) {
         let mut empty = wanted.clone();

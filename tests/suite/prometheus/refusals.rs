@@ -10,7 +10,8 @@ const NO_NAMES: &str = r#"{"status": "success", "data": ["up", "sglang:generatio
 
 #[test]
 fn each_wrong_server_gets_its_own_message() {
-    let cases: [(fn() -> Reply, &str); 7] = [
+    type Script = fn() -> Reply;
+    let cases: [(Script, &str); 7] = [
         (|| Reply::status(404), "has no query API there (HTTP 404 Not Found)"),
         (
             || Reply::page("<!doctype html><title>Sign in</title>"),

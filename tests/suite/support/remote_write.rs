@@ -169,7 +169,7 @@ impl Database {
                 http::request(&self.address, "GET", "/internal/force_flush", &[]).unwrap();
             }
             let found = http::request(&self.address, "GET", query, &[]).unwrap().json();
-            found["data"]["result"][0]["value"][1] == count.to_string()
+            found["data"]["result"][0]["value"][1].as_str() == Some(&count.to_string())
         });
     }
 }

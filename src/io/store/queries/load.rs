@@ -92,7 +92,7 @@ fn load_pools(connection: &Connection) -> Result<Option<(BTreeMap<i64, PoolCheck
     let current = rows.into_iter().filter(|(used_until, ..)| *used_until == saved);
     let mut pools: BTreeMap<i64, PoolCheckpoint> =
         current.map(|(_, id, pool)| (id, pool)).collect();
-    read(connection, &LEDGERS, "WHERE used_until_ms = ?", [saved], |row| {
+    read(connection, &LEDGERS, "WHERE used_until_ms IS NULL", [], |row| {
         let Some(pool) = pools.get_mut(&row.pool) else { return Some(()) };
         pool.ledgers.push(row.checkpoint()?);
         Some(())

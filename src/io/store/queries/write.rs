@@ -54,17 +54,27 @@ fn write_pools(connection: &Connection, checkpoint: &Checkpoint, now: Time) -> R
     SKETCHES.delete(connection, "WHERE number > 0", [])?;
     let (mut pools, mut ledgers) = (POOLS.writer(connection)?, LEDGERS.writer(connection)?);
     let (mut sketches, mut numbers) = (SKETCHES.writer(connection)?, 1..);
+    let mut unused = HashMap::new();
+    LEDGERS.each(connection, "WHERE used_until_ms IS NULL", [], |row| {
+        unused.insert(row.id, row);
+        Some(())
+    })?;
     for pool in &checkpoint.pools {
         let row = PoolRow::new(pool, now);
         pools.put(&row)?;
         for ledger in &pool.ledgers {
-            ledgers.put(&LedgerRow::new(&pool.labels, ledger, now))?;
+            let row = LedgerRow::new(&pool.labels, ledger);
+            if unused.remove(&row.id).as_ref() != Some(&row) {
+                ledgers.put(&row)?;
+            }
         }
         for ((when, bytes), number) in pool.sketches.iter().zip(&mut numbers) {
             sketches.put(&SketchRow::new(number, row.id, *when, bytes.clone()))?;
         }
     }
-    Ok(())
+    unused
+        .into_values()
+        .try_for_each(|row| ledgers.put(&LedgerRow { used_until_ms: Some(now.millis()), ..row }))
 }
 
 fn write_restarts(connection: &Connection, restarts: &[Restart]) -> Result<()> {

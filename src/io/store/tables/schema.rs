@@ -12,13 +12,17 @@ pub const TALLIES: [Table<TallyRow>; 3] = [
     Table::new("tallies_1h", "The same events by the hour, for the whole retention."),
 ];
 pub const HOURLY_CURVES: Table<CurveRow> =
-    Table::new("curves_1h", "Latencies by the hour, for 32 days or the longest SLO period.");
+    Table::new("curves_1h", "Latencies by the hour, for 32 days or the longest SLO period.")
+        .with_large_rows();
 pub const DAILY_CURVES: Table<CurveRow> = Table::new(
     "curves_1d",
     "Older latencies, by the day in UTC. Each is in one of the two tables.",
+)
+.with_large_rows();
+pub const COVERAGE: Table<CoverageRow> = Table::new(
+    "coverage",
+    "The time that was watched, caught up from the servers' counters, or read from Prometheus.",
 );
-pub const COVERAGE: Table<CoverageRow> =
-    Table::new("coverage", "The time that was watched, or caught up from the servers' counters.");
 pub const INCIDENTS: Table<IncidentRow> =
     Table::new("incidents", "Each alert. One that has not ended goes on after a restart.");
 pub const POOLS: Table<PoolRow> = Table::new("pools", "Each pool that has history.");
@@ -93,8 +97,8 @@ row!(LedgerRow, key: 1, {
     period_seconds: i64,
     /// 1 once its tallies hold all that the curves know of that period.
     is_complete: bool,
-    /// The last write at which an SLO used it.
-    used_until_ms: i64,
+    /// When an SLO ceased to use it, unless one still does.
+    used_until_ms: Option<i64>,
 });
 
 row!(TallyRow, key: 4, {
@@ -144,7 +148,7 @@ row!(CurveRow, key: 4, {
 row!(CoverageRow, key: 2, {
     /// The end of an unbroken stretch.
     to_ms: i64,
-    /// An id in `ledgers` for its tallies, or in `pools` for its curves.
+    /// An id in `ledgers` for its tallies, or in `pools` for its curves. Any other is the hash of a source that has been read.
     owner: i64,
     /// Its beginning.
     from_ms: i64,

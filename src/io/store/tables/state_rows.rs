@@ -41,7 +41,7 @@ impl PoolRow {
 }
 
 impl LedgerRow {
-    pub fn new(pool: &Labels, ledger: &LedgerCheckpoint, now: Time) -> Self {
+    pub fn new(pool: &Labels, ledger: &LedgerCheckpoint) -> Self {
         let LedgerCheckpoint { definition, slo, period, is_complete } = ledger.clone();
         Self {
             id: ledger_id(pool, &definition),
@@ -52,7 +52,7 @@ impl LedgerRow {
             slo,
             period_seconds: period.as_secs().cast_signed(),
             is_complete,
-            used_until_ms: now.millis(),
+            used_until_ms: None,
         }
     }
 

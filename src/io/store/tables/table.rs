@@ -107,6 +107,8 @@ pub struct Schema {
     pub about: &'static str,
     pub columns: &'static [Column],
     pub key: usize,
+    /// Small rows take least room in their key's own tree, and large ones outside it.
+    has_large_rows: bool,
 }
 
 impl Schema {
@@ -118,9 +120,7 @@ impl Schema {
         let column = |each: &Column| format!("  {} {}, --{}\n", each.name, each.kind, each.about);
         let columns: String = self.columns.iter().map(column).collect();
         let key = Self::names(&self.columns[..self.key]);
-        // Small rows take least room in their key's own tree, and large ones outside it.
-        let is_small = self.key > 1 && self.columns.iter().all(|column| column.kind != "BLOB");
-        let layout = if is_small { " WITHOUT ROWID" } else { "" };
+        let layout = if self.key > 1 && !self.has_large_rows { " WITHOUT ROWID" } else { "" };
         let Self { name, about, .. } = self;
         // A gap is kept in the slot of its end. This finds those that reach back into a stretch of time.
         let has_gaps = self.columns.iter().any(|column| column.name == "gap_from");
@@ -149,7 +149,15 @@ fn checked<R: Row>(row: &rusqlite::Row<'_>) -> Option<R> {
 
 impl<R: Row> Table<R> {
     pub const fn new(name: &'static str, about: &'static str) -> Self {
-        Self { schema: Schema { name, about, columns: R::COLUMNS, key: R::KEY }, row: PhantomData }
+        Self {
+            schema: Schema { name, about, columns: R::COLUMNS, key: R::KEY, has_large_rows: false },
+            row: PhantomData,
+        }
+    }
+
+    pub const fn with_large_rows(mut self) -> Self {
+        self.schema.has_large_rows = true;
+        self
     }
 
     /// Visits the rows that a clause selects, and gives how many of them were unreadable. So is one
