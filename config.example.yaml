@@ -4,6 +4,10 @@
 # Relative paths start from this file's folder. `vllm-slo-exporter check --config.file FILE`
 # validates a file, and SIGHUP makes the exporter read it again.
 
+# Where people reach this exporter. The links in alerts start here. Default: the address that
+# Prometheus scrapes.
+external_url: https://slo.example.com
+
 scrape:
   # How often each target is read. A shorter interval gives tighter bounds between buckets.
   interval: 5s
@@ -148,7 +152,7 @@ default_slos: true
 history:
   # How long SLOs' events and pools' latencies are kept: at least the longest SLO period.
   retention: 400d
-  # The zone of days, months and times without an offset, such as Europe/Berlin.
+  # The zone of days, months, times without an offset, the status page and notifications, such as Europe/Berlin.
   timezone: UTC
 
 health:

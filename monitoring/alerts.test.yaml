@@ -67,50 +67,71 @@ tests:
           - {value: 1, labels: '{alertname="VllmSloBudgetBurnFast", severity="critical", pool="m"}'}
       - {expr: *firing, eval_time: 20m, exp_samples: []}
 
-  - name: a page gives its figures
+  - name: a page tells the story of its own SLOs, outage first, and of no other team's
     interval: 1m
     input_series:
-      - {series: 'vllm_slo_build_info', values: 1x40}
-      - {series: 'vllm_slo_alert_active{pool="m", slo="ttft", indicator="ttft", severity="page"}', values: 1x40}
+      - {series: 'vllm_slo_build_info{instance="a:10868"}', values: 1x40}
+      - {series: 'vllm_slo_external_url_info{instance="a:10868", url="https://slo.example.com"}', values: 1x40}
+      - {series: 'vllm_slo_alert_active{pool="m", slo="chat", indicator="ttft", severity="page", team="chat"}', values: 1x40}
       - {series: 'vllm_slo_alert_active{pool="m", slo="errors", indicator="errors", severity="page"}', values: 1x40}
+      - {series: 'vllm_slo_alert_active{pool="m", slo="up", indicator="availability", severity="page"}', values: 1x40}
       - {series: 'vllm_slo_alert_active{pool="m", slo="tpot", indicator="tpot", severity="page"}', values: 0x40}
-      - {series: 'vllm_slo_burn_rate{pool="m", slo="ttft", window="5m"}', values: 31.26x40}
-      - {series: 'vllm_slo_burn_rate{pool="m", slo="ttft", window="1h"}', values: 15x40}
-      - {series: 'vllm_slo_burn_rate{pool="m", slo="ttft", window="1d"}', values: 0.7x40}
-      - {series: 'vllm_slo_burn_rate{pool="other", slo="ttft", window="5m"}', values: 99x40}
-      - {series: 'vllm_slo_burn_rate_bound{pool="m", slo="ttft", window="1h", bound="lower"}', values: 12x40}
-      - {series: 'vllm_slo_error_budget_remaining_ratio{pool="m", slo="ttft"}', values: 0.62x40}
-      - {series: 'vllm_slo_error_budget_remaining_ratio{pool="m", slo="errors"}', values: -0.5x40}
-      - {series: 'vllm_slo_diagnosis{pool="m", cause="queue"}', values: 1x40}
+      - {series: 'vllm_slo_alert_info{pool="m", slo="up", summary="m is down: t refuses connections.", server="http://t:8000/metrics", since="1 Jan 00:00 UTC", advice="Start it.", runbook="runbooks#a-pool-is-down", promise="99.9% up", period="30 days"}', values: 1x40}
+      - {series: 'vllm_slo_alert_info{pool="m", slo="errors", summary="m is failing.", advice="Read the log.", runbook="runbooks#requests-fail", promise="99% without error", period="30 days"}', values: 1x40}
+      - {series: 'vllm_slo_alert_info{pool="m", slo="chat", summary="m is slow.", advice="Add replicas.", runbook="runbooks#a-pool-is-slow", promise="99% within 1 s", period="7 days"}', values: 1x40}
+      - {series: 'vllm_slo_error_budget_spent_events{pool="m", slo="up"}', values: 100.2x40}
+      - {series: 'vllm_slo_error_budget_allowed_events{pool="m", slo="up"}', values: 2592x40}
+      - {series: 'vllm_slo_error_budget_spent_events{pool="m", slo="chat"}', values: 31.4x40}
+      - {series: 'vllm_slo_error_budget_allowed_events{pool="m", slo="chat"}', values: 5000x40}
+      - {series: 'vllm_slo_error_budget_spent_events{pool="other", slo="chat"}', values: 99x40}
+      - {series: 'vllm_slo_description_info{pool="m", slo="chat", description="Chat feels instant", runbook_url="https://wiki.example.com/chat"}', values: 1x40}
     alert_rule_test:
       - alertname: VllmSloBudgetBurnFast
         eval_time: 1m
         exp_alerts:
           - exp_labels: {pool: m, severity: critical}
             exp_annotations:
-              summary: A vLLM pool is burning its error budget fast.
+              summary: "m is down: t refuses connections."
               description: |-
-                Pool m has 2 SLOs with the verdict "page".
-                errors: -50% of the budget left.
-                ttft: 31.3x over 5m, 15.0x over 1h, 0.7x over 1d, at least 12.0x proven over 1h, 62% of the budget left.
-                Diagnosis: queue.
+                m is down: t refuses connections.
+                Where: pool m, server http://t:8000/metrics
+                Since: 1 Jan 00:00 UTC
+                What to do: Start it.
+                SLO up promises 99.9% up. It has spent 1m 40s of the 43m 12s of downtime allowed in 30 days.
+                SLO errors promises 99% without error.
+              runbook_url: https://slo.example.com/runbooks#a-pool-is-down
+              status_url: https://slo.example.com/?pool=m#pools
+          - exp_labels: {pool: m, severity: critical, team: chat}
+            exp_annotations:
+              summary: m is slow.
+              description: |-
+                m is slow.
+                Where: pool m
+                What to do: Add replicas.
+                SLO chat promises 99% within 1 s. It has spent about 31 of the 5000 bad events allowed in 7 days. (Chat feels instant) Runbook: https://wiki.example.com/chat
+              runbook_url: https://wiki.example.com/chat
+              status_url: https://slo.example.com/?pool=m#pools
 
-  - name: a model name is only text in a description
+  - name: a model name is only text, and an alert needs neither a story nor external_url
     interval: 1m
     input_series:
-      - {series: 'vllm_slo_build_info', values: 1x40}
-      - {series: 'vllm_slo_alert_active{pool="a\"}) or {{ . }}\\", slo="s", indicator="ttft", severity="ticket"}', values: 1x40}
-      - {series: 'vllm_slo_error_budget_remaining_ratio{pool="a\"}) or {{ . }}\\", slo="s"}', values: 0.5x40}
+      - {series: 'vllm_slo_build_info{instance="a:10868", cluster="eu"}', values: 1x40}
+      - {series: 'vllm_slo_build_info{instance="b:10868", cluster="us"}', values: 1x40}
+      - {series: 'vllm_slo_alert_active{cluster="eu", pool="a\"}) or {{ . }}\\", slo="s", indicator="ttft", severity="ticket"}', values: 1x40}
     alert_rule_test:
       - alertname: VllmSloBudgetBurnSlow
         eval_time: 1m
         exp_alerts:
-          - exp_labels: {pool: 'a"}) or {{ . }}\', severity: warning}
+          - exp_labels: {cluster: eu, pool: 'a"}) or {{ . }}\', severity: warning}
             exp_annotations:
-              summary: A vLLM pool will run out of error budget at this rate.
+              summary: a"}) or {{ . }}\ is spending its error budget too fast.
               description: |-
-                Pool a"}) or {{ . }}\ has 1 SLO with the verdict "ticket".
-                s: 50% of the budget left.
+                a"}) or {{ . }}\ is spending its error budget too fast.
+                Where: pool a"}) or {{ . }}\, cluster eu
+                What to do: Open the status page, and follow the runbook.
+                SLO s.
+              runbook_url: http://a:10868/runbooks#vllmslobudgetburnfast
+              status_url: http://a:10868/?pool=a%22%7D%29+or+%7B%7B+.+%7D%7D%5C#pools
 
   - name: a ticket, an undecided verdict and a missing source do not page
     interval: 1m
@@ -235,7 +256,6 @@ tests:
       - {series: 'vllm_slo_target_stalled{instance="a", pool="m", target="t", engine="0"}', values: 0x4 1x14 0x20}
       - {series: 'vllm_slo_target_stalled{instance="b", pool="m", target="t", engine="0"}', values: 0x4 1x14 0x20}
       - {series: 'vllm_slo_target_stalled{instance="a", pool="m", target="t", engine="1"}', values: 0x40}
-      - {series: 'vllm_slo_target_last_progress_timestamp_seconds{instance="a", pool="m", target="t", engine="0"}', values: 210x40}
       - {series: 'vllm_slo_target_requests_running{instance="a", pool="m", target="t"}', values: 3x40}
       - {series: 'vllm_slo_target_requests_waiting{instance="a", pool="m", target="t"}', values: 9x40}
     promql_expr_test:
@@ -251,9 +271,13 @@ tests:
         exp_alerts:
           - exp_labels: {pool: m, target: t, engine: "0", severity: warning}
             exp_annotations:
-              summary: A vLLM engine is suspected to be stalled.
+              summary: "t seems to have hung: it has requests and makes no progress."
               description: |-
-                Engine 0 of t in pool m has requests and makes no progress. Its last progress was 1m 30s ago. The server holds 12 requests.
+                t seems to have hung: engine 0 has requests and makes no progress. The server holds 12 requests.
+                Where: pool m
+                What to do: Open the status page, and follow the runbook.
+              runbook_url: ""
+              status_url: ""
 
   - name: maintenance quiets the alerts about a pool's servers, and no other pool's
     interval: 1m
@@ -278,21 +302,19 @@ tests:
           - {value: 1, labels: '{alertname="VllmSloEngineStalled", severity="warning", pool="m", target="t"}'}
           - {value: 1, labels: '{alertname="VllmSloEngineStalled", severity="warning", pool="other", target="o"}'}
 
-  - name: an alert gives the SLO's description and runbook
+  - name: a slow replica warns once, whichever of its latencies and of the exporters say so
     interval: 1m
     input_series:
-      - {series: 'vllm_slo_alert_active{pool="m", slo="chat", indicator="ttft", severity="page"}', values: 1x5}
-      - {series: 'vllm_slo_description_info{pool="m", slo="chat", description="Chat feels instant", runbook_url="https://wiki.example.com/chat"}', values: 1x5}
-    alert_rule_test:
-      - alertname: VllmSloBudgetBurnFast
+      - {series: 'vllm_slo_build_info', values: 1x40}
+      - {series: 'vllm_slo_target_outlier{instance="a", pool="m", target="t", indicator="ttft"}', values: 1x9 stale}
+      - {series: 'vllm_slo_target_outlier{instance="b", pool="m", target="t", indicator="tpot"}', values: 1x9 stale}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 1m, exp_samples: []}
+      - expr: *firing
         eval_time: 2m
-        exp_alerts:
-          - exp_labels: {pool: m, severity: critical}
-            exp_annotations:
-              summary: A vLLM pool is burning its error budget fast.
-              description: |-
-                Pool m has 1 SLO with the verdict "page".
-                chat: (Chat feels instant) Runbook: https://wiki.example.com/chat
+        exp_samples:
+          - {value: 1, labels: '{alertname="VllmSloReplicaSlow", severity="warning", pool="m", target="t"}'}
+      - {expr: *firing, eval_time: 10m, exp_samples: []}
 
   - name: targets that are down, in a pool or in none
     interval: 1m
@@ -301,8 +323,7 @@ tests:
       - {series: 'vllm_slo_target_state{instance="a", pool="m", target="t", state="down"}', values: 1x9 stale}
       - {series: 'vllm_slo_target_state{instance="b", pool="m", target="t", state="down"}', values: 1x9 stale}
       - {series: 'vllm_slo_target_state{target="typo", state="down"}', values: 1x40}
-      - {series: 'vllm_slo_target_scrape_failures_total{target="typo", reason="dns"}', values: 0+12x40}
-      - {series: 'vllm_slo_target_scrape_failures_total{target="typo", reason="connect"}', values: 0x40}
+      - {series: 'vllm_slo_target_trouble_info{target="typo", summary="typo has a name that does not resolve", server="http://typo/metrics", advice="Check it."}', values: 1x40}
     promql_expr_test:
       - {expr: *firing, eval_time: 4m, exp_samples: []}
       - expr: *firing
@@ -316,9 +337,13 @@ tests:
         exp_alerts:
           - exp_labels: {target: typo, severity: warning}
             exp_annotations:
-              summary: A vLLM server cannot be scraped.
+              summary: typo has a name that does not resolve.
               description: |-
-                typo, in no pool, has been down for 5 minutes or more. 60 scrapes in 5 minutes failed with "dns".
+                typo has a name that does not resolve.
+                Where: in no pool, server http://typo/metrics
+                What to do: Check it.
+              runbook_url: ""
+              status_url: ""
 
   - name: discovery that fails on one replica, or whose targets all fail
     interval: 1m
@@ -356,19 +381,26 @@ tests:
         exp_alerts:
           - exp_labels: {pool: m, probe: chat, severity: warning}
             exp_annotations:
-              summary: Every request of a probe fails.
+              summary: Every request of probe chat fails.
               description: |-
                 Probe chat has failed for 15 minutes or more. 30 requests in 15 minutes failed with "unauthorized".
+                What to do: Send the same request to the gateway and then to one server, to see which of them fails.
+              runbook_url: ""
+              status_url: ""
       - alertname: VllmSloDeliverySlow
         eval_time: 18m
         exp_alerts:
           - exp_labels: {pool: m, cause: delivery, severity: warning}
             exp_annotations:
-              summary: Clients wait far longer for output than vLLM records.
+              summary: Clients of m wait far longer for output than vLLM records.
               description: |-
                 For 15 minutes or more, probes of pool m have seen far worse timings than its servers record. First output takes 2.5s. The longest gap is 800ms.
+                What to do: Look for a gateway that buffers streams, or a parser that holds tokens back.
+              runbook_url: ""
+              status_url: ""
 
   - name: the only exporter is gone, and a day later it is absent
+    external_url: https://prometheus.example.com
     interval: 1m
     input_series:
       - {series: 'vllm_slo_build_info{job="slo", instance="a", version="1"}', values: 1x9 stale}
@@ -396,6 +428,9 @@ tests:
               summary: An exporter is gone, so its vLLM servers are not watched.
               description: |-
                 No replica of the exporter in job slo has been scraped for 11m 0s. None of its SLOs can alert.
+                What to do: Check that it runs, and read its log. If it runs, Prometheus's Targets page says why it cannot be scraped.
+              runbook_url: http://a/runbooks#vllmsloexportergone
+              status_url: https://prometheus.example.com/targets
 
   - name: no exporter was ever scraped
     interval: 1m
@@ -472,7 +507,7 @@ tests:
       - {series: 'vllm_slo_pool_state{instance="a", pool="m", state="unknown"}', values: 1x40}
       - {series: 'vllm_slo_pool_state{instance="a", pool="n", state="unknown"}', values: 1x40}
       - {series: 'vllm_slo_pool_state{instance="b", pool="n", state="serving"}', values: 1x40}
-      - {series: 'vllm_slo_target_scrape_failures_total{pool="m", target="t", reason="credentials"}', values: 0+12x40}
+      - {series: 'vllm_slo_target_trouble_info{pool="m", target="t", summary="t turns the exporter away", advice="Renew the token."}', values: 1x40}
     promql_expr_test:
       - {expr: *firing, eval_time: 4m, exp_samples: []}
       - expr: *firing
@@ -486,8 +521,13 @@ tests:
         exp_alerts:
           - exp_labels: {pool: m, severity: warning}
             exp_annotations:
-              summary: The exporter cannot tell whether a vLLM pool is serving.
-              description: The exporter cannot read the servers of pool m, so none of its SLOs can alert. Scrapes fail with "credentials".
+              summary: "m cannot be observed: t turns the exporter away."
+              description: |-
+                m cannot be observed: t turns the exporter away. The pool may be serving, but none of its SLOs can alert.
+                Where: pool m
+                What to do: Renew the token.
+              runbook_url: ""
+              status_url: ""
 
   - name: a probe of an adapter alerts although its pool is empty
     interval: 1m

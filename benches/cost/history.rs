@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use vllm_slo_exporter::core::engine::PageReader;
 use vllm_slo_exporter::core::fleet::{Fleet, Input};
 use vllm_slo_exporter::core::history::{
-    Extent, PoolAdditions, PoolCheckpoint, Save, TALLY_RESOLUTIONS,
+    Extent, MEANS_KEPT_FOR, PoolAdditions, PoolCheckpoint, Save, TALLY_RESOLUTIONS,
 };
 use vllm_slo_exporter::core::labels::{Labels, MODEL_NAME};
 use vllm_slo_exporter::core::settings::Settings;
@@ -33,6 +33,7 @@ pub fn write(folder: &Path, settings: &Settings, layout: Layout, days: u32) -> R
         let earlier = DAY * days_ago;
         let mut past = copy_of(&day, earlier, layout.targets / layout.pools);
         past.activity.take_before(now - retention.activity);
+        past.means.take_before(now - MEANS_KEPT_FOR);
         past.curves.values_mut().for_each(|all| all.coarsen(DAY, now - retention.hourly_curves));
         for tallies in past.ledgers.values_mut().flat_map(|ledger| ledger.tallies.values_mut()) {
             for [finer, coarser] in TALLY_RESOLUTIONS.array_windows() {
@@ -83,8 +84,11 @@ fn watch_a_day(settings: &Settings, end: Time) -> Save {
 
 /// The same day, that much earlier and with that many servers.
 fn copy_of(day: &PoolAdditions, earlier: Duration, servers: u32) -> PoolAdditions {
-    let mut copy =
-        PoolAdditions { activity: moved(&day.activity, earlier, 1), ..Default::default() };
+    let mut copy = PoolAdditions {
+        activity: moved(&day.activity, earlier, 1),
+        means: moved(&day.means, earlier, servers),
+        ..Default::default()
+    };
     day.coverage.ranges().for_each(|range| copy.coverage.add(moved_range(range, earlier)));
     for (indicator, curves) in &day.curves {
         copy.curves.insert(*indicator, moved(curves, earlier, servers));

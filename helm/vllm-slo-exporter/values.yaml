@@ -14,6 +14,8 @@ replicaCount: 1
 # The exporter's configuration file. It lands in a ConfigMap, so give credentials as `*_file` keys
 # and mount them with extraVolumes. A change restarts the pods.
 config:
+  # Where people reach the exporter. Without it, the links in alerts use the pod's address.
+  # external_url: https://slo.example.com
   discovery:
     # The chart grants access to pods in just the namespaces that these entries name: by default
     # the release's own, and every one for ["*"]. An empty list grants none.

@@ -116,6 +116,17 @@ pub fn link(text: &str) -> Result<String, String> {
         .ok_or_else(|| "is not a URL that begins with https:// or http://".to_owned())
 }
 
+/// An address to which paths are added. Every reader of an alert sees it.
+pub fn base_of_links(text: &str) -> Result<String, String> {
+    let url = url::Url::parse(&link(text)?).map_err(|error| error.to_string())?;
+    if url.authority().contains('@') || url.query().is_some() || url.fragment().is_some() {
+        return Err(
+            "must hold no password, `?` or `#`, since links in alerts begin with it".to_owned()
+        );
+    }
+    Ok(url.as_str().trim_end_matches('/').to_owned())
+}
+
 /// A name that every version of Prometheus takes for a label.
 pub fn label_name(text: &str) -> Result<String, String> {
     let plain = text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');

@@ -35,6 +35,8 @@ pub struct Settings {
     pub retention: Duration,
     pub calendar: Calendar,
     pub exclusions: Vec<Exclusion>,
+    /// Where people reach the exporter, without a slash at the end.
+    pub external_url: Option<String>,
 }
 
 impl Default for Settings {
@@ -54,6 +56,7 @@ impl Default for Settings {
             retention: 400 * DAY,
             calendar: Calendar::default(),
             exclusions: Vec::new(),
+            external_url: None,
         }
     }
 }

@@ -5,5 +5,6 @@ pub mod json;
 pub mod metrics;
 pub mod page;
 pub mod probe;
+pub mod runbooks;
 pub mod text;
 pub mod view;

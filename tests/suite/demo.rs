@@ -8,13 +8,14 @@ use regex::Regex;
 use vllm_slo_exporter::app::DEFAULT_LISTEN_ADDRESS;
 
 use crate::support::exporter::{Exporter, Launch, Metrics, Signal};
+use crate::support::wait;
 
 /// The demo, once it has scraped every server and its probe has answered.
 fn running_demo() -> (Exporter, Metrics) {
     let demo = Launch::with_args(&["demo"]).start();
     let metrics = demo.wait_for("a probe and a scrape of each server", |metrics| {
         metrics.sum("probe_ok", &[]) == Some(1.0)
-            && metrics.values("target_scrape_duration_seconds", &[]).len() == 6
+            && metrics.values("target_scrape_duration_seconds", &[]).len() == 10
     });
     (demo, metrics)
 }
@@ -33,6 +34,25 @@ fn the_demo_tells_its_story_feeds_every_rule_and_stores_nothing() {
     let tokens = of("tokens_per_output_event", "code", "window", "5m").unwrap();
     assert!((2.4..2.6).contains(&tokens), "{tokens}");
 
+    let ratio = of("decode_weighting_ratio", "agent", "window", "5m").unwrap();
+    assert!(ratio > 1.5, "{ratio}");
+    assert_eq!(
+        metrics.sum("target_outlier", &[]),
+        metrics.sum("target_outlier", &[("target", "search-3")])
+    );
+    assert_eq!(of("target_outlier", "search", "indicator", "tpot"), Some(1.0));
+
+    let month = demo.get("/api/v1/history?slo=availability").json();
+    let pool = |name: &str| {
+        month["slos"].as_array().unwrap().iter().find(|slo| slo["pool"] == name).unwrap()
+    };
+    assert!(pool("chat")["coverage_ratio"].as_f64().unwrap() > 0.99, "{}", pool("chat"));
+    assert_eq!(pool("chat")["incidents"][0]["cause"], "down");
+    assert_eq!(pool("translate")["excluded"]["periods"][0]["reason"], "driver upgrade");
+    wait::until("the month's charts", || {
+        demo.get("/?pool=chat&range=30d").text().contains("incident (page)").then_some(())
+    });
+
     assert_eq!(of("diagnosis", "summarize", "cause", "queue"), Some(1.0));
     assert_eq!(of("alert_active", "summarize", "severity", "page"), Some(1.0));
     assert_eq!(demo.get("/api/v1/gate?model=summarize").status, 429);
@@ -43,7 +63,9 @@ fn the_demo_tells_its_story_feeds_every_rule_and_stores_nothing() {
     // The demo reads no Prometheus.
     assert_eq!(
         missing_families(&metrics),
-        BTreeSet::from(["vllm_slo_prometheus_healthy".to_owned()])
+        BTreeSet::from(
+            ["vllm_slo_backfill_progress_ratio", "vllm_slo_prometheus_healthy"].map(str::to_owned)
+        )
     );
 
     let report = demo.report();

@@ -9,16 +9,20 @@ use tokio::time::Instant;
 use super::reload::Reply;
 use crate::core::labels::Labels;
 use crate::core::report::{Gate, Report};
-use crate::io::store::ReadError;
-use crate::io::web::{Exporter, Reading, Rendering};
+use crate::core::settings::Settings;
+use crate::io::store::{Past, ReadError};
+use crate::io::web::Exporter;
 
 /// A core that has not ticked for this long is taken for hung.
 const HUNG_AFTER: Duration = Duration::from_secs(60);
 
+/// Runs on the store's thread, and sends its own answer.
+type Reader = Box<dyn FnOnce(Result<Past<'_>, ReadError>, &Settings) + Send>;
+
 pub enum Question {
     Report(oneshot::Sender<Arc<Report>>),
     Gate(Labels, oneshot::Sender<Gate>),
-    Past(Reading, oneshot::Sender<Result<Rendering, ReadError>>),
+    Past(Reader),
     Stop,
 }
 
@@ -46,8 +50,16 @@ impl Exporter for Handle {
         self.ask(|reply| Question::Gate(selector, reply)).await
     }
 
-    async fn read_past(&self, reading: Reading) -> Option<Result<Rendering, ReadError>> {
-        self.ask(|reply| Question::Past(reading, reply)).await
+    async fn read_past<T: Send + 'static>(
+        &self,
+        reading: impl FnOnce(&Past<'_>, &Settings) -> Result<T, ReadError> + Send + 'static,
+    ) -> Option<Result<T, ReadError>> {
+        let question = |reply: oneshot::Sender<_>| {
+            Question::Past(Box::new(move |past, settings| {
+                drop(reply.send(past.and_then(|past| reading(&past, settings))))
+            }))
+        };
+        self.ask(question).await
     }
 
     async fn reload(&self) -> Result<(), String> {

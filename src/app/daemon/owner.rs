@@ -175,14 +175,12 @@ impl Owner {
             Event::Asked(Question::Gate(selector, reply)) => {
                 drop(reply.send(self.fleet.gate(self.clock.now(), &selector)));
             }
-            Event::Asked(Question::Past(reading, reply)) => {
+            Event::Asked(Question::Past(reader)) => {
                 if self.clock.now().since(self.last_save) >= SECOND.min(self.limits.interval) {
                     self.save(Extent::Checkpoint);
                 }
                 let settings = self.fleet.settings().clone();
-                self.store.read(move |past| {
-                    drop(reply.send(past.and_then(|past| reading(&past, &settings))))
-                });
+                self.store.read(move |past| reader(past, &settings));
             }
             Event::Asked(Question::Stop) => self.stop(),
         }
@@ -362,6 +360,8 @@ impl Owner {
         let store = Some(self.store.status())
             .filter(|_| self.condition.simulated_until_timestamp_seconds.is_none());
         report.exporter = ExporterReport {
+            external_url: report.exporter.external_url,
+            calendar: report.exporter.calendar,
             target_details: report.exporter.target_details,
             store_healthy: store.map(|store| store.healthy),
             store_last_write_timestamp_seconds: store

@@ -33,6 +33,7 @@ const INTERVALS: RangeInclusive<Duration> = Duration::from_millis(10)..=HOUR;
 const KEYS: &[&str] = &[
     "scrape", "targets", "discovery", "group_by", "expect", "windows", "slos", "default_slos",
     "health", "congestion", "probes", "target_details", "history", "slo_files", "exclusions", "prometheus",
+    "external_url",
 ];
 
 type Result<T> = std::result::Result<T, ConfigError>;

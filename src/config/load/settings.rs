@@ -41,6 +41,7 @@ pub fn read(root: &Fields<'_>, discovery: &[DiscoveryEntry]) -> Result<Settings>
             .unwrap_or(default.startup_grace),
         congestion: congestion.collect::<Result<_>>()?,
         target_details: switch("target_details", default.target_details)?,
+        external_url: parsed(root, "external_url", value::base_of_links)?,
         pool_labels,
         ..default
     })

@@ -4,7 +4,7 @@ use super::Fleet;
 use super::pools::PoolId;
 use crate::core::history::Blame;
 use crate::core::pool::Replicas;
-use crate::core::report::{Condition, TargetState};
+use crate::core::report::{Condition, Replica, TargetState};
 use crate::core::time::Time;
 
 /// An incident names no more servers than this.
@@ -19,13 +19,15 @@ impl Fleet {
     }
 
     fn blame(&self, id: PoolId, now: Time) -> Option<Blame> {
-        let (pool, mut replicas, mut failing) =
-            (self.pools.get(id)?, Replicas::default(), Vec::new());
+        let (pool, mut replicas) = (self.pools.get(id)?, Replicas::default());
+        let (mut failing, mut slow) = (Vec::new(), Vec::new());
         for target in self.targets.iter() {
             for membership in
                 self.pools.memberships(target.listing()).iter().filter(|it| it.pool == id)
             {
-                let condition = self.replica(target, membership, now, &mut replicas)?.condition;
+                let Replica { condition, outliers, .. } =
+                    self.replica(target, membership, now, &mut replicas)?;
+                slow.extend(outliers.first().map(|_| target.listing().name.to_string()));
                 let is_down = condition == Condition::Unreachable
                     && membership.presence.state == Some(TargetState::Down);
                 if is_down || condition == Condition::Stalled {
@@ -51,7 +53,10 @@ impl Fleet {
         }
         let Some(diagnosis) = pool.diagnosis(now, &mut replicas, self.delivery(id, pool, now))
         else {
-            return Some(Blame { cause: None, evidence: why, targets });
+            let cause = (why.is_none() && !slow.is_empty()).then(|| "slow_replica".to_owned());
+            slow.sort();
+            targets.extend(slow.into_iter().take(MOST_NAMED));
+            return Some(Blame { cause, evidence: why, targets });
         };
         targets.extend(
             diagnosis.target.map(|name| name.to_string()).filter(|name| !targets.contains(name)),

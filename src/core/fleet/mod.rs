@@ -279,6 +279,7 @@ impl Fleet {
         if now.floor(SLOT) > self.aged {
             self.aged = now.floor(SLOT);
             self.pools.age(now);
+            self.pools.compare_replicas(now);
             self.targets.forget_absent(self.discovery_has_answered(), now);
             self.tie_probes(now);
             self.pools.end_stray_alerts(now);

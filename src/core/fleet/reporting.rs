@@ -8,13 +8,12 @@ use super::pools::{PoolId, PoolMembership};
 use crate::core::engine::Load;
 use crate::core::pool::{Pool, Replicas};
 use crate::core::report::{
-    EngineReport, ExporterReport, PoolReport, ProbeReport, Replica, Report, SourceReport,
-    StateCounts, TargetReport, Weightings,
+    Condition, EngineReport, ExporterReport, PoolReport, ProbeReport, Replica, Report,
+    SourceReport, StateCounts, TargetReport, Weightings,
 };
 use crate::core::settings::ProbeIdentity;
 use crate::core::target::{Source, WatchedTarget};
 use crate::core::time::Time;
-use crate::core::window::TimeRange;
 
 impl Fleet {
     pub fn report(&self, now: Time) -> Report {
@@ -49,6 +48,8 @@ impl Fleet {
                 .filter_map(|probe| self.probe_report(probe, now))
                 .collect(),
             exporter: ExporterReport {
+                external_url: settings.external_url.clone(),
+                calendar: settings.calendar.clone(),
                 target_details: settings.target_details,
                 ..Default::default()
             },
@@ -89,13 +90,17 @@ impl Fleet {
             engines.push(EngineReport {
                 engine: Arc::clone(&engine.name),
                 stalled: stalled_for.is_some(),
+                stalled_since_timestamp_seconds: stalled_for.map(|stuck| (now - stuck).seconds()),
                 sleeping: engine.load.sleeping,
                 last_progress_timestamp_seconds: engine.last_progress.map(Time::seconds),
             });
         }
+        let condition = target.condition(Some(&membership.model), settings);
+        let mut outliers = membership.comparison.outliers();
+        outliers.retain(|_| condition == Condition::Serving);
         let mut replica = Replica {
             name: Arc::clone(self.pools.get(membership.pool)?.name()),
-            condition: target.condition(Some(&membership.model), settings),
+            condition,
             engines,
             requests_running: load.running,
             requests_waiting: load.waiting,
@@ -104,9 +109,10 @@ impl Fleet {
             decode_seconds_per_token: Weightings::default(),
             output_tokens_per_second: None,
             requests_per_second: None,
+            shorter_windows: Vec::new(),
+            outliers,
         };
-        let window = TimeRange::trailing(now, settings.longest_window());
-        let samples = membership.means.fill(&mut replica, window);
+        let samples = membership.means.fill(&mut replica, now, &settings.windows);
         replicas.add(name, &replica, samples, target.missing(&membership.model));
         Some(replica)
     }
@@ -144,18 +150,25 @@ fn source_report(source: &Source, targets: &[TargetReport]) -> SourceReport {
 
 /// Our time parts from the wall clock when that is stepped, and readers compare with the wall.
 fn shift_timestamps(report: &mut Report, seconds: f64) {
-    let engines = report
-        .targets
-        .iter_mut()
-        .flat_map(|each| &mut each.pools)
-        .flat_map(|each| &mut each.engines);
-    let engines = engines.flat_map(|engine| &mut engine.last_progress_timestamp_seconds);
-    let probes = report.probes.iter_mut().flat_map(|probe| &mut probe.last_timestamp_seconds);
-    let pools = report.pools.iter_mut().flat_map(|pool| {
-        let slos = pool.slos.iter_mut().flat_map(|slo| &mut slo.history_since_timestamp_seconds);
-        slos.chain(pool.trend.iter_mut().map(|point| &mut point.timestamp_seconds))
-    });
-    for timestamp in engines.chain(probes).chain(pools).chain([&mut report.timestamp_seconds]) {
-        *timestamp = Time::from_seconds(*timestamp + seconds).seconds();
+    let shift =
+        |timestamp: &mut f64| *timestamp = Time::from_seconds(*timestamp + seconds).seconds();
+    for target in &mut report.targets {
+        target.failing_since_timestamp_seconds.iter_mut().for_each(shift);
+        for replica in &mut target.pools {
+            replica.outliers.iter_mut().for_each(|each| shift(&mut each.since_timestamp_seconds));
+            for engine in &mut replica.engines {
+                engine.last_progress_timestamp_seconds.iter_mut().for_each(shift);
+                engine.stalled_since_timestamp_seconds.iter_mut().for_each(shift);
+            }
+        }
     }
+    for pool in &mut report.pools {
+        pool.trend.iter_mut().for_each(|point| shift(&mut point.timestamp_seconds));
+        for slo in &mut pool.slos {
+            slo.history_since_timestamp_seconds.iter_mut().for_each(shift);
+            slo.alert_since_timestamp_seconds.iter_mut().for_each(shift);
+        }
+    }
+    report.probes.iter_mut().flat_map(|probe| &mut probe.last_timestamp_seconds).for_each(shift);
+    shift(&mut report.timestamp_seconds);
 }

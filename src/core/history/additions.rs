@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::TALLY_RESOLUTIONS;
+use super::{Means, TALLY_RESOLUTIONS};
 use crate::core::delta::Activity;
 use crate::core::histogram::Curve;
 use crate::core::labels::Labels;
@@ -17,6 +17,7 @@ pub struct Additions(pub BTreeMap<Labels, PoolAdditions>);
 #[derive(Clone, Debug, Default)]
 pub struct PoolAdditions {
     pub activity: Slots<Activity>,
+    pub means: Slots<Means>,
     pub curves: BTreeMap<Indicator, Slots<Curve>>,
     /// The time that the curves account for.
     pub coverage: Coverage,
@@ -62,6 +63,7 @@ impl Additions {
         let expired = now - Slo::MAX_PERIOD;
         self.0.retain(|_, pool| {
             pool.activity.take_before(now - TALLY_RESOLUTIONS[0].needed_for);
+            pool.means.take_before(now - DAY);
             pool.coverage.forget_before(expired);
             for curves in pool.curves.values_mut() {
                 curves.take_before(expired);
@@ -76,6 +78,7 @@ impl Additions {
 impl PoolAdditions {
     fn add_all(&mut self, other: &Self) {
         self.activity.add_all(&other.activity);
+        self.means.add_all(&other.means);
         self.coverage.add_all(&other.coverage);
         for (indicator, curves) in &other.curves {
             self.curves.entry(*indicator).or_default().add_all(curves);

@@ -39,7 +39,7 @@ impl Incident {
 /// What was known of the cause when an alert began.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Blame {
-    /// `down`, or a cause of the diagnosis.
+    /// `down`, a cause of the diagnosis, or `slow_replica`.
     pub cause: Option<String>,
     pub evidence: Option<String>,
     /// The servers at fault.

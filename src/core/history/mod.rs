@@ -7,6 +7,7 @@ mod additions;
 mod checkpoint;
 mod filling;
 mod incident;
+mod means;
 mod recount;
 mod retention;
 mod save;
@@ -17,6 +18,9 @@ pub use checkpoint::{
 };
 pub use filling::{Covered, Filling, LIVE};
 pub use incident::{Blame, Incident};
+pub use means::Means;
 pub use recount::Recount;
-pub use retention::{ACTIVITY_SLOT, CURVE_SLOT, Resolution, Retention, TALLY_RESOLUTIONS};
+pub use retention::{
+    ACTIVITY_SLOT, CURVE_SLOT, MEANS_KEPT_FOR, MEANS_SLOT, Resolution, Retention, TALLY_RESOLUTIONS,
+};
 pub use save::{Answer, Extent, Question, Save, Stored};

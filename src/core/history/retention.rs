@@ -7,6 +7,8 @@ use crate::core::time::{DAY, HOUR, MINUTE};
 
 pub const ACTIVITY_SLOT: Duration = MINUTE;
 pub const CURVE_SLOT: Duration = HOUR;
+pub const MEANS_SLOT: Duration = MINUTE.saturating_mul(15);
+pub const MEANS_KEPT_FOR: Duration = LONGEST_MONTH;
 /// A whole calendar month stays sharp for some days after its end.
 const SHARP: Duration = DAY.saturating_mul(35);
 const LONGEST_MONTH: Duration = DAY.saturating_mul(31);

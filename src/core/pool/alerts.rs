@@ -29,6 +29,12 @@ impl Alerts {
         self.states.get(slo).copied().unwrap_or_default()
     }
 
+    /// Of its faster incident that is open.
+    pub fn onset(&self, slo: &str) -> Option<Time> {
+        let own = self.open.iter().filter(|each| each.slo == slo);
+        Some(own.min_by_key(|each| each.pace)?.onset)
+    }
+
     /// Gives whether an incident began, which then waits for [`Self::blame`].
     pub fn set(
         &mut self,

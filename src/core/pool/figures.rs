@@ -5,15 +5,10 @@ use std::time::Duration;
 use super::measurements::Measurements;
 use crate::core::delta::{Activity, Measure, Ratio, Totals};
 use crate::core::engine::Family;
+use crate::core::history::Means;
 use crate::core::report::{Distribution, Figures, TrendPoint, Weightings};
 use crate::core::time::{HOUR, MINUTE, Time, duration_label};
 use crate::core::window::{SLOT, TimeRange};
-
-pub(super) fn weightings(request: Ratio, token: Ratio, token_finished: Ratio) -> Weightings {
-    // A time per token of zero is a torn page, and has no reciprocal.
-    let time = |ratio: Ratio| ratio.value().filter(|seconds| seconds.is_normal());
-    Weightings { request: time(request), token: time(token), token_finished: time(token_finished) }
-}
 
 /// A count per second, if any server has told it.
 pub(super) fn rate(counted: Ratio, covered_seconds: f64) -> Option<f64> {
@@ -46,7 +41,11 @@ impl Measurements {
         let per_second = |measure: Measure| rate(totals[measure], covered_seconds);
         let share = |measure: Measure| totals[measure].value().map(|share| share.min(1.0));
         let per_token = |finished: Measure| {
-            weightings(totals[Family::Tpot], totals[Measure::LiveTimePerToken], totals[finished])
+            Weightings::of(
+                totals[Family::Tpot],
+                totals[Measure::LiveTimePerToken],
+                totals[finished],
+            )
         };
         let time = per_token(Measure::FinishedTimePerToken);
         let paired = per_token(Measure::PairedTimePerToken);
@@ -88,12 +87,7 @@ impl Measurements {
         let points = length.as_millis().div_ceil(step.as_millis()) as u32;
         let point = |steps_back: u32| {
             let end = now - step * steps_back;
-            let totals = self.within(TimeRange::trailing(end, step)).totals;
-            TrendPoint {
-                timestamp_seconds: end.seconds(),
-                ttft_seconds: totals[Family::Ttft].value(),
-                itl_seconds: totals[Family::Itl].value(),
-            }
+            Means::of(&self.within(TimeRange::trailing(end, step)).totals).point(end)
         };
         (0..points).rev().map(point).collect()
     }

@@ -9,7 +9,7 @@ use crate::core::codes::Coded;
 use crate::core::delta::{Activity, Totals};
 use crate::core::engine::Family;
 use crate::core::histogram::Sketch;
-use crate::core::history::{ACTIVITY_SLOT, CURVE_SLOT, PoolAdditions};
+use crate::core::history::{ACTIVITY_SLOT, CURVE_SLOT, MEANS_SLOT, Means, PoolAdditions};
 use crate::core::stored;
 use crate::core::time::Time;
 use crate::core::window::{Additive, SLOT, Slots, TimeRange, Timeline, When};
@@ -69,6 +69,11 @@ impl Measurements {
     pub fn book(&mut self, mut when: When, totals: &Totals, covered_until: &mut Option<Time>) {
         self.unsaved.coverage.add(when.range);
         self.change(when, |activity| activity.totals.add(totals));
+        let means = Means::of(totals);
+        // Nothing says where on a chart the requests of a long gap belong.
+        if !(means.is_empty() || when.is_gap && when.range.length() > MEANS_SLOT) {
+            self.unsaved.means.at(When::during(when.range), MEANS_SLOT).add(&means);
+        }
         let new = when.range.extend(covered_until);
         if when.is_gap && new < when.range.length() {
             // Other targets have covered the rest of this gap.

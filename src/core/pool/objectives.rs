@@ -220,6 +220,7 @@ impl Objectives {
     ) -> Vec<SloReport> {
         let report = |((slo, events), tracked): ((&Slo, Events<'_>), &Tracked)| SloReport {
             source_missing: is_missing(slo.indicator),
+            alert_since_timestamp_seconds: alerts.onset(&slo.name).map(Time::seconds),
             ..slo::report(slo, events, tracked.counted, alerts.state(&slo.name), now)
         };
         self.ledgers_of_slos().zip(&self.tracked).map(report).collect()

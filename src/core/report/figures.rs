@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use crate::core::bounded::Quantile;
+use crate::core::delta::Ratio;
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Figures {
@@ -43,6 +44,12 @@ pub struct Weightings {
 }
 
 impl Weightings {
+    pub fn of(request: Ratio, token: Ratio, token_finished: Ratio) -> Self {
+        // A time per token of zero is a torn page, and has no reciprocal.
+        let time = |ratio: Ratio| ratio.value().filter(|seconds| seconds.is_normal());
+        Self { request: time(request), token: time(token), token_finished: time(token_finished) }
+    }
+
     /// Each with its `weighting` label.
     pub fn named(&self) -> [(&'static str, Option<f64>); 3] {
         [("request", self.request), ("token", self.token), ("token_finished", self.token_finished)]

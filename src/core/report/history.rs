@@ -1,8 +1,10 @@
 //! How each SLO did over a stretch of the past. Serialized, this is `/api/v1/history`.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
-use super::PoolName;
+use super::{PoolName, TrendPoint};
 use crate::core::bounded::Bounded;
 use crate::core::settings::Indicator;
 
@@ -13,6 +15,16 @@ pub struct HistoryReport {
     /// The period before, which each SLO is compared with.
     pub previous: Interval,
     /// Sorted by pool, and then as configured.
+    pub slos: Vec<SloHistory>,
+}
+
+/// The last hours or days of some pools, in even steps, for charts.
+#[derive(Clone, Debug, Default)]
+pub struct Retrospect {
+    /// The end of the last step.
+    pub until: f64,
+    pub trends: BTreeMap<PoolName, Vec<TrendPoint>>,
+    /// Their `days` are the steps.
     pub slos: Vec<SloHistory>,
 }
 
@@ -136,7 +148,7 @@ pub struct IncidentReport {
     pub bad_events: f64,
     /// Their share of that period's budget.
     pub budget_ratio: f64,
-    /// `down`, a cause of the diagnosis, or `unknown`.
+    /// `down`, a cause of the diagnosis, `slow_replica` or `unknown`.
     pub cause: String,
     pub evidence: Option<String>,
     pub targets: Vec<String>,

@@ -18,6 +18,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 pub use super::bounded::{Bounded, Quantile};
+use super::calendar::Calendar;
 pub use figures::*;
 pub use gate::*;
 pub use history::*;
@@ -54,6 +55,11 @@ pub struct SourceReport {
 #[derive(Clone, Debug, Serialize)]
 pub struct ExporterReport {
     pub version: &'static str,
+    /// Where people reach it, without a slash at the end.
+    pub external_url: Option<String>,
+    /// The zone of the times that people read.
+    #[serde(skip)]
+    pub calendar: Calendar,
     /// Whether `/metrics` carries each target's latency and load.
     pub target_details: bool,
     pub config_last_reload_successful: bool,
@@ -84,6 +90,8 @@ impl Default for ExporterReport {
     fn default() -> Self {
         Self {
             version: env!("CARGO_PKG_VERSION"),
+            external_url: None,
+            calendar: Calendar::default(),
             target_details: true,
             config_last_reload_successful: true,
             config_last_reload_success_timestamp_seconds: None,

@@ -103,10 +103,12 @@ pub enum Cause {
     Delivery,
 }
 
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug, Default, Serialize)]
 pub struct TrendPoint {
     /// The end of the step.
     pub timestamp_seconds: f64,
     pub ttft_seconds: Option<f64>,
     pub itl_seconds: Option<f64>,
+    pub request_weighted_seconds_per_token: Option<f64>,
+    pub token_weighted_seconds_per_token: Option<f64>,
 }

@@ -30,6 +30,23 @@ pub struct SloReport {
     pub history_since_timestamp_seconds: Option<f64>,
     pub source_missing: bool,
     pub alert_active: Verdict,
+    /// When the trouble behind its page, or else its ticket, began.
+    pub alert_since_timestamp_seconds: Option<f64>,
+}
+
+impl SloReport {
+    /// The bad events of its period.
+    pub fn spent(&self) -> Option<Bounded> {
+        let period = self.windows.last()?;
+        Some(period.burn_rate?.map(|burn| burn * period.events * (1.0 - self.objective_ratio)))
+    }
+
+    /// The bad events that a whole period allows, if the time that was not watched is like the rest.
+    pub fn allowance(&self) -> Option<f64> {
+        let period = self.windows.last()?;
+        let events = period.events / period.coverage_ratio;
+        Some(events * (1.0 - self.objective_ratio)).filter(|allowance| allowance.is_normal())
+    }
 }
 
 #[derive(Clone, Debug, Serialize)]

@@ -7,6 +7,7 @@ use strum::{Display, EnumIter, EnumMessage, IntoStaticStr};
 
 use super::{PoolName, Weightings};
 use crate::core::failure::{Failure, Reason};
+use crate::core::settings::Indicator;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct TargetReport {
@@ -23,6 +24,8 @@ pub struct TargetReport {
     pub up: Option<bool>,
     /// Why the last scrape failed.
     pub failure: Option<Failure>,
+    /// Since when no scrape has given a good page.
+    pub failing_since_timestamp_seconds: Option<f64>,
     pub scrape_duration_seconds: Option<f64>,
     /// Only the reasons that have occurred.
     pub scrape_failures_total: Vec<FailureCount>,
@@ -53,6 +56,28 @@ pub struct Replica {
     pub decode_seconds_per_token: Weightings,
     pub output_tokens_per_second: Option<f64>,
     pub requests_per_second: Option<f64>,
+    /// For each figure window but the longest.
+    #[serde(skip)]
+    pub shorter_windows: Vec<ReplicaLatencies>,
+    pub outliers: Vec<Outlier>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct ReplicaLatencies {
+    pub ttft_seconds: Option<f64>,
+    /// Token-weighted.
+    pub seconds_per_token: Option<f64>,
+}
+
+/// A latency in which a replica is far slower than the rest of its pool.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Outlier {
+    /// `ttft` or `tpot`.
+    pub indicator: Indicator,
+    pub since_timestamp_seconds: f64,
+    /// Both are of the latest requests.
+    pub mean_seconds: f64,
+    pub peers_mean_seconds: f64,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -60,6 +85,7 @@ pub struct EngineReport {
     pub engine: Arc<str>,
     /// A suspicion: it has had demand for `stall_after`, and has made no progress.
     pub stalled: bool,
+    pub stalled_since_timestamp_seconds: Option<f64>,
     pub sleeping: bool,
     /// Absent until it has been seen to make progress.
     pub last_progress_timestamp_seconds: Option<f64>,

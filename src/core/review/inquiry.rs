@@ -84,6 +84,22 @@ pub struct Frame {
 }
 
 impl Frame {
+    /// The end of the history, with even steps in the place of days, and with no period before it.
+    pub fn in_steps(
+        history_ends: Time,
+        length: Duration,
+        step: Duration,
+        calendar: &Calendar,
+    ) -> Self {
+        let range = TimeRange { from: (history_ends - length).floor(step), to: history_ends };
+        let starts = std::iter::successors(Some(range.from), |from| Some(*from + step));
+        let steps = starts
+            .take_while(|from| *from < range.to)
+            .map(|from| TimeRange { from, to: (from + step).min(range.to) });
+        let previous = TimeRange { to: range.from, ..range };
+        Self { range, previous, days: steps.collect(), history_ends, calendar: calendar.clone() }
+    }
+
     /// Both periods together.
     pub fn whole(&self) -> TimeRange {
         self.previous.hull(self.range)

@@ -58,5 +58,6 @@ pub fn report(
         history_since_timestamp_seconds: ledger.ledger.coverage.start().map(Time::seconds),
         source_missing: false,
         alert_active: alert.verdict(slo),
+        alert_since_timestamp_seconds: None,
     }
 }

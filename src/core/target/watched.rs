@@ -32,6 +32,7 @@ pub struct WatchedTarget {
     state: Option<TargetState>,
     /// Absent before the first, and once it is too old to tell anything.
     last_scrape: Option<LastScrape>,
+    failing_since: Option<Time>,
     is_tried: bool,
     deletion: Deletion,
     failures: Vec<FailureCount>,
@@ -56,6 +57,7 @@ impl WatchedTarget {
             missing: Vec::new(),
             state: None,
             last_scrape: None,
+            failing_since: None,
             is_tried: false,
             deletion: Deletion::default(),
             failures: Vec::new(),
@@ -145,6 +147,7 @@ impl WatchedTarget {
         }
         let reason = |target: &Self| target.failure().map(|failure| failure.reason);
         let (reason_before, state_before) = (reason(self), self.state);
+        self.failing_since = self.failing_since.or(Some(scrape.now)).filter(|_| result.is_err());
         self.last_scrape = Some(LastScrape { time: scrape.now, took, outcome: result });
         self.is_tried = true;
         let mut seen = self.observation(outcome, settings, scrape.now);
@@ -333,6 +336,7 @@ impl WatchedTarget {
             is_tried: self.is_tried,
             up: self.last_scrape.as_ref().map(|last| last.outcome.is_ok()),
             failure: self.failure().cloned(),
+            failing_since_timestamp_seconds: self.failing_since.map(Time::seconds),
             scrape_duration_seconds: self
                 .last_scrape
                 .as_ref()

@@ -11,8 +11,8 @@ use crate::render::history::{self, Format, Links};
 use crate::render::json;
 
 /// Reads the history on the store's thread, and gives what renders the answer elsewhere.
-pub type Reading = Box<dyn FnOnce(&Past<'_>, &Settings) -> Result<Rendering, ReadError> + Send>;
-pub type Rendering = Box<dyn FnOnce(&mut dyn io::Write) -> io::Result<()> + Send>;
+type Reading = Box<dyn FnOnce(&Past<'_>, &Settings) -> Result<Rendering, ReadError> + Send>;
+type Rendering = Box<dyn FnOnce(&mut dyn io::Write) -> io::Result<()> + Send>;
 
 pub(super) struct Request {
     pub format: Format,

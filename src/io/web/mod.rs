@@ -3,6 +3,7 @@
 //! It has its own threads, so that no client, handshake or rendering can delay a scrape.
 
 mod accept;
+mod backdrops;
 mod connection;
 mod gate;
 mod history;
@@ -20,14 +21,14 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use tokio::sync::oneshot;
 
 use self::accept::Clients;
-pub use self::history::{Reading, Rendering};
 pub use self::listen::StartError;
 pub use self::refusals::Refusals;
 use self::security::Security;
 use crate::config::ConfigError;
 use crate::core::labels::Labels;
 use crate::core::report::{Gate, Report};
-use crate::io::store::ReadError;
+use crate::core::settings::Settings;
+use crate::io::store::{Past, ReadError};
 
 /// What the routes ask of the daemon. `None` means that the core has stopped.
 pub trait Exporter: Send + Sync + 'static {
@@ -36,10 +37,10 @@ pub trait Exporter: Send + Sync + 'static {
     /// `selector` holds `model_name` and any other pool labels.
     fn gate(&self, selector: Labels) -> impl Future<Output = Option<Gate>> + Send;
     /// Runs this on the history as it is now.
-    fn read_past(
+    fn read_past<T: Send + 'static>(
         &self,
-        reading: Reading,
-    ) -> impl Future<Output = Option<Result<Rendering, ReadError>>> + Send;
+        reading: impl FnOnce(&Past<'_>, &Settings) -> Result<T, ReadError> + Send + 'static,
+    ) -> impl Future<Output = Option<Result<T, ReadError>>> + Send;
     /// Reads the configuration again. The error is shown to the client.
     fn reload(&self) -> impl Future<Output = Result<(), String>> + Send;
     /// False when only a restart can help.

@@ -1,17 +1,18 @@
 //! The routes.
 
 use std::io::{self, Write};
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, LazyLock, Weak};
 use std::time::{Duration, Instant};
 
 use axum::Router;
-use axum::extract::{Query, RawQuery, State};
+use axum::extract::{RawQuery, State};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use http::{HeaderMap, HeaderValue, StatusCode, Uri, header};
 use tokio::sync::Mutex;
 use tokio::time::timeout;
 
+use super::backdrops::{Backdrops, Turn};
 use super::history::{self, Request};
 use super::pages::{Page, Shelf};
 use super::refusals::Refusals;
@@ -23,12 +24,13 @@ use crate::io::store::ReadError;
 use crate::render::page::PageQuery;
 use crate::render::{self, metrics};
 
+const HTML: &str = "text/html; charset=utf-8";
 const CORE_TIMEOUT: Duration = Duration::from_secs(10);
 /// A connection is given 30 seconds for its answer.
 const HISTORY_TIMEOUT: Duration = Duration::from_secs(25);
 
 struct Routes<E> {
-    exporter: E,
+    exporter: Arc<E>,
     enable_lifecycle: bool,
     refusals: Arc<Refusals>,
     shelf: Arc<Shelf>,
@@ -36,8 +38,8 @@ struct Routes<E> {
     metrics: Latest,
     json: Latest,
     html: Latest,
-    /// Held while the history is read, so that a crowd of readers cannot keep the store from writing.
-    past: Arc<Mutex<()>>,
+    past: Turn,
+    backdrops: Backdrops,
 }
 
 type Latest = Arc<Mutex<Option<Rendered>>>;
@@ -54,12 +56,13 @@ pub(super) fn router<E: Exporter>(
     enable_lifecycle: bool,
     refusals: Arc<Refusals>,
 ) -> Router {
-    let (shelf, metrics, json, html, past) = Default::default();
+    let (shelf, metrics, json, html, past, backdrops) = Default::default();
     Router::new()
         .route("/", get(status_page))
         .route("/metrics", get(metrics_page))
         .route("/api/v1/report", get(report))
         .route("/api/v1/gate", get(ask_gate))
+        .route("/runbooks", get(runbooks))
         .route("/report", get(report_page))
         .route("/api/v1/history", get(past_report))
         .route("/api/v1/suggestions", get(suggestions))
@@ -68,10 +71,10 @@ pub(super) fn router<E: Exporter>(
         .route("/-/reload", post(reload).put(reload))
         .fallback((
             StatusCode::NOT_FOUND,
-            "Not found. Try /, /report, /metrics, /api/v1/report, /api/v1/history or /api/v1/gate.\n",
+            "Not found. Try /, /report, /runbooks, /metrics, /api/v1/report, /api/v1/history or /api/v1/gate.\n",
         ))
         .with_state(Arc::new(Routes {
-            exporter,
+            exporter: Arc::new(exporter),
             enable_lifecycle,
             refusals,
             shelf,
@@ -79,6 +82,7 @@ pub(super) fn router<E: Exporter>(
             json,
             html,
             past,
+            backdrops,
         }))
 }
 
@@ -86,19 +90,29 @@ type Shared<E> = State<Arc<Routes<E>>>;
 
 async fn status_page<E: Exporter>(
     State(routes): Shared<E>,
-    Query(query): Query<PageQuery>,
     uri: Uri,
     headers: HeaderMap,
 ) -> Response {
-    let render = move |report: &Report| {
-        Page::render(|out| out.write_all(render::page::html(report, &query).as_bytes()))
+    let (query, shared) = (PageQuery::parse(uri.query().unwrap_or_default()), Arc::clone(&routes));
+    let runtime = tokio::runtime::Handle::current();
+    let render = move |report: &Arc<Report>| {
+        let look_back = |pools, range| {
+            let (report, exporter) = (Arc::clone(report), Arc::clone(&shared.exporter));
+            runtime.block_on(shared.backdrops.get(pools, range, report, exporter, &shared.past))
+        };
+        Page::render(|out| out.write_all(render::page::html(report, &query, look_back).as_bytes()))
     };
     let page = routes.page(&routes.html, uri.query(), render).await;
-    routes.send(page, "text/html; charset=utf-8", &headers)
+    routes.send(page, HTML, &headers)
+}
+
+async fn runbooks() -> Response {
+    static PAGE: LazyLock<String> = LazyLock::new(render::runbooks::html);
+    ([(header::CONTENT_TYPE, HTML)], PAGE.as_str()).into_response()
 }
 
 async fn metrics_page<E: Exporter>(State(routes): Shared<E>, headers: HeaderMap) -> Response {
-    let render = |report: &Report| {
+    let render = |report: &Arc<Report>| {
         Page::render(|out| metrics::write(report, out).and_then(|()| process_metrics::write(out)))
     };
     let page = routes.page(&routes.metrics, None, render).await;
@@ -106,9 +120,9 @@ async fn metrics_page<E: Exporter>(State(routes): Shared<E>, headers: HeaderMap)
 }
 
 async fn report<E: Exporter>(State(routes): Shared<E>, headers: HeaderMap) -> Response {
-    let render = |report: &Report| {
+    let render = |report: &Arc<Report>| {
         Page::render(|out| {
-            serde_json::to_writer(&mut *out, report)?;
+            serde_json::to_writer(&mut *out, &**report)?;
             writeln!(out)
         })
     };
@@ -191,7 +205,7 @@ impl<E: Exporter> Routes<E> {
         &self,
         latest: &Latest,
         query: Option<&str>,
-        render: impl FnOnce(&Report) -> io::Result<Page> + Send + 'static,
+        render: impl FnOnce(&Arc<Report>) -> io::Result<Page> + Send + 'static,
     ) -> io::Result<Arc<Page>> {
         let asked = Instant::now();
         let mut latest = Arc::clone(latest).lock_owned().await;

@@ -2,8 +2,8 @@
 
 use std::io::{self, Write};
 
-use super::dates::Dates;
 use crate::core::report::{Bounded, HistoryReport, SloHistory};
+use crate::render::view::dates::Dates;
 use crate::render::view::words::visible;
 
 enum Column {

@@ -6,9 +6,9 @@ use askama::Template;
 use jiff::ToSpan;
 
 use super::burn_down::{BOTTOM, BurnDown, LEFT, RIGHT, TOP};
-use super::dates::range;
 use super::view::{COLUMNS, EXCLUSION_COLUMNS, HistoryView, INCIDENT_COLUMNS, LEGEND, SloView};
 use crate::render::view::Tone;
+use crate::render::view::dates::range;
 
 const STYLE: &str = concat!(include_str!("../theme.css"), include_str!("report.css"));
 

@@ -2,7 +2,6 @@
 
 mod burn_down;
 mod csv;
-mod dates;
 mod document;
 mod html;
 mod outline;

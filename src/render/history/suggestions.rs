@@ -2,12 +2,12 @@
 
 use std::collections::HashSet;
 
-use super::dates::Dates;
 use super::document::{Block, Document, cell};
 use super::view::wide_bounds;
 use crate::core::report::{Candidate, Suggestion, Suggestions};
 use crate::core::time::DAY;
 use crate::render::json::quoted;
+use crate::render::view::dates::Dates;
 use crate::render::view::words::{
     Estimate, as_configured, attainment, budget_left, span, threshold, visible, whole,
 };

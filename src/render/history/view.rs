@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use super::dates::Dates;
 use crate::core::report::{
     Attainment, Bounded, HistoryReport, IncidentReport, Outcome, Period, SloHistory,
 };
@@ -10,14 +9,14 @@ use crate::core::series::STEP;
 use crate::core::settings::Indicator;
 use crate::core::time::Time;
 use crate::render::view::Tone;
-use crate::render::view::slo::promise;
+use crate::render::view::budget::amount;
+use crate::render::view::dates::Dates;
+use crate::render::view::slo::{FULLY_WATCHED, promise};
 use crate::render::view::words::{
     Estimate, as_configured, attainment, budget_left, counted, percent, sentence, span, times,
     visible, whole,
 };
 
-/// Restarts of the exporter leave less than this unwatched.
-const FULLY_WATCHED: f64 = 0.98;
 /// As a share of the budget.
 const WIDE_BOUNDS: f64 = 0.2;
 const NAMES_IN_A_WARNING: usize = 4;
@@ -244,11 +243,6 @@ impl<'a> SloView<'a> {
     }
 }
 
-/// Availability counts seconds.
-fn amount(indicator: Indicator) -> fn(f64) -> String {
-    if indicator == Indicator::Availability { span } else { whole }
-}
-
 fn bad_of(indicator: Indicator, bad: Bounded, events: f64) -> String {
     let is_uncertain = bad.upper > events + 0.5
         || (events - events.round()).abs() > 1e-3 && indicator != Indicator::Availability;
@@ -303,6 +297,7 @@ fn incident(
         "decode" => "Decode was slow",
         "output_length" => "Answers were longer",
         "delivery" => "Delivery was slow",
+        "slow_replica" => "A replica was far slower than its peers",
         _ => "Not known",
     };
     let evidence = incident.evidence.as_deref().map(|text| format!(": {text}")).unwrap_or_default();

@@ -1,9 +1,12 @@
 //! The forms in which the catalogue declares families.
 
+use std::borrow::{Borrow, Cow};
+
 use strum::IntoStaticStr;
 
 use super::Group;
 use super::page::{LabelText, Page, Samples};
+use crate::core::labels::RESERVED;
 use crate::core::report::Report;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr)]
@@ -44,12 +47,15 @@ pub const fn family<T>(
 pub type Rows<'a, T> = Vec<(LabelText, &'a T)>;
 
 /// The families that are read from each `T` of a report.
-pub struct Section<T: 'static> {
+pub struct Section<T: 'static, R = fn(&Report) -> Rows<'_, T>> {
     pub title: &'static str,
     pub labels: &'static str,
-    pub rows: fn(&Report) -> Rows<'_, T>,
+    pub rows: R,
     pub families: &'static [Family<T>],
 }
+
+/// A section whose rows are worked out from a report, rather than found in it.
+pub type Derived<T> = Section<T, fn(&Report) -> Vec<(LabelText, T)>>;
 
 /// A [`Section`] of any `T`.
 pub trait AnySection {
@@ -59,16 +65,41 @@ pub trait AnySection {
 
 impl<T> AnySection for Section<T> {
     fn write(&self, report: &Report, page: &mut Page) {
-        let rows = (self.rows)(report);
-        for family in self.families {
+        self.write_rows(&(self.rows)(report), page);
+    }
+
+    fn describe(&self) -> Group {
+        self.group()
+    }
+}
+
+impl<T> AnySection for Derived<T> {
+    fn write(&self, report: &Report, page: &mut Page) {
+        self.write_rows(&(self.rows)(report), page);
+    }
+
+    fn describe(&self) -> Group {
+        self.group()
+    }
+}
+
+impl<T, R> Section<T, R> {
+    fn write_rows(&self, rows: &[(LabelText, impl Borrow<T>)], page: &mut Page) {
+        for Family { definition, read } in self.families {
             page.begin_family();
-            for (labels, row) in &rows {
-                (family.read)(row, &mut page.samples(&family.definition, labels));
+            // A user's pool label may have the name of one that is not reserved.
+            let unreserved: Vec<_> =
+                definition.labels.iter().filter(|name| !RESERVED.contains(name)).collect();
+            for (labels, row) in rows {
+                let labels = unreserved.iter().fold(Cow::Borrowed(labels), |labels, name| {
+                    Cow::Owned(labels.making_room_for(name))
+                });
+                read(row.borrow(), &mut page.samples(definition, &labels));
             }
         }
     }
 
-    fn describe(&self) -> Group {
+    fn group(&self) -> Group {
         let families = self.families.iter().map(|family| &family.definition).collect();
         Group { title: self.title, labels: self.labels, families }
     }

@@ -18,7 +18,7 @@ impl LabelText {
     }
 
     /// Makes room for a label of ours whose name is not reserved, as Prometheus does for its own.
-    pub fn making_room_for(self, name: &str) -> Self {
+    pub fn making_room_for(&self, name: &str) -> Self {
         // A quote within a value is escaped, so only a label's name can stand before `="`.
         let text =
             format!(",{}", self.0).replace(&format!(",{name}=\""), &format!(",exported_{name}=\""));

@@ -1,104 +1,158 @@
-//! The geometry of the page's small pictures.
+//! The geometry of a chart. Places are in percent of the plot, from its top left.
 
-use crate::core::report::{Bounded, TrendPoint};
-use crate::core::time::latency_text;
-use crate::render::view::words::{span, threshold};
+use std::fmt::Write;
 
-/// The `viewBox` of a chart, which the page stretches to fit.
-const WIDTH: f64 = 600.0;
-const HEIGHT: f64 = 100.0;
+use super::timeline::{Timeline, percent_of};
 
-/// One latency over time, on an axis that starts at zero.
+/// Labels of the value axis that are nearer than this would overlap.
+const LABEL_HEIGHT: f64 = 16.0;
+const THINNEST_BAND: f64 = 0.6;
+
+/// What a chart is to show.
+pub struct Plan {
+    /// Of each line.
+    pub names: &'static [&'static str],
+    /// The end of each step, and the value of each line.
+    pub points: Vec<(f64, Vec<Option<f64>>)>,
+    /// The values that are labelled, of which the least and the greatest are the edges. Earlier ones take precedence.
+    pub levels: Vec<(f64, String)>,
+    /// The values at which a dashed line is drawn.
+    pub limits: Vec<f64>,
+    pub marks: Vec<Mark>,
+}
+
+/// A stretch of time that is shaded.
+pub struct Mark {
+    pub class: &'static str,
+    pub from: f64,
+    pub to: f64,
+    /// What a reading within it adds.
+    pub words: String,
+}
+
 pub struct Chart {
-    /// SVG paths. Both break where there were no samples.
-    pub line: String,
-    pub area: String,
-    /// The latency at the top edge.
-    pub top: String,
-    pub peak: String,
-    /// The time from the left edge to the right.
-    pub length: String,
-    /// How far from the left edge the history is simulated.
-    pub simulated_width: Option<f64>,
+    /// The name and SVG path of each. A path breaks where there were no samples.
+    pub lines: Vec<(&'static str, String)>,
+    pub levels: Vec<(f64, String)>,
+    pub limits: Vec<f64>,
+    /// The class, place and width of each.
+    pub bands: Vec<(&'static str, f64, f64)>,
+    /// A line for each point: its place, a space, and its words.
+    pub readings: String,
 }
 
 impl Chart {
-    /// Absent without any sample.
-    pub fn new(
-        trend: &[TrendPoint],
-        pick: fn(&TrendPoint) -> Option<f64>,
-        simulated_until: Option<f64>,
-    ) -> Option<Self> {
-        let pick = |point: &TrendPoint| pick(point).filter(|value| value.is_finite());
-        let peak = trend.iter().filter_map(pick).reduce(f64::max)?;
-        let top = round_up(peak);
-        let end = trend.last()?.timestamp_seconds;
-        // A young pool's few points stay at the right, rather than being stretched across.
-        let length = (end - trend.first()?.timestamp_seconds).max(300.0);
-        let x = |time: f64| (WIDTH * (1.0 - (end - time) / length)).clamp(0.0, WIDTH).round();
-        let y = |value: f64| (HEIGHT * (1.0 - value / top)).clamp(0.0, HEIGHT).round();
-
-        let (mut line, mut area) = (String::new(), String::new());
-        for run in trend.split(|point| pick(point).is_none()) {
-            let (Some(first), Some(last)) = (run.first(), run.last()) else { continue };
-            let points = run.iter().filter_map(|point| {
-                Some(format!("{},{}", x(point.timestamp_seconds), y(pick(point)?)))
-            });
-            let points = points.collect::<Vec<_>>().join(" ");
-            // The empty stroke at the end makes a lone point a dot.
-            line += &format!("M{points}h0");
-            let (left, right) = (x(first.timestamp_seconds), x(last.timestamp_seconds));
-            area += &format!("M{left},{HEIGHT} {points} {right},{HEIGHT}z");
+    /// `write` puts a value into a reading.
+    pub fn new(plan: Plan, timeline: &Timeline, write: impl Fn(f64) -> String) -> Self {
+        let values = || plan.levels.iter().map(|(value, _)| *value);
+        let (bottom, top) =
+            (values().fold(0.0, f64::min), values().fold(f64::MIN_POSITIVE, f64::max));
+        let y = |value: f64| percent_of((top - value) / (top - bottom));
+        let path = |line: usize| {
+            let mut path = String::new();
+            for run in plan
+                .points
+                .split(|(_, values)| values[line].is_none())
+                .filter(|run| !run.is_empty())
+            {
+                let places = run.iter().filter_map(|(time, values)| {
+                    Some(format!("{},{}", timeline.place(*time), y(values[line]?)))
+                });
+                // The empty stroke at the end makes a lone point a dot.
+                let _infallible = write!(path, "M{}h0", places.collect::<Vec<_>>().join(" "));
+            }
+            path
+        };
+        let mut levels = Vec::<(f64, String)>::new();
+        for (value, label) in &plan.levels {
+            if levels.iter().all(|(other, _)| (other - y(*value)).abs() >= LABEL_HEIGHT) {
+                levels.push((y(*value), label.clone()));
+            }
         }
-        Some(Self {
-            line,
-            area,
-            top: threshold(top),
-            peak: latency_text(peak),
-            length: span(length),
-            simulated_width: simulated_until.map(x).filter(|width| *width > 0.0),
-        })
+        let marks =
+            plan.marks.iter().filter(|mark| mark.to > timeline.from && mark.from < timeline.to);
+        let band = |mark: &Mark| {
+            let width = percent_of((timeline.place(mark.to) - timeline.place(mark.from)) / 100.0)
+                .max(THINNEST_BAND);
+            (mark.class, timeline.place(mark.from).min(100.0 - width), width)
+        };
+        Self {
+            lines: plan.names.iter().enumerate().map(|(line, name)| (*name, path(line))).collect(),
+            levels,
+            limits: plan.limits.iter().map(|limit| y(*limit)).collect(),
+            bands: marks.map(band).collect(),
+            readings: readings(&plan, timeline, write),
+        }
+    }
+
+    pub fn has(&self, class: &str) -> bool {
+        self.bands.iter().any(|(each, ..)| *each == class)
     }
 }
 
-/// A round number over `value`, with room for the axis's label above the line.
-fn round_up(value: f64) -> f64 {
-    let value = (value * 1.25).max(1e-3);
-    let unit = 10_f64.powf(value.log10().floor());
-    let steps = [1.0, 1.5, 2.0, 3.0, 4.0, 6.0, 8.0].map(|step| step * unit);
-    steps.into_iter().find(|top| *top >= value).unwrap_or(10.0 * unit)
-}
-
-/// The lower bound, estimate and upper bound of a budget, as whole percents of its bar.
-pub fn bar(budget: &Bounded) -> [f64; 3] {
-    [budget.lower, budget.estimate, budget.upper]
-        .map(|left| (left * 100.0).clamp(0.0, 100.0).round())
+fn readings(plan: &Plan, timeline: &Timeline, write: impl Fn(f64) -> String) -> String {
+    let (mut lines, mut began) = (Vec::new(), timeline.from);
+    for (time, values) in &plan.points {
+        let known = plan
+            .names
+            .iter()
+            .zip(values)
+            .filter_map(|(name, value)| Some(format!("{} {name}", write((*value)?))));
+        let mut parts: Vec<String> = known.collect();
+        if parts.is_empty() {
+            parts.push("no samples".to_owned());
+        }
+        let marks = plan.marks.iter().filter(|mark| mark.from < *time && mark.to > began);
+        parts.extend(marks.map(|mark| mark.words.clone()).filter(|words| !words.is_empty()));
+        lines.push(format!(
+            "{} {}: {}",
+            timeline.place(*time),
+            timeline.label(*time),
+            parts.join(", ")
+        ));
+        began = *time;
+    }
+    lines.join("\n")
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::core::calendar::Calendar;
+    use crate::render::page::timeline::Range;
+    use crate::render::view::dates::Dates;
 
-    fn trend(values: &[Option<f64>]) -> Vec<TrendPoint> {
-        let point = |(index, value): (usize, &Option<f64>)| TrendPoint {
-            timestamp_seconds: 100.0 * index as f64,
-            ttft_seconds: *value,
-            itl_seconds: None,
+    #[test]
+    fn a_line_breaks_without_samples_and_a_reading_names_what_is_marked() {
+        let values = [Some(1.0), Some(3.0), None, Some(2.0)];
+        let plan = Plan {
+            names: &["mean"],
+            points: (1..)
+                .zip(values)
+                .map(|(step, value)| (900.0 * f64::from(step), vec![value]))
+                .collect(),
+            levels: [0.0, 4.0, 3.9].map(|value: f64| (value, value.to_string())).into(),
+            limits: vec![3.0],
+            marks: vec![Mark {
+                class: "incident",
+                from: 1_000.0,
+                to: 1_001.0,
+                words: "paged".to_owned(),
+            }],
         };
-        values.iter().enumerate().map(point).collect()
-    }
-
-    #[test]
-    fn the_line_breaks_where_there_were_no_samples() {
-        let trend = trend(&[Some(1.0), Some(3.0), None, Some(2.0)]);
-        let chart = Chart::new(&trend, |point| point.ttft_seconds, Some(150.0)).unwrap();
-        assert_eq!(chart.top, "4 s");
-        assert_eq!(chart.line, "M0,75 200,25h0M600,50h0");
-        assert_eq!(chart.simulated_width, Some(300.0));
-    }
-
-    #[test]
-    fn no_samples_give_no_chart_rather_than_a_line_at_zero() {
-        assert!(Chart::new(&trend(&[Some(1.0)]), |point| point.itl_seconds, None).is_none());
+        let dates = Dates(Calendar::default());
+        let chart = Chart::new(plan, &Timeline::new(Range::Hour, 3_600.0, &dates), |value| {
+            format!("{value} s")
+        });
+        assert_eq!(chart.lines, [("mean", "M25,75 50,25h0M100,50h0".to_owned())]);
+        assert_eq!((chart.limits, chart.levels.len()), (vec![25.0], 2));
+        assert_eq!(chart.bands, [("incident", 27.8, THINNEST_BAND)]);
+        let expected = [
+            "25 00:15: 1 s mean",
+            "50 00:30: 3 s mean, paged",
+            "75 00:45: no samples",
+            "100 01:00: 2 s mean",
+        ];
+        assert_eq!(chart.readings, expected.join("\n"));
     }
 }

@@ -1,104 +1,121 @@
 //! Which part of the fleet the page shows, and links to the other parts.
 
-use serde::Deserialize;
-use url::form_urlencoded::Serializer;
+use url::form_urlencoded::{self, Serializer};
 
-use crate::core::report::TargetReport;
-use crate::render::view::words::whole;
+use super::sort::Sort;
+use super::timeline::Range;
 use crate::render::view::{PoolView, Row};
 
+/// More than anyone types. Each is looked for in every row.
+const MOST_WORDS: usize = 16;
+
 /// The query string of the status page.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default)]
 pub struct PageQuery {
-    /// Keeps the pools and targets whose name, state or failure holds this, in any letter case.
-    pub q: String,
+    /// Keeps what shows each of these words, in any letter case.
+    pub(super) q: String,
     /// Keeps the pool of exactly this name, and its targets.
-    pub pool: String,
+    pub(super) pool: String,
     /// The window of the figures. The longest by default.
-    pub window: String,
-    pub pool_page: usize,
-    pub target_page: usize,
+    pub(super) window: String,
+    pub(super) range: Range,
+    pub(super) sort: Option<Sort>,
+    pub(super) pool_page: usize,
+    pub(super) target_page: usize,
 }
 
 impl PageQuery {
+    /// Whatever cannot be understood is left at its default: a mangled link must still show the page.
+    pub fn parse(text: &str) -> Self {
+        let mut query = Self::default();
+        for (key, value) in form_urlencoded::parse(text.as_bytes()) {
+            match &*key {
+                "q" => query.q = value.into_owned(),
+                "pool" => query.pool = value.into_owned(),
+                "window" => query.window = value.into_owned(),
+                "range" => query.range = value.parse().unwrap_or_default(),
+                "sort" => query.sort = Sort::parse(&value),
+                "pool_page" => query.pool_page = value.parse().unwrap_or_default(),
+                "target_page" => query.target_page = value.parse().unwrap_or_default(),
+                _ => {}
+            }
+        }
+        query
+    }
+
     pub(super) fn is_filtered(&self) -> bool {
         !self.q.trim().is_empty() || !self.pool.is_empty()
     }
 
     pub(super) fn keeps_pool(&self, pool: &PoolView) -> bool {
-        let name = pool.report.name.pool.as_str();
-        (self.pool.is_empty() || self.pool == name) && self.finds([name, pool.report.state.into()])
-    }
-
-    pub(super) fn keeps_target(&self, target: &TargetReport) -> bool {
-        let pools = target.pools.iter().map(|replica| replica.name.pool.as_str());
-        let own = [&*target.name, &*target.url, target.state.map_or("untried", Into::into)];
-        let failure =
-            target.failure.iter().flat_map(|why| [why.reason.into(), why.detail.as_str()]);
-        (self.pool.is_empty() || pools.clone().any(|pool| pool == self.pool))
-            && self.finds(own.into_iter().chain(pools).chain(failure))
-    }
-
-    pub(super) fn keeps_probe(&self, row: &Row) -> bool {
-        (self.pool.is_empty() || row.pool == Some(&self.pool))
-            && self.finds([row.name.as_str(), row.state].into_iter().chain(row.pool))
-    }
-
-    fn finds<'a>(&self, texts: impl IntoIterator<Item = &'a str>) -> bool {
-        let wanted = self.q.trim().to_lowercase();
-        wanted.is_empty() || texts.into_iter().any(|text| text.to_lowercase().contains(&wanted))
-    }
-
-    /// A link that is only a query, so that it works behind any path prefix.
-    pub(super) fn link(&self) -> String {
-        let mut link = Serializer::new(String::new());
-        for (key, text) in [("q", &self.q), ("pool", &self.pool), ("window", &self.window)] {
-            if !text.is_empty() {
-                link.append_pair(key, text);
+        self.keeps(Some(&pool.report.name.pool), || {
+            let mut texts = vec![pool.name.clone(), pool.report.state.to_string()];
+            texts.extend(pool.load());
+            texts.extend(
+                pool.findings.iter().flat_map(|finding| finding.texts()).map(str::to_owned),
+            );
+            for slo in pool.slos() {
+                texts.extend(
+                    [slo.name, slo.promise, slo.verdict.to_owned()]
+                        .into_iter()
+                        .chain(slo.description),
+                );
             }
-        }
-        for (key, page) in [("pool_page", self.pool_page), ("target_page", self.target_page)] {
-            if page > 1 {
-                link.append_pair(key, &page.to_string());
-            }
-        }
-        format!("?{}", link.finish())
+            texts.join(" ")
+        })
     }
 
+    pub(super) fn keeps_row(&self, row: &Row) -> bool {
+        self.keeps(row.pool, || row.texts().collect::<Vec<_>>().join(" "))
+    }
+
+    fn keeps(&self, pool: Option<&str>, shown: impl FnOnce() -> String) -> bool {
+        let shown = std::cell::LazyCell::new(|| shown().to_lowercase());
+        (self.pool.is_empty() || pool == Some(&self.pool))
+            && self
+                .q
+                .split_whitespace()
+                .take(MOST_WORDS)
+                .all(|word| shown.contains(&word.to_lowercase()))
+    }
+
+    /// How things are shown, as far as that is not the default. A new filter keeps these.
+    pub(super) fn settings(&self) -> Vec<(&'static str, String)> {
+        let all = [
+            ("window", Some(self.window.clone()).filter(|window| !window.is_empty())),
+            ("range", (self.range != Range::default()).then(|| self.range.to_string())),
+            ("sort", self.sort.map(|sort| sort.to_string())),
+        ];
+        all.into_iter().filter_map(|(key, value)| Some((key, value?))).collect()
+    }
+
+    /// A link that is only a query and a section, so that it works behind any path prefix.
+    pub(super) fn link(&self, section: &str) -> String {
+        let filters =
+            [("q", &self.q), ("pool", &self.pool)].into_iter().filter(|(_, text)| !text.is_empty());
+        let pages = [("pool_page", self.pool_page), ("target_page", self.target_page)];
+        let pages = pages
+            .into_iter()
+            .filter(|(_, page)| *page > 1)
+            .map(|(key, page)| (key, page.to_string()));
+        let query = Serializer::new(String::new())
+            .extend_pairs(filters)
+            .extend_pairs(self.settings())
+            .extend_pairs(pages)
+            .finish();
+        format!("?{query}#{section}")
+    }
+
+    /// An empty name stands for all pools.
     pub(super) fn link_to_pool(&self, pool: &str) -> String {
-        Self { pool: pool.to_owned(), window: self.window.clone(), ..Self::default() }.link()
-    }
-
-    pub(super) fn link_to_window(&self, window: &str) -> String {
-        Self { window: window.to_owned(), ..self.clone() }.link()
-    }
-}
-
-/// One page of a long list.
-pub struct Paged<T> {
-    pub items: Vec<T>,
-    /// `51 to 100 of 1,000`, where there is more than one page.
-    pub position: Option<String>,
-    pub previous: Option<String>,
-    pub next: Option<String>,
-}
-
-impl<T> Paged<T> {
-    /// Pages count from 1. One past the end gives the last, since lists shrink while they are read.
-    pub fn new(all: Vec<T>, size: usize, page: usize, link: impl Fn(usize) -> String) -> Self {
-        let total = all.len();
-        let last = total.div_ceil(size).max(1);
-        let page = page.clamp(1, last);
-        let skipped = (page - 1) * size;
-        let [from, to, of] =
-            [skipped + 1, total.min(skipped + size), total].map(|n| whole(n as f64));
         Self {
-            items: all.into_iter().skip(skipped).take(size).collect(),
-            position: (last > 1).then(|| format!("{from} to {to} of {of}")),
-            previous: (page > 1).then(|| link(page - 1)),
-            next: (page < last).then(|| link(page + 1)),
+            pool: pool.to_owned(),
+            q: String::new(),
+            pool_page: 0,
+            target_page: 0,
+            ..self.clone()
         }
+        .link("pools")
     }
 }
 
@@ -107,15 +124,15 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_page_past_the_end_is_the_last() {
-        let paged = Paged::new((1..=7).collect(), 3, usize::MAX, |page| page.to_string());
-        assert_eq!(paged.items, [7]);
-        assert_eq!(paged.position.as_deref(), Some("7 to 7 of 7"));
-        assert_eq!((paged.previous.as_deref(), paged.next), (Some("2"), None));
+    fn a_name_cannot_add_to_a_link() {
+        assert_eq!(PageQuery::default().link_to_pool("a&q=\"#"), "?pool=a%26q%3D%22%23#pools");
     }
 
     #[test]
-    fn a_name_cannot_add_to_a_link() {
-        assert_eq!(PageQuery::default().link_to_pool("a&q=\"#"), "?pool=a%26q%3D%22%23");
+    fn a_bad_value_falls_back_to_its_default() {
+        let query = PageQuery::parse(
+            "range=2y&sort=--x&pool_page=-1&target_page=1e99&q=a&q=b&%ff=%&range=7D",
+        );
+        assert_eq!(query.link("x"), "?q=b&range=7d#x");
     }
 }

@@ -11,6 +11,7 @@ use super::view::{
 use crate::core::report::{PoolReport, PoolState, Report, TrendPoint};
 use crate::core::time::latency_text;
 
+const LONGEST_WINDOW: usize = usize::MAX;
 pub const BARS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
 
 pub fn report(report: &Report) -> String {
@@ -18,16 +19,15 @@ pub fn report(report: &Report) -> String {
     let mut paragraphs = vec![summary(&overview)];
     for pool in &overview.pools {
         paragraphs.push(heading(pool));
-        if let Some(figures) = pool.figures("") {
+        if let Some(figures) = pool.figures(LONGEST_WINDOW) {
             paragraphs.extend([decode(&figures), latencies(&figures), traffic(&figures)]);
         }
         paragraphs.extend([trends(&pool.report.trend), slos(&pool.slos())]);
     }
-    let targets =
-        overview.targets.iter().flat_map(|each| target::rows(each, report.timestamp_seconds));
+    let targets = target::rows(&report.targets, LONGEST_WINDOW, report.timestamp_seconds);
     paragraphs.extend([
         list("Probe", probe::COLUMNS, overview.probes()),
-        list("Target", target::COLUMNS, targets.collect()),
+        list("Target", target::COLUMNS, targets),
         discovery(report),
     ]);
     paragraphs.retain(|lines| !lines.is_empty());
@@ -40,20 +40,23 @@ fn summary(overview: &Overview) -> Vec<String> {
         format!("{}, at {}.", overview.extent(), overview.time()),
     ];
     lines.extend(overview.simulation_note());
-    lines.extend(overview.notices.iter().map(finding));
+    lines.extend(overview.notices.iter().flat_map(finding));
     lines
 }
 
-fn finding(finding: &Finding) -> String {
+fn finding(finding: &Finding) -> impl Iterator<Item = String> {
     let mark = if finding.tone.needs_attention() { '!' } else { '-' };
-    format!("{mark} {}. {}", finding.title, finding.detail).trim_end().to_owned()
+    let since = finding.since.as_ref().map(|since| format!(" since {since}")).unwrap_or_default();
+    let first =
+        format!("{mark} {}{since}. {}", finding.title, finding.detail).trim_end().to_owned();
+    [first].into_iter().chain(finding.advice.map(|advice| format!("  {advice}")))
 }
 
 fn heading(pool: &PoolView) -> Vec<String> {
     let mut lines =
         vec![format!("== {} ==", pool.name), format!("Status: {}", status(pool.report))];
     lines.extend(Some(pool.load().join("; ")).filter(|load| !load.is_empty()));
-    lines.extend(pool.findings.iter().map(finding));
+    lines.extend(pool.findings.iter().flat_map(finding));
     lines
 }
 
@@ -127,11 +130,15 @@ fn slos(slos: &[SloView]) -> Vec<String> {
     }
     let mut table = Table::default();
     let burns = SloView::WINDOWS.map(|window| format!("Burn {window}"));
-    table.row(["", "Verdict", "Budget left"].into_iter().chain(burns.iter().map(String::as_str)));
+    table.row(["", "Verdict", "Budget spent"].into_iter().chain(burns.iter().map(String::as_str)));
     for slo in slos {
-        let figures: Vec<&Estimate> = [&slo.budget].into_iter().chain(&slo.burns).collect();
+        let figures: Vec<&Estimate> =
+            [&slo.spent].into_iter().chain(slo.burns.iter().map(|burn| &burn.rate)).collect();
         estimates(&mut table, &[&slo.name, slo.verdict], &figures);
-        table.remark(format!("{}; {}", slo.promise, slo.evidence));
+        table.remark(match slo.share_left {
+            Some(_) => format!("{}; {} {}", slo.promise, slo.allowance, slo.evidence),
+            None => format!("{}; {}", slo.promise, slo.evidence),
+        });
         slo.description.iter().chain(&slo.runbook_url).for_each(|text| table.remark(text));
     }
     titled("SLOs".to_owned(), &table)
@@ -145,7 +152,8 @@ fn list(noun: &str, columns: [&str; 5], rows: Vec<Row>) -> Vec<String> {
     table.row([noun, "State"].into_iter().chain(columns).chain(["Pool"]));
     for row in rows {
         let pool = row.pool.map_or_else(|| UNKNOWN.to_owned(), visible);
-        table.row([row.name, row.state.to_owned()].into_iter().chain(row.figures).chain([pool]));
+        let figures = row.figures.map(|figure| figure.text);
+        table.row([row.name, row.state.to_owned()].into_iter().chain(figures).chain([pool]));
         table.remark(row.remark);
     }
     titled(format!("== {noun}s =="), &table)

@@ -1,122 +1,199 @@
 //! What is wrong with one pool.
 
+use super::dates::Dates;
+use super::finding::{Finding, Harm, Tone};
+use super::runbook::Runbook;
+use super::story::{Explanation, SHED_LOAD, Story};
+use super::trouble::{Kind, Trouble};
 use super::words::{capitalized, counted, sentence, visible};
-use super::{Finding, Tone, probe, slo, target};
-use crate::core::report::{
-    Cause, Condition, Diagnosis, PoolReport, PoolState, Report, TargetReport, TargetState,
-};
+use super::{budget, probe};
+use crate::core::report::{Cause, Diagnosis, PoolReport, PoolState, Report, SloReport, Verdict};
+
+struct Subject<'a> {
+    pool: &'a PoolReport,
+    name: String,
+    troubles: &'a [Trouble],
+    dates: Dates,
+}
 
 /// Worst first.
 pub fn of_pool(
     report: &Report,
     pool: &PoolReport,
-    name: &str,
-    members: &[&TargetReport],
+    servers: usize,
+    troubles: &[Trouble],
 ) -> Vec<Finding> {
-    let mut findings = Vec::new();
-    let mut stall = stall(report.timestamp_seconds, pool, name, members);
-    let mut diagnosis = pool.diagnosis.as_ref().map(|diagnosis| diagnosed(diagnosis, name));
-    // A stall that is also the diagnosis is told once.
-    if pool.diagnosis.as_ref().is_some_and(|diagnosis| diagnosis.cause == Cause::Stall)
-        && let Some(stall) = &mut stall
-        && let Some(diagnosis) = diagnosis.take()
-    {
-        (stall.title, stall.detail) = (diagnosis.title, diagnosis.detail);
-    }
-    findings.extend(stall);
-    findings.extend(outage(pool, name, members));
-    if pool.congestion.congested {
-        findings.push(Finding {
-            tone: Tone::Warning,
-            title: "Congested".to_owned(),
-            claim: format!("{name} is congested"),
-            detail: capitalized(&sentence(pool.congestion.reason.as_deref().unwrap_or_default())),
-        });
-    }
-    findings.extend(diagnosis);
-    findings.extend(pool.slos.iter().filter_map(|each| slo::finding(each, name)));
+    let subject =
+        Subject { pool, name: visible(&pool.name.pool), troubles, dates: Dates::of_report(report) };
+    let mut findings = Vec::from_iter(subject.outage());
+    findings.extend(pool.slos.iter().filter_map(|slo| subject.alert(slo)));
+    findings.extend(subject.congestion());
+    findings.extend(subject.servers(servers));
+    findings.extend(pool.diagnosis.as_ref().and_then(|diagnosis| subject.diagnosed(diagnosis)));
+    findings.extend(pool.slos.iter().filter_map(|slo| subject.quiet_slo(slo)));
     let probes = report.probes.iter().filter(|each| each.pool.as_ref() == Some(&pool.name));
     findings.extend(probes.filter_map(probe::finding));
-    findings.sort_by_key(|finding| finding.tone);
+    findings.sort_by_key(Finding::rank);
+    // One remedy is often that of several findings, and is told once.
+    let mut told = Vec::new();
+    for finding in &mut findings {
+        let remedy = (finding.advice, finding.url.clone());
+        if told.contains(&remedy) {
+            (finding.advice, finding.url) = (None, None);
+        }
+        told.push(remedy);
+    }
     findings
 }
 
-fn stall(now: f64, pool: &PoolReport, name: &str, members: &[&TargetReport]) -> Option<Finding> {
-    let mut stalls = members.iter().filter_map(|target| {
-        let replica = target.pools.iter().find(|replica| replica.name == pool.name)?;
-        Some(format!("{}: {}", visible(&target.name), target::stall(replica, now)?))
-    });
-    let first = stalls.next();
-    let (tone, claim) = match (pool.state, &first) {
-        (PoolState::Stalled, _) => (Tone::Critical, format!("{name} is suspected to be stalled")),
-        (_, Some(_)) => (Tone::Warning, format!("{name} has a suspected stall")),
-        (_, None) => return None,
-    };
-    let detail = first.unwrap_or_default() + &others(stalls.count());
-    Some(Finding { tone, title: "Suspected stall".to_owned(), claim, detail })
-}
-
-fn outage(pool: &PoolReport, name: &str, members: &[&TargetReport]) -> Option<Finding> {
-    let is_down = |target: &&TargetReport| target.state == Some(TargetState::Down);
-    let mut down: Vec<&TargetReport> = members.iter().copied().filter(is_down).collect();
-    down.sort_by_key(|target| target.condition == Condition::Unknown);
-    let detail = first_failure(&down);
-    if pool.state == PoolState::Down {
-        return Some(Finding {
-            tone: Tone::Critical,
-            title: "Down".to_owned(),
-            claim: format!("{name} is down"),
-            detail: detail.unwrap_or_else(|| "It is expected, and no server is up.".to_owned()),
-        });
+impl Subject<'_> {
+    fn outage(&self) -> Option<Finding> {
+        let story = Story::of_outage(self.pool, self.troubles)?;
+        let (rank, title, detail) = match self.pool.state {
+            // Until a first scrape has ended, nothing is wrong.
+            PoolState::Unknown if story.server.is_none() => return None,
+            PoolState::Unknown => (
+                (Tone::Warning, Harm::BadService),
+                "Unobserved",
+                "The pool may be serving, but none of its SLOs can alert.",
+            ),
+            PoolState::Stalled => ((Tone::Critical, Harm::NoService), "Suspected stall", ""),
+            _ => ((Tone::Critical, Harm::NoService), "Down", ""),
+        };
+        let finding = Finding::new(rank, title, story.claim, detail.to_owned()).see(story.runbook);
+        Some(match &story.server {
+            Some(server) => finding.about(server, &self.dates),
+            None => Finding {
+                detail: capitalized(&sentence(&story.reason)),
+                ..finding.advise(story.advice)
+            },
+        })
     }
-    let is_blind =
-        |target: &&TargetReport| target.condition == Condition::Unknown && target.is_tried;
-    let blind: Vec<&TargetReport> = members.iter().copied().filter(is_blind).collect();
-    if pool.state == PoolState::Unknown {
-        return Some(Finding {
-            tone: Tone::Warning,
-            title: "Unobserved".to_owned(),
-            claim: format!("{name} cannot be observed"),
-            detail: first_failure(&blind)? + " It may be serving, but none of its SLOs can alert.",
-        });
+
+    /// The troubles of single servers, unless the outage has told them.
+    fn servers(&self, servers: usize) -> impl Iterator<Item = Finding> {
+        let kinds = [Kind::Stalled, Kind::Down, Kind::Unread, Kind::Slow];
+        kinds.into_iter().filter_map(move |kind| {
+            let count = self.troubles.iter().filter(|each| each.kind == kind).count();
+            let share = |state| format!("{count} of {} {state}", counted(servers, "target"));
+            let title = match (kind, self.pool.state) {
+                (Kind::Stalled, PoolState::Stalled)
+                | (Kind::Down, PoolState::Down)
+                | (Kind::Unread, PoolState::Unknown) => return None,
+                (Kind::Stalled, _) => "a suspected stall".to_owned(),
+                (Kind::Down, _) => share("down"),
+                (Kind::Unread, _) => share("that cannot be read"),
+                (Kind::Slow, _) => "a slow replica".to_owned(),
+            };
+            let harm = if matches!(kind, Kind::Stalled | Kind::Slow) {
+                Harm::BadService
+            } else {
+                Harm::Risk
+            };
+            let (claim, title) =
+                (format!("{} has {title}", self.name), capitalized(title.trim_start_matches("a ")));
+            let finding = Finding::new((Tone::Warning, harm), &title, claim, String::new());
+            Some(finding.about(&Trouble::first_of(kind, self.troubles)?, &self.dates))
+        })
     }
-    let share = format!("{} of {} down", down.len(), counted(members.len(), "target"));
-    Some(Finding {
-        tone: Tone::Warning,
-        claim: format!("{name} has {share}"),
-        title: share,
-        detail: detail?,
-    })
-}
 
-/// Why the first of these targets is down, and how many follow it.
-pub fn first_failure(down: &[&TargetReport]) -> Option<String> {
-    let (first, rest) = down.split_first()?;
-    let why =
-        target::failure(first).unwrap_or_else(|| "no scrape has told anything of late.".to_owned());
-    Some(format!("{}: {why}{}", visible(&first.name), others(rest.len())))
-}
-
-fn others(count: usize) -> String {
-    if count == 0 { String::new() } else { format!(" And {}.", counted(count, "more target")) }
-}
-
-fn diagnosed(diagnosis: &Diagnosis, name: &str) -> Finding {
-    let (tone, claim) = match diagnosis.cause {
-        Cause::Queue => (Tone::Warning, "is slower because requests queue"),
-        Cause::Prefill => (Tone::Warning, "is slower to process prompts"),
-        Cause::Decode => (Tone::Warning, "is slower to generate tokens"),
-        Cause::Stall => (Tone::Warning, "has a suspected stall"),
-        Cause::Delivery => (Tone::Warning, "is slower for clients than its servers record"),
-        // The servers are as fast as ever, so there is nothing to mend.
-        Cause::OutputLength => (Tone::Quiet, "gives longer answers"),
-    };
-    let mut detail = sentence(&diagnosis.evidence);
-    if let Some(target) = &diagnosis.target
-        && !diagnosis.evidence.contains(&**target)
-    {
-        detail += &format!(" {} stands out.", visible(target));
+    fn congestion(&self) -> Option<Finding> {
+        let congestion = Some(&self.pool.congestion).filter(|each| each.congested)?;
+        let detail = capitalized(&sentence(congestion.reason.as_deref().unwrap_or_default()));
+        let finding = Finding::new(
+            (Tone::Warning, Harm::BadService),
+            "Congested",
+            format!("{} is congested", self.name),
+            detail,
+        );
+        Some(finding.advise(SHED_LOAD).see(Runbook::Overloaded))
     }
-    let title = format!("Diagnosis: {}", diagnosis.cause);
-    Finding { tone, title, claim: format!("{name} {claim}"), detail }
+
+    fn diagnosed(&self, diagnosis: &Diagnosis) -> Option<Finding> {
+        let Explanation { because, advice, runbook } = Explanation::of(diagnosis.cause);
+        let tone = match diagnosis.cause {
+            Cause::Stall if self.troubles.iter().any(|each| each.kind == Kind::Stalled) => {
+                return None;
+            }
+            // The servers are as fast as ever, so there is nothing to mend.
+            Cause::OutputLength => Tone::Quiet,
+            _ => Tone::Warning,
+        };
+        let mut detail = sentence(&diagnosis.evidence);
+        if let Some(target) = &diagnosis.target
+            && !diagnosis.evidence.contains(&**target)
+        {
+            detail += &format!(" {} stands out.", visible(target));
+        }
+        let (title, claim) = (
+            format!("Diagnosis: {}", diagnosis.cause),
+            format!("{} is slower because {because}", self.name),
+        );
+        Some(
+            Finding::new((tone, Harm::BadService), &title, claim, detail)
+                .advise(advice)
+                .see(runbook),
+        )
+    }
+
+    fn alert(&self, slo: &SloReport) -> Option<Finding> {
+        let (tone, title, doubt) = match slo.alert_active {
+            Verdict { page: true, .. } => (Tone::Critical, "Page", ""),
+            Verdict { ticket: true, .. } => (Tone::Warning, "Ticket", ""),
+            Verdict { undecided: true, .. } => (
+                Tone::Warning,
+                "Undecided",
+                " The estimate would page, but the bounds do not prove it.",
+            ),
+            _ => return None,
+        };
+        let story = Story::of_alert(self.pool, slo, self.troubles);
+        // A server's name is not to be capitalized.
+        let reason = if story.server.is_some() { story.reason } else { capitalized(&story.reason) };
+        let detail = format!("{reason}. {}{doubt}", budget::sentence(slo));
+        let runbook = if doubt.is_empty() { story.runbook } else { Runbook::Undecided };
+        Some(Finding {
+            since: slo.alert_since_timestamp_seconds.map(|since| self.dates.recent(since)),
+            url: story.server.map(|server| server.url),
+            runbook: Some(slo.runbook_url.clone().unwrap_or_else(|| runbook.link())),
+            ..Finding::new(
+                (tone, Harm::BadService),
+                &format!("{title}: {}", visible(&slo.name)),
+                story.claim,
+                detail,
+            )
+            .advise(story.advice)
+        })
+    }
+
+    /// What is wrong with an SLO that raises no alert.
+    fn quiet_slo(&self, slo: &SloReport) -> Option<Finding> {
+        let (pool, name) = (&self.name, visible(&slo.name));
+        if slo.source_missing {
+            let detail = "A target lacks the metric that it needs. The check command says which.";
+            let (title, claim) =
+                (format!("No source: {name}"), format!("{pool} cannot measure {name}"));
+            return Some(
+                Finding::new((Tone::Warning, Harm::Risk), &title, claim, detail.to_owned())
+                    .see(Runbook::SourceMissing),
+            );
+        }
+        let (title, claim) = match budget::Standing::of(slo) {
+            _ if slo.alert_active != Verdict::default() => return None,
+            budget::Standing::Overspent => {
+                ("Overspent", format!("{pool} has overspent its {name} budget"))
+            }
+            budget::Standing::OffTrack => {
+                ("Off track", format!("{pool} is missing its {name} objective so far"))
+            }
+            _ => return None,
+        };
+        let finding = Finding::new(
+            (Tone::Warning, Harm::Past),
+            &format!("{title}: {name}"),
+            claim,
+            budget::sentence(slo),
+        );
+        Some(finding.see(Runbook::Overspent))
+    }
 }

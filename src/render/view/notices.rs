@@ -1,49 +1,39 @@
 //! What is wrong outside any pool.
 
-use super::findings::first_failure;
-use super::words::{counted, instant, percent, sentence, visible};
-use super::{Finding, Tone, probe, target};
+use super::dates::Dates;
+use super::finding::{Finding, Harm, Tone};
+use super::probe;
+use super::runbook::Runbook;
+use super::trouble::Trouble;
+use super::words::{counted, percent, sentence, visible};
 use crate::core::report::{ExporterReport, Report, TargetReport, TargetState};
 
 /// Worst first.
 pub fn of(report: &Report) -> Vec<Finding> {
-    let mut notices = Vec::new();
-    notices.extend(stray_targets(report));
-    notices.extend(unscraped_targets(report));
+    let (mut notices, dates) = (Vec::new(), Dates::of_report(report));
+    notices.extend(stray_targets(report, &dates));
+    notices.extend(unscraped_targets(report, &dates));
     for source in report.discovery.iter().filter(|source| !source.healthy) {
-        let name = visible(&source.source);
-        notices.push(match &source.error {
-            Some(error) => {
-                notice(Tone::Warning, format!("Discovery {name} is failing"), sentence(error))
-            }
-            None => notice(
-                Tone::Warning,
-                format!("Discovery {name} has not answered"),
-                "Its targets are not known.".to_owned(),
-            ),
-        });
+        let (state, detail) = match &source.error {
+            Some(error) => ("is failing", sentence(error)),
+            None => ("has not answered", "Its targets are not known.".to_owned()),
+        };
+        let claim = format!("Discovery {} {state}", visible(&source.source));
+        notices.push(Finding::notice(Tone::Warning, claim, detail).see(Runbook::Discovery));
     }
     let stray_probes = report.probes.iter().filter(|each| each.pool.is_none());
     notices.extend(stray_probes.filter_map(probe::finding));
-    notices.extend(exporter(&report.exporter));
-    notices.sort_by_key(|notice| notice.tone);
+    notices.extend(exporter(&report.exporter, &dates));
+    notices.sort_by_key(Finding::rank);
     notices
 }
 
-fn notice(tone: Tone, claim: String, detail: String) -> Finding {
-    Finding { tone, title: claim.clone(), claim, detail }
-}
-
 /// Targets that have never answered, so that no pool speaks for them.
-fn stray_targets(report: &Report) -> Option<Finding> {
+fn stray_targets(report: &Report, dates: &Dates) -> Option<Finding> {
     let is_down = |target: &TargetReport| target.state == Some(TargetState::Down);
     let strays: Vec<&TargetReport> =
         report.targets.iter().filter(|target| is_down(target) && target.pools.is_empty()).collect();
-    let detail = match strays.as_slice() {
-        [only] => target::failure(only).unwrap_or_default(),
-        several => first_failure(several)?,
-    };
-    let any_up = report.targets.iter().any(|target| target.state == Some(TargetState::Up));
+    let trouble = Trouble::of(strays.first()?, None, report.timestamp_seconds)?;
     let claim = match strays.as_slice() {
         [only] => format!("Target {} is down", visible(&only.name)),
         all if all.len() == report.targets.len() => {
@@ -51,37 +41,53 @@ fn stray_targets(report: &Report) -> Option<Finding> {
         }
         some => format!("{} in no pool are down", counted(some.len(), "target")),
     };
-    Some(notice(if any_up { Tone::Warning } else { Tone::Critical }, claim, detail))
+    let any_up = report.targets.iter().any(|target| target.state == Some(TargetState::Up));
+    let rank = if any_up { (Tone::Warning, Harm::Risk) } else { (Tone::Critical, Harm::NoService) };
+    Some(
+        Finding::new(rank, &claim.clone(), claim, String::new())
+            .see(Runbook::TargetDown)
+            .about(&trouble, dates),
+    )
 }
 
-fn unscraped_targets(report: &Report) -> Option<Finding> {
+fn unscraped_targets(report: &Report, dates: &Dates) -> Option<Finding> {
     let all: Vec<&TargetReport> =
         report.targets.iter().filter(|it| it.is_tried && it.state.is_none()).collect();
+    let trouble = Trouble::of(all.first()?, None, report.timestamp_seconds)?;
     let claim = format!("The exporter is not managing to scrape {}", counted(all.len(), "target"));
-    Some(notice(Tone::Warning, claim, first_failure(&all)?))
+    Some(Finding::notice(Tone::Warning, claim, String::new()).about(&trouble, dates))
 }
 
-fn exporter(exporter: &ExporterReport) -> Vec<Finding> {
-    let mut notices = Vec::new();
+fn exporter(exporter: &ExporterReport, dates: &Dates) -> Vec<Finding> {
+    let (mut notices, notice) = (Vec::new(), Finding::notice);
     if !exporter.config_last_reload_successful {
-        notices.push(notice(
-            Tone::Warning,
-            "The configuration failed to reload".to_owned(),
-            "The exporter goes on with the previous one. Its log names the mistake.".to_owned(),
-        ));
+        notices.push(
+            notice(
+                Tone::Warning,
+                "The configuration failed to reload".to_owned(),
+                "The exporter goes on with the previous one. Its log names the mistake.".to_owned(),
+            )
+            .see(Runbook::Reload),
+        );
     }
     if exporter.store_healthy == Some(false) {
-        let since = exporter.store_last_write_timestamp_seconds.map(instant);
+        let since = exporter.store_last_write_timestamp_seconds.map(|time| dates.recent(time));
         let since = since.map(|time| format!(" since {time}")).unwrap_or_default();
-        notices.push(notice(
-            Tone::Warning,
-            "The exporter cannot save its history".to_owned(),
-            format!("A restart would lose what it has counted{since}. Its log names the cause."),
-        ));
+        notices.push(
+            notice(
+                Tone::Warning,
+                "The exporter cannot save its history".to_owned(),
+                format!(
+                    "A restart would lose what it has counted{since}. Its log names the cause."
+                ),
+            )
+            .see(Runbook::Store),
+        );
     }
     if let Some(prometheus) = &exporter.prometheus {
         let failing = |error: &String| {
             notice(Tone::Warning, "Prometheus cannot be read".to_owned(), sentence(error))
+                .see(Runbook::Prometheus)
         };
         notices.extend(prometheus.error.as_ref().map(failing));
         if prometheus.backfill_progress_ratio < 1.0 {

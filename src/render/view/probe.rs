@@ -1,7 +1,10 @@
 //! A standing probe in words.
 
-use super::words::{known, sentence, span, token_time, visible, whole};
-use super::{Finding, Row, Tone};
+use super::finding::{Finding, Tone};
+use super::row::{Figure, Row};
+use super::runbook::Runbook;
+use super::story::first_step;
+use super::words::{sentence, span, token_time, visible, whole};
 use crate::core::report::{ProbeFigures, ProbeReport, TierReport};
 use crate::core::time::latency_text;
 
@@ -30,12 +33,13 @@ fn row<'a>(probe: &'a ProbeReport, tier: Option<&TierReport>) -> Row<'a> {
         pool: probe.pool.as_ref().map(|name| name.pool.as_str()),
         url: None,
         remark: String::new(),
+        runbook: (tone == Tone::Warning).then(|| Runbook::Probe.link()),
         figures: [
-            known(figures.first_chunk_seconds, latency_text),
-            known(figures.first_output_seconds, latency_text),
-            known(figures.first_answer_seconds, latency_text),
-            known(figures.seconds_per_token, token_time),
-            known(figures.max_chunk_gap_seconds, latency_text),
+            Figure::new(figures.first_chunk_seconds, latency_text),
+            Figure::new(figures.first_output_seconds, latency_text),
+            Figure::new(figures.first_answer_seconds, latency_text),
+            Figure::new(figures.seconds_per_token, token_time),
+            Figure::new(figures.max_chunk_gap_seconds, latency_text),
         ],
     }
 }
@@ -57,5 +61,9 @@ fn failure(probe: &ProbeReport) -> Option<String> {
 
 pub fn finding(probe: &ProbeReport) -> Option<Finding> {
     let claim = format!("Probe {} is failing", visible(&probe.probe));
-    Some(Finding { tone: Tone::Warning, title: claim.clone(), claim, detail: failure(probe)? })
+    Some(
+        Finding::notice(Tone::Warning, claim, failure(probe)?)
+            .advise(first_step(Runbook::Probe))
+            .see(Runbook::Probe),
+    )
 }

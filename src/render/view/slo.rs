@@ -1,27 +1,40 @@
 //! An SLO in words.
 
+use super::budget::{self, Standing};
+use super::finding::Tone;
 use super::words::{
-    Estimate, as_configured, percent, sentence, span, threshold, times, visible, whole,
+    Estimate, as_configured, counted, known, percent, sentence, span, threshold, times, visible,
 };
-use super::{Finding, Tone};
 use crate::core::report::{Bounded, BurnWindow, SloReport};
-use crate::core::settings::{Alerts, Indicator};
-use crate::core::time::duration_label;
+use crate::core::settings::Indicator;
+
+/// Restarts of the exporter leave less than this unwatched.
+pub const FULLY_WATCHED: f64 = 0.98;
+const MOSTLY_WATCHED: f64 = 0.5;
 
 pub struct SloView {
     pub name: String,
-    /// `99% of first tokens within 2.5 s, over 30d`.
+    /// `99% of first tokens within 2.5 s`.
     pub promise: String,
     pub description: Option<String>,
     pub runbook_url: Option<String>,
     pub verdict: &'static str,
     pub tone: Tone,
-    pub budget: Estimate,
-    pub budget_ratio: Option<Bounded>,
-    /// What the budget rests on: `3 bad of 1,200 in 2 h watched`.
+    pub spent: Estimate,
+    /// With its unit.
+    pub allowance: String,
+    /// Of the allowance.
+    pub share_left: Option<Bounded>,
+    /// What the budget is, and what it rests on.
     pub evidence: String,
     /// In the order of [`Self::WINDOWS`].
-    pub burns: [Estimate; 5],
+    pub burns: [Burn; 5],
+}
+
+pub struct Burn {
+    pub rate: Estimate,
+    /// `12% watched`, where most of the window was not.
+    pub caveat: Option<String>,
 }
 
 impl SloView {
@@ -29,44 +42,53 @@ impl SloView {
     pub const WINDOWS: [&'static str; 5] = ["5m", "1h", "6h", "1d", "3d"];
 
     pub fn new(slo: &SloReport) -> Self {
-        let (tone, verdict) = verdict(slo);
-        let promise = promise(slo.indicator, slo.threshold_seconds, slo.objective_ratio);
-        let period = std::time::Duration::try_from_secs_f64(slo.period_seconds).unwrap_or_default();
+        let ((tone, verdict), amount) = (verdict(slo), budget::amount(slo.indicator));
+        let share_left =
+            |(spent, allowance): (Bounded, f64)| spent.map(|spent| spent / allowance).complement();
         Self {
             name: visible(&slo.name),
-            promise: format!("{promise}, over {}", duration_label(period)),
+            promise: promise(slo.indicator, slo.threshold_seconds, slo.objective_ratio),
             description: slo.description.as_deref().map(sentence),
             runbook_url: slo.runbook_url.clone(),
             verdict,
             tone,
-            budget: Estimate::of(slo.error_budget_remaining_ratio, percent),
-            budget_ratio: slo.error_budget_remaining_ratio,
+            spent: Estimate::of(slo.spent(), amount),
+            allowance: known(slo.allowance(), budget::allowed(slo.indicator))
+                + if slo.indicator == Indicator::Availability { " down" } else { " bad" },
+            share_left: slo.spent().zip(slo.allowance()).map(share_left),
             evidence: slo.windows.last().map(|period| evidence(slo, period)).unwrap_or_default(),
-            burns: Self::WINDOWS.map(|window| Estimate::of(burn(slo, window), times)),
+            burns: Self::WINDOWS.map(|name| Burn::new(window(slo, name))),
         }
     }
 }
 
-fn burn(slo: &SloReport, window: &str) -> Option<Bounded> {
-    slo.windows.iter().find(|each| each.window == window)?.burn_rate
+impl Burn {
+    fn new(window: Option<&BurnWindow>) -> Self {
+        let patchy =
+            window.filter(|each| each.burn_rate.is_some() && each.coverage_ratio < MOSTLY_WATCHED);
+        Self {
+            rate: Estimate::of(window.and_then(|each| each.burn_rate), times),
+            caveat: patchy.map(|each| format!("{} watched", percent(each.coverage_ratio))),
+        }
+    }
 }
 
-/// Whether even the bounds leave nothing of the budget.
-fn is_overspent(slo: &SloReport) -> bool {
-    slo.error_budget_remaining_ratio.is_some_and(|left| left.upper < 0.0)
+pub fn window<'a>(slo: &'a SloReport, name: &str) -> Option<&'a BurnWindow> {
+    slo.windows.iter().find(|each| each.window == name)
 }
 
 fn verdict(slo: &SloReport) -> (Tone, &'static str) {
-    match slo.error_budget_remaining_ratio {
+    match Standing::of(slo) {
         _ if slo.alert_active.page => (Tone::Critical, "page"),
         _ if slo.alert_active.ticket => (Tone::Warning, "ticket"),
         _ if slo.alert_active.undecided => (Tone::Warning, "undecided"),
         _ if slo.excluded => (Tone::Quiet, "excluded"),
         _ if slo.source_missing => (Tone::Unknown, "no source"),
-        _ if is_overspent(slo) => (Tone::Warning, "overspent"),
-        Some(left) if left.lower < 0.0 => (Tone::Unknown, "uncertain"),
-        Some(_) => (Tone::Good, "met"),
-        None => (Tone::Quiet, "no events"),
+        Standing::Overspent => (Tone::Warning, "overspent"),
+        Standing::OffTrack => (Tone::Warning, "off track"),
+        Standing::Uncertain => (Tone::Unknown, "uncertain"),
+        Standing::Met => (Tone::Good, "met"),
+        Standing::NoEvents => (Tone::Quiet, "no events"),
     }
 }
 
@@ -92,47 +114,16 @@ pub fn promise(indicator: Indicator, limit: Option<f64>, objective: f64) -> Stri
 
 fn evidence(slo: &SloReport, period: &BurnWindow) -> String {
     let watched = span(period.coverage_ratio * slo.period_seconds);
-    match slo.indicator {
-        _ if period.events <= 0.0 => format!("none in {watched} watched"),
-        Indicator::Availability => format!("{} down in {watched} watched", span(period.bad_events)),
-        _ => {
-            let (bad, all) = (whole(period.bad_events), whole(period.events));
-            format!("{bad} bad of {all} in {watched} watched")
+    let Some(left) = slo.error_budget_remaining_ratio else {
+        return format!("no events in {watched} watched");
+    };
+    let basis = match slo.indicator {
+        _ if period.coverage_ratio >= FULLY_WATCHED && left.estimate >= 0.0 => {
+            format!("{} left", percent(left.estimate))
         }
-    }
-}
-
-/// What the reader should know of this SLO without reading its row.
-pub fn finding(slo: &SloReport, pool: &str) -> Option<Finding> {
-    let name = visible(&slo.name);
-    let rates = || {
-        let [now, hour] =
-            ["5m", "1h"].map(|window| Estimate::of(burn(slo, window), times).inline());
-        format!("Burn is {now} over 5m and {hour} over 1h.")
+        _ if period.coverage_ratio >= FULLY_WATCHED => "none left".to_owned(),
+        Indicator::Availability => format!("{watched} watched"),
+        _ => format!("going by {} in {watched}", counted(period.events.round() as usize, "event")),
     };
-    let is_missed_now = slo.alerts != Alerts::None
-        && !slo.excluded
-        && burn(slo, "5m").is_some_and(|burn| burn.lower > 1.0)
-        && slo.windows.last().is_some_and(|all| all.bad_events >= f64::from(slo.min_bad_events));
-    let (tone, title, claim, detail) = if slo.alert_active.page {
-        (Tone::Critical, "Page", format!("is burning its {name} budget fast"), rates())
-    } else if slo.alert_active.ticket {
-        (Tone::Warning, "Ticket", format!("is burning its {name} budget"), rates())
-    } else if slo.alert_active.undecided {
-        let detail = format!("{} The estimate would page; the bounds do not prove it.", rates());
-        (Tone::Warning, "Undecided", format!("may be burning its {name} budget"), detail)
-    } else if slo.source_missing {
-        let detail = "A target lacks the metric that it needs. The check command says which.";
-        (Tone::Warning, "No source", format!("cannot measure {name}"), detail.to_owned())
-    } else if is_overspent(slo) && is_missed_now {
-        (Tone::Warning, "Overspent", format!("is missing its {name} objective"), rates())
-    } else {
-        return None;
-    };
-    Some(Finding {
-        tone,
-        title: format!("{title}: {name}"),
-        claim: format!("{pool} {claim}"),
-        detail,
-    })
+    format!("allowed in {}; {basis}", budget::period(slo))
 }

@@ -60,6 +60,16 @@ impl Estimate {
         }
     }
 
+    /// The value alone, with a sign if it is an estimate: `≈14×`.
+    pub fn marked(&self) -> String {
+        format!("{}{}", if self.bounds.is_some() { "≈" } else { "" }, self.value)
+    }
+
+    /// What stands under the value: its bounds, or that it needs none.
+    pub fn certainty(&self) -> &str {
+        self.bounds.as_deref().unwrap_or(if self.value == UNKNOWN { "" } else { "exact" })
+    }
+
     /// Both on one line: `14× (12× to 53×)`.
     pub fn inline(&self) -> String {
         match &self.bounds {

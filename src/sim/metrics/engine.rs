@@ -2,7 +2,7 @@
 
 use strum::{EnumCount, EnumIter, IntoStaticStr};
 
-use super::histogram::{Bounds, Histogram};
+use super::histogram::{Bounds, Histogram, repeat};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, EnumCount, EnumIter, IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
@@ -115,6 +115,65 @@ impl EngineMetrics {
             output_lengths: tokens(),
             choices: Histogram::new(&[1.0, 2.0, 5.0, 10.0, 20.0]),
         }
+    }
+
+    fn counts(&mut self) -> (impl Iterator<Item = &mut u64>, [&mut Histogram; 12]) {
+        let Self {
+            preemptions,
+            prompt_tokens,
+            cached_tokens,
+            generation_tokens,
+            drafts,
+            draft_tokens,
+            accepted_tokens,
+            finishes,
+            ttft,
+            itl,
+            tpot,
+            e2e,
+            queue,
+            inference,
+            prefill,
+            decode,
+            prompt_lengths,
+            computed_lengths,
+            output_lengths,
+            choices,
+            ..
+        } = self;
+        let counters = [
+            preemptions,
+            prompt_tokens,
+            cached_tokens,
+            generation_tokens,
+            drafts,
+            draft_tokens,
+            accepted_tokens,
+        ];
+        let histograms = [
+            ttft,
+            itl,
+            tpot,
+            e2e,
+            queue,
+            inference,
+            prefill,
+            decode,
+            prompt_lengths,
+            computed_lengths,
+            output_lengths,
+            choices,
+        ];
+        (counters.into_iter().chain(finishes), histograms)
+    }
+
+    pub(super) fn repeat_since(&mut self, mut earlier: Self, times: u64) {
+        let (now, then) = (self.counts(), earlier.counts());
+        now.0.zip(then.0).for_each(|(count, earlier)| repeat(count, *earlier, times));
+        now.1
+            .into_iter()
+            .zip(then.1)
+            .for_each(|(histogram, earlier)| histogram.repeat_since(earlier, times));
     }
 
     /// A request's first output event, which carries one token.

@@ -61,7 +61,20 @@ impl Histogram {
         self.sum += value * times as f64;
     }
 
+    pub fn repeat_since(&mut self, earlier: &Self, times: u64) {
+        self.counts
+            .iter_mut()
+            .zip(&earlier.counts)
+            .for_each(|(count, earlier)| repeat(count, *earlier, times));
+        self.sum += (self.sum - earlier.sum) * times as f64;
+    }
+
     pub fn count(&self) -> u64 {
         self.counts.iter().sum()
     }
+}
+
+/// Adds what a count has gained so many more times.
+pub(super) fn repeat(count: &mut u64, earlier: u64, times: u64) {
+    *count += (*count - earlier) * times;
 }

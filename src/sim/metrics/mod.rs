@@ -105,6 +105,17 @@ impl Metrics {
         *self = Self::new(Shape { start_time, ..self.shape.clone() });
     }
 
+    /// Records all that has happened since an earlier copy of this process so many more times.
+    pub fn repeat_since(&mut self, earlier: Self, times: u64) {
+        for (key, count) in &mut self.responses {
+            histogram::repeat(count, earlier.responses.get(key).copied().unwrap_or(0), times);
+        }
+        self.engines
+            .iter_mut()
+            .zip(earlier.engines)
+            .for_each(|(engine, earlier)| engine.repeat_since(earlier, times));
+    }
+
     /// The body of `/metrics`.
     pub fn page(&self) -> String {
         page::render(self)

@@ -53,7 +53,13 @@ fn an_estimate_has_its_bounds_beneath_it() {
     let beneath =
         |row: &str| run.stdout.lines().skip_while(|line| !line.starts_with(row)).nth(1).unwrap();
     assert_eq!(beneath("  First token").matches("2.50 s to 5.00 s").count(), 3);
-    assert!(beneath("  a  ").trim().starts_with("-900% to 100%  0× to 10.0×"), "{}", run.stdout);
+    assert!(
+        beneath("  a  ")
+            .split_whitespace()
+            .eq(format!("0 to 1{}", " 0× to 10.0×".repeat(5)).split(' ')),
+        "{}",
+        run.stdout
+    );
 }
 
 #[test]

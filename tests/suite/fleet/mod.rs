@@ -13,6 +13,7 @@ mod impossible;
 mod incidents;
 mod indicators;
 mod months;
+mod outliers;
 mod pager;
 mod properties;
 mod recordings;

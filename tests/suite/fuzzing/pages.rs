@@ -80,5 +80,5 @@ fn check_report(report: &Report) {
         assert!(value.parse::<f64>().unwrap().is_finite() && seen.insert(series), "{line}");
     }
     assert!(!text::report(report).contains('\x1b'));
-    assert!(!page::html(report, &Default::default()).contains("<fuzz"));
+    assert!(!page::html(report, &Default::default(), |_, _| None).contains("<fuzz"));
 }

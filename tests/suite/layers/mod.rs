@@ -74,8 +74,8 @@ fn no_files_of_the_core_import_each_other_in_a_circle() {
     let mut graph = imports::graph();
     graph.retain(|file, _| file.starts_with("core/"));
     assert_eq!(in_circles(graph.clone()), [""; 0]);
-    graph.get_mut("core/time").unwrap().insert("core/settings".to_owned());
-    assert_eq!(in_circles(graph), ["core/settings", "core/time"]);
+    graph.get_mut("core/time").unwrap().insert("core/window/range".to_owned());
+    assert_eq!(in_circles(graph), ["core/time", "core/window/range"]);
 }
 
 #[test]

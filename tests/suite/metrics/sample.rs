@@ -28,6 +28,7 @@ pub fn report(model: &str) -> Report {
         }],
         exporter: ExporterReport {
             config_last_reload_success_timestamp_seconds: Some(1_799_999_000.5),
+            external_url: Some("https://slo.example.com".to_owned()),
             store_healthy: Some(true),
             store_last_write_timestamp_seconds: Some(1_799_999_990.0),
             simulated_until_timestamp_seconds: Some(1_799_999_000.0),
@@ -131,6 +132,7 @@ fn slo() -> SloReport {
         history_since_timestamp_seconds: Some(1_799_000_000.0),
         source_missing: false,
         alert_active: Verdict { page: true, ..Verdict::default() },
+        alert_since_timestamp_seconds: Some(1_799_999_700.0),
     }
 }
 
@@ -138,6 +140,7 @@ fn target(pool: &Arc<PoolName>) -> TargetReport {
     let engine = EngineReport {
         engine: "0".into(),
         stalled: false,
+        stalled_since_timestamp_seconds: None,
         sleeping: false,
         last_progress_timestamp_seconds: Some(1_799_999_999.25),
     };
@@ -152,6 +155,13 @@ fn target(pool: &Arc<PoolName>) -> TargetReport {
         decode_seconds_per_token: weightings(0.05, 0.02, 0.025),
         output_tokens_per_second: Some(350.0),
         requests_per_second: Some(3.5),
+        shorter_windows: Vec::new(),
+        outliers: vec![Outlier {
+            indicator: Indicator::Ttft,
+            since_timestamp_seconds: 1_799_999_400.0,
+            mean_seconds: 0.3,
+            peers_mean_seconds: 0.075,
+        }],
     };
     TargetReport {
         condition: Condition::Serving,
@@ -162,6 +172,7 @@ fn target(pool: &Arc<PoolName>) -> TargetReport {
         state: Some(TargetState::Up),
         up: Some(true),
         failure: None,
+        failing_since_timestamp_seconds: None,
         scrape_duration_seconds: Some(0.025),
         scrape_failures_total: vec![FailureCount { reason: Reason::Timeout, count: 3 }],
         restarts_total: 1,

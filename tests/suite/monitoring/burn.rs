@@ -71,7 +71,8 @@ fn a_burn_reaches_a_webhook_as_one_page(release: &str) {
     });
     assert_eq!(only["labels"], labels);
     let description = text(&only["annotations"]["description"]);
-    for figure in ["chat-ttft: 80.0x over 5m", "chat-worst: 800.0x over 5m"] {
+    // 240 scrapes with 8 slow requests each. At 2 requests a second, 30 days have 5,184,000.
+    for figure in ["about 1920 of the 51840 bad events", "about 1920 of the 5184 bad events"] {
         assert!(description.contains(figure), "{description}");
     }
     for example in examples("promql") {

@@ -22,14 +22,15 @@ fn queries(dashboard: &Value) -> Vec<String> {
         let (series, label) = arguments.rsplit_once(", ")?;
         Some(format!("{series} unless on ({label}) vector(0)"))
     });
-    let fill_in = |query: String| {
-        let query = query.replace("$__rate_interval", "1m");
-        items(variables).fold(query, |query, variable| {
-            let value = variable.get("allValue").unwrap_or(&variable["current"]["value"]);
-            query.replace(&format!("${}", text(&variable["name"])), text(value))
-        })
-    };
-    of_panels.chain(of_variables).map(fill_in).collect()
+    of_panels.chain(of_variables).map(|query| with_variables(&query, dashboard)).collect()
+}
+
+pub fn with_variables(query: &str, dashboard: &Value) -> String {
+    let query = query.replace("$__rate_interval", "1m").replace("$__range", "1h");
+    items(&dashboard["templating"]["list"]).fold(query, |query, variable| {
+        let value = variable.get("allValue").unwrap_or(&variable["current"]["value"]);
+        query.replace(&format!("${}", text(&variable["name"])), text(value))
+    })
 }
 
 #[test]
@@ -41,7 +42,7 @@ fn the_demo_has_data_for_every_query_of_the_dashboard_and_the_rules() {
     let mut wanted = queries(&dashboard());
     wanted.extend(metric_names(&(read(ALERTS) + &read(DASHBOARD))));
     // The demo reads no Prometheus.
-    wanted.retain(|query| !query.contains("vllm_slo_prometheus_healthy"));
+    wanted.retain(|query| !query.contains("_prometheus_healthy") && !query.contains("_backfill_"));
 
     for (release, prometheus) in RELEASES.iter().zip(&servers) {
         let mut empty = wanted.clone();

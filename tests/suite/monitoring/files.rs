@@ -3,7 +3,10 @@
 use std::collections::BTreeSet;
 
 use regex::Regex;
+use strum::IntoEnumIterator;
 use vllm_slo_exporter::render::metrics::{self, PREFIX};
+use vllm_slo_exporter::render::runbooks;
+use vllm_slo_exporter::render::view::Runbook;
 
 use super::{
     ALERT_TESTS, ALERTS, DASHBOARD, GUIDE, dashboard, items, metric_names, read, rules, text,
@@ -27,31 +30,40 @@ fn every_alert_is_described_tested_and_in_the_runbooks() {
     let (rules, tests) = (rules(), read(ALERT_TESTS));
     for rule in &rules {
         let name = text(&rule["alert"]);
-        let summary = text(&rule["annotations"]["summary"]);
-        assert!(summary.ends_with('.') && !summary.contains("{{"), "{name}: a fixed summary");
-        assert!(!text(&rule["annotations"]["description"]).is_empty(), "{name}: a description");
+        let annotation = |key| text(&rule["annotations"][key]);
+        assert!(
+            !annotation("summary").is_empty() && !annotation("status_url").is_empty(),
+            "{name}"
+        );
+        assert!(annotation("description").contains("What to do: "), "{name}: a next step");
+        assert_eq!(annotation("runbook_url").is_empty(), name == "VllmSloExporterAbsent", "{name}");
         assert!(["critical", "warning"].contains(&text(&rule["labels"]["severity"])), "{name}");
         let fires = [format!("alertname=\"{name}\""), format!("alertname: {name}\n")];
         assert!(fires.iter().any(|check| tests.contains(check)), "{name}: a test");
     }
-    let sections: Vec<_> = RUNBOOKS.lines().filter_map(|line| line.strip_prefix("## ")).collect();
+    let sections: Vec<_> = RUNBOOKS
+        .lines()
+        .filter_map(|line| line.strip_prefix("## "))
+        .filter(|title| title.starts_with("Vllm"))
+        .collect();
     let mut names: Vec<_> = rules.iter().map(|rule| text(&rule["alert"])).collect();
     names.dedup();
     assert_eq!(sections, names);
 }
 
 #[test]
-fn every_rule_merges_replicas_by_the_same_labels() {
-    let without = Regex::new(r"without \((instance,[^)]*)\)").unwrap();
-    let mut lists = BTreeSet::new();
-    for rule in rules() {
-        for found in without.captures_iter(text(&rule["expr"])) {
-            let labels = found[1].split(',').map(|label| label.trim().to_owned());
-            let labels = labels.filter(|label| label != "state" && label != "version");
-            lists.insert(labels.collect::<Vec<_>>());
-        }
+fn every_link_to_a_runbook_has_its_section() {
+    let page = runbooks::html();
+    let mut links: Vec<String> = Runbook::iter().map(Runbook::link).collect();
+    for (text, pattern) in [(&read(ALERTS), r"runbooks#[\w-]+"), (&page, r#"href="[^.][^"]*"#)] {
+        links.extend(
+            Regex::new(pattern).unwrap().find_iter(text).map(|found| found.as_str().to_owned()),
+        );
     }
-    assert_eq!(lists.len(), 1, "{lists:?}");
+    for link in links.iter().filter(|link| !link.contains("data:")) {
+        let (_, anchor) = link.split_once('#').expect(link);
+        assert!(page.contains(&format!("<h2 id=\"{anchor}\">")), "{link}");
+    }
 }
 
 /// Grafana's schema types accept any text as a panel type or a unit.

@@ -1,9 +1,12 @@
 //! The shipped alert rules and dashboard.
 
 mod burn;
+mod crowded;
 mod dashboard;
 mod demo;
 mod files;
+mod notifications;
+mod rules;
 mod stack;
 mod static_tools;
 

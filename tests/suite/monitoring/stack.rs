@@ -47,10 +47,19 @@ impl Program {
 
     /// Scrapes `exporters` as replicas in one job, and evaluates the shipped rules every second.
     pub fn prometheus(release: &str, exporters: &[String], alertmanagers: &[String]) -> Self {
+        Self::prometheus_with(ALERTS, release, exporters, alertmanagers)
+    }
+
+    pub fn prometheus_with(
+        rules: &str,
+        release: &str,
+        exporters: &[String],
+        alertmanagers: &[String],
+    ) -> Self {
         let targets = |addresses| json!([{"targets": addresses}]);
         let config = json!({
             "global": {"scrape_interval": "2s", "evaluation_interval": "1s"},
-            "rule_files": [ALERTS],
+            "rule_files": [rules],
             "scrape_configs": [{"job_name": "slo", "static_configs": targets(exporters)}],
             "alerting": {"alertmanagers": [{"static_configs": targets(alertmanagers)}]},
         });

@@ -81,6 +81,6 @@ fn the_dashboard_fits_grafanas_schema_types() {
     let mut dashboard = dashboard();
     type_check(&dashboard).unwrap_or_else(|errors| panic!("{errors}"));
 
-    dashboard["panels"][1]["options"]["displayMode"] = "misspelt".into();
+    dashboard["panels"][1]["options"]["textMode"] = "misspelt".into();
     assert!(type_check(&dashboard).unwrap_err().contains("misspelt"));
 }

@@ -6,6 +6,7 @@ use std::time::Duration;
 use vllm_slo_exporter::core::engine::{PageReader, Snapshot};
 use vllm_slo_exporter::core::failure::{Failure, Reason};
 use vllm_slo_exporter::core::fleet::{Fleet, Input};
+use vllm_slo_exporter::core::history::Extent;
 use vllm_slo_exporter::core::labels::Labels;
 use vllm_slo_exporter::core::report::{
     Measurement, PoolName, ProbeFailure, ProbeReason, ProbeReport, Report, SourceReport,
@@ -14,6 +15,7 @@ use vllm_slo_exporter::core::report::{
 use vllm_slo_exporter::core::settings::{Indicator, Settings, Slo};
 use vllm_slo_exporter::core::target::{Phase, Target};
 use vllm_slo_exporter::core::time::Time;
+use vllm_slo_exporter::io::store::Database;
 use vllm_slo_exporter::sim::{Scenario, Shape, Simulator};
 
 /// Tries to leave text, an attribute and a title, and to reverse what follows.
@@ -31,6 +33,9 @@ pub enum Fate {
     Overloaded,
     Hung,
     Dead,
+    /// Its proxy turns the exporter away.
+    Unread,
+    Slow,
     Unreachable,
     Untried,
 }
@@ -50,14 +55,21 @@ pub static TROUBLED: LazyLock<Report> = LazyLock::new(|| {
     ])
 });
 
+pub fn settings() -> Settings {
+    Settings {
+        scrape_interval: Duration::from_secs(INTERVAL),
+        slos: vec![Slo::new("chat-ttft", Indicator::Ttft, Some(2.0), 0.999)],
+        ..Settings::default()
+    }
+}
+
 /// One server for each model and fate, named `gpu-0` and onward.
 pub fn play(servers: &[(&str, Fate)]) -> Report {
+    play_and_store(servers).0
+}
+
+pub fn play_and_store(servers: &[(&str, Fate)]) -> (Report, Database) {
     let at = |second: u64| Time::from_seconds(Shape::START_TIME + second as f64);
-    let settings = Settings {
-        scrape_interval: Duration::from_secs(INTERVAL),
-        slos: vec![Slo::new("chat-ttft", Indicator::Ttft, Some(2.0), 0.99)],
-        ..Settings::default()
-    };
     let targets: Vec<Target> = (0..servers.len()).map(target).collect();
     let simulator = |(seed, (model, fate)): (u64, &(&str, Fate))| {
         let mut simulator = Simulator::new(Scenario::new(model, seed));
@@ -65,7 +77,7 @@ pub fn play(servers: &[(&str, Fate)]) -> Report {
         simulator
     };
     let mut simulators: Vec<Simulator> = (1..).zip(servers).map(simulator).collect();
-    let mut fleet = Fleet::new(settings, at(0));
+    let mut fleet = Fleet::new(settings(), at(0));
     fleet.apply(at(0), Input::Targets { targets: targets.clone(), sources: Vec::new() });
     for second in (0..=END).step_by(INTERVAL as usize) {
         fleet.apply(at(second), Input::Tick { wall: at(second) });
@@ -74,7 +86,14 @@ pub fn play(servers: &[(&str, Fate)]) -> Report {
             let mut outcome = PageReader::read(simulator.page().as_bytes());
             match (fate, second >= TROUBLE_BEGINS) {
                 (Fate::Untried, _) => continue,
-                (Fate::Overloaded, true) => simulator.speeds.max_sequences = 1,
+                (Fate::Overloaded, true) => {
+                    (simulator.workload.requests_per_second, simulator.speeds.max_sequences) =
+                        (3.0, 4)
+                }
+                (Fate::Slow, true) => simulator.speeds.step = 0.2,
+                (Fate::Unread, true) => {
+                    outcome = Err(Failure::new(Reason::Unauthorized, "HTTP 401"))
+                }
                 // A hang shows only if it begins with work in flight.
                 (Fate::Hung, true)
                     if outcome
@@ -95,7 +114,9 @@ pub fn play(servers: &[(&str, Fate)]) -> Report {
             );
         }
     }
-    fleet.report(at(END))
+    let mut store = Database::in_memory().unwrap();
+    store.save(at(END), fleet.take_save(Extent::Checkpoint)).unwrap();
+    (fleet.report(at(END)), store)
 }
 
 fn target(number: usize) -> Target {

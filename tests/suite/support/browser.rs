@@ -130,6 +130,33 @@ impl Browser {
         outcome["result"]["value"].take()
     }
 
+    /// Such as `Tab`, `Enter` or `ArrowLeft`, with its Windows key code.
+    pub fn press(&mut self, key: &str, code: u8) {
+        let text = if key == "Enter" { "\r" } else { "" };
+        for kind in ["keyDown", "keyUp"] {
+            self.call(
+                "Input.dispatchKeyEvent",
+                json!({"type": kind, "key": key, "windowsVirtualKeyCode": code, "text": text}),
+            );
+        }
+    }
+
+    /// Moves the mouse to this point of the window, or touches it.
+    pub fn point(&mut self, point: &Value, is_touch: bool) {
+        if is_touch {
+            self.call(
+                "Input.dispatchTouchEvent",
+                json!({"type": "touchStart", "touchPoints": [point]}),
+            );
+            self.call("Input.dispatchTouchEvent", json!({"type": "touchEnd", "touchPoints": []}));
+        } else {
+            self.call(
+                "Input.dispatchMouseEvent",
+                json!({"type": "mouseMoved", "x": point["x"], "y": point["y"]}),
+            );
+        }
+    }
+
     /// What a reader sees in the first element that the selector finds.
     #[track_caller]
     pub fn text(&mut self, selector: &str) -> String {

@@ -41,7 +41,7 @@ fn pages_come_plain_or_in_gzip_with_their_types() {
         Metrics::parse(&exporter.get("/metrics").text()).sum("process_open_fds", &[]).is_some()
     );
     assert_eq!(exporter.get("/nothing").status, 404);
-    assert_eq!(exporter.get("/?pool_page=x").status, 400);
+    assert_eq!(exporter.get("/?pool_page=x").status, 200);
     assert_eq!(exporter.request("POST", "/metrics", &[]).status, 405);
 }
 

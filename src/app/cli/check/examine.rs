@@ -7,6 +7,7 @@ use crate::core::engine::{PageReader, Snapshot};
 use crate::core::failure::Failure;
 use crate::io::recording::read_page;
 use crate::io::scrape::fetch;
+use crate::render::view::Remedy;
 use crate::render::view::words::sentence;
 
 /// A balancer that picks one of two servers at random escapes this many fetches once in 512 checks.
@@ -38,7 +39,7 @@ pub async fn examine(subject: &Subject, config: &Config) -> Findings {
         }
         Err(failure) => {
             lines.push(format!("Problem: {}", sentence(&failure.to_string())));
-            lines.extend(mistakes::advice(failure.reason).map(str::to_owned));
+            lines.push(Remedy::of(failure).advice.to_owned());
         }
     }
     Findings { title: subject.title(), lines, is_usable: outcome.is_ok() }

@@ -1,4 +1,4 @@
-//! The usual mistakes: how they show, and how to mend them.
+//! The mistake that one page cannot show: several servers behind one address.
 
 use strum::IntoEnumIterator;
 
@@ -30,32 +30,4 @@ fn has_fallen(before: &Engine, after: &Engine) -> bool {
         Family::iter().map(|family| engine.counts.samples(family)).chain(counters).collect()
     };
     totals(before).into_iter().zip(totals(after)).any(|(before, after)| after < before)
-}
-
-pub fn advice(reason: Reason) -> Option<&'static str> {
-    Some(match reason {
-        Reason::Dns => "Check the host's name.",
-        Reason::Connect => {
-            "Check the host and port. vLLM listens on 8000 by default, once its model has loaded."
-        }
-        Reason::Tls => {
-            "Check that the server speaks HTTPS. For a private certificate, set tls_config.ca_file."
-        }
-        Reason::Timeout => "Check for a firewall, or raise scrape.timeout.",
-        Reason::Unauthorized => {
-            "vLLM's own /metrics needs no key, so a proxy asks for one: set authorization or basic_auth."
-        }
-        Reason::Redirect | Reason::NotMetrics => {
-            "Give the address of vLLM itself. If a login page is in the way, set authorization or basic_auth."
-        }
-        Reason::HttpStatus => "Check the path: vLLM serves /metrics, and NVIDIA NIM /v1/metrics.",
-        Reason::NotVllm => {
-            "Only vLLM's metrics can be read: other engines give like names other meanings."
-        }
-        Reason::NoEngineMetrics => "Start vLLM without --disable-log-stats.",
-        Reason::LoadBalancer | Reason::NotOneServer => {
-            "Counters of different servers cannot be differenced. List each replica as a target, or use discovery."
-        }
-        _ => return None,
-    })
 }

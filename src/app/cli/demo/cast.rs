@@ -2,20 +2,25 @@
 
 use crate::sim::{HttpServer, Lengths, Scenario, Simulator, Speculation};
 
-/// Seconds of history before the demo starts.
+/// The seconds before the start in which every request is simulated. The month before is sampled.
 pub const HISTORY: f64 = 3.0 * 3_600.0;
 /// Once the demo runs, each incident comes back this often.
 const CYCLE: f64 = 20.0 * 60.0;
 /// Both incidents began this long before the start, so that there is something to see at once.
 const HEAD_START: f64 = 5.0 * 60.0;
-const CALM_REQUESTS_PER_SECOND: f64 = 2.0;
+/// The slow replica was rolled out this long before the start.
+const ROLLOUT: f64 = 40.0 * 60.0;
+pub const CALM_REQUESTS_PER_SECOND: f64 = 2.0;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Role {
     Healthy,
     Speculative,
+    Mixed,
     Overloaded,
     Hanging,
+    Quick,
+    Canary,
 }
 
 pub struct Pool {
@@ -24,12 +29,26 @@ pub struct Pool {
     replicas: &'static [Role],
 }
 
-pub const POOLS: [Pool; 4] = [
-    Pool { model: "chat", story: "is healthy, and probed", replicas: &[Role::Healthy] },
+pub const POOLS: [Pool; 6] = [
+    Pool {
+        model: "chat",
+        story: "is healthy and probed, and was down nine days ago",
+        replicas: &[Role::Healthy],
+    },
     Pool {
         model: "code",
         story: "speculates, so a token takes far less than a gap between outputs",
         replicas: &[Role::Speculative],
+    },
+    Pool {
+        model: "agent",
+        story: "gives very short and very long answers, so its two weightings differ",
+        replicas: &[Role::Mixed],
+    },
+    Pool {
+        model: "search",
+        story: "has a canary that is far slower than its peers, though it meets every SLO",
+        replicas: &[Role::Quick, Role::Quick, Role::Canary],
     },
     Pool {
         model: "summarize",
@@ -79,6 +98,15 @@ impl Role {
                 speeds.step = 0.03;
                 speeds.speculation = Some(Speculation { draft_tokens: 3, acceptance: 0.7 });
             }
+            Self::Mixed => {
+                workload.output_tokens = Lengths { median: 4.0, spread: 2.0 };
+                (speeds.step, speeds.prefill_tokens_per_second) = (0.025, 80_000.0);
+                speeds.speculation = Some(Speculation { draft_tokens: 5, acceptance: 0.85 });
+            }
+            Self::Quick | Self::Canary => {
+                workload.output_tokens = Lengths { median: 20.0, spread: 0.5 };
+                (speeds.step, speeds.prefill_tokens_per_second) = (0.006, 80_000.0);
+            }
             Self::Overloaded => speeds.max_sequences = 24,
             Self::Healthy | Self::Hanging => {}
         }
@@ -97,7 +125,8 @@ impl Role {
             }
             Self::Hanging if minute < 10.0 => server.hang(),
             Self::Hanging if server.is_hung() => server.restart(),
-            Self::Hanging | Self::Healthy | Self::Speculative => {}
+            Self::Canary if server.now() >= HISTORY - ROLLOUT => server.speeds.step = 0.036,
+            _ => {}
         }
     }
 }

@@ -3,7 +3,10 @@
 use serde_json::{Value, json};
 
 use super::cast::{POOLS, Replica};
+use super::month::{Month, UPGRADE};
 use crate::config::{Config, ConfigError};
+use crate::core::calendar::Calendar;
+use crate::core::time::MINUTE;
 use crate::sim::HttpServer;
 
 /// Only `itl`'s threshold is one of vLLM's bucket bounds.
@@ -17,7 +20,12 @@ slos:
 ";
 
 /// The replicas are its targets, in their order. The first is probed.
-pub fn config(replicas: &[Replica], discovered: &HttpServer) -> Result<Config, ConfigError> {
+pub fn config(
+    replicas: &[Replica],
+    discovered: &HttpServer,
+    month: &Month,
+    url: &str,
+) -> Result<Config, ConfigError> {
     let targets = replicas.iter().map(|each| json!({"url": each.server.url(), "name": each.name}));
     let targets: Value = targets.collect();
     let probed = replicas.first().map(|replica| replica.server.url());
@@ -31,7 +39,12 @@ pub fn config(replicas: &[Replica], discovered: &HttpServer) -> Result<Config, C
         "name": "chat", "url": probed, "model": POOLS[0].model,
         "interval": "10s", "timeout": "8s", "max_tokens": 24,
     });
-    let text =
-        format!("targets: {targets}\ndiscovery: {{dns: [{dns}]}}\nprobes: [{probe}]\n{SLOS}");
+    let (upgrade, margin) = (month.time_of(&UPGRADE), 10 * MINUTE);
+    let [from, to] = [upgrade.from - margin, upgrade.to + margin]
+        .map(|time| Calendar::default().local(time).timestamp().to_string());
+    let exclusion = json!({"from": from, "to": to, "reason": "driver upgrade", "match": {"model_name": UPGRADE.model}});
+    let text = format!(
+        "external_url: {url:?}\ntargets: {targets}\ndiscovery: {{dns: [{dns}]}}\nprobes: [{probe}]\nexclusions: [{exclusion}]\n{SLOS}"
+    );
     Config::parse(&text)
 }

@@ -3,19 +3,22 @@
 mod cast;
 mod config;
 mod history;
+mod month;
 
 use std::convert::Infallible;
 use std::io::{self, Write};
 use std::sync::Arc;
+use std::time::Duration;
 
 use tracing::warn;
 
 use self::cast::{HISTORY, POOLS, Replica};
+use self::month::Month;
 use crate::app::daemon::Service;
 use crate::app::{DEFAULT_LISTEN_ADDRESS, Error, Flags, block_on};
 use crate::core::time::SECOND;
 use crate::io::clock::wall_clock;
-use crate::io::store::{Database, Store};
+use crate::io::store::Store;
 use crate::io::web::{Server, StartError};
 use crate::sim::HttpServer;
 
@@ -30,11 +33,11 @@ pub fn run(flags: &Flags) -> Result<(), Error> {
     }
     let server = bind(flags)?;
 
-    let start_time = wall_clock().seconds() - HISTORY;
+    let month = Month::until(wall_clock() - Duration::from_secs_f64(HISTORY));
     let (mut simulators, mut pasts) = (Vec::new(), Vec::new());
     for (seed, (name, model, role)) in (1..).zip(cast::members()) {
-        let mut simulator = role.server(model, seed, start_time + seed as f64);
-        pasts.push(history::live_through(role, &mut simulator));
+        let (simulator, pages) = history::live_through(role, model, seed, &month);
+        pasts.push(pages);
         simulators.push((name, role, simulator));
     }
     // Their clocks only start now, so that the first real page follows the last simulated one.
@@ -45,18 +48,20 @@ pub fn run(flags: &Flags) -> Result<(), Error> {
     let history_ends = wall_clock();
     let newcomer = HttpServer::start(cast::newcomer(history_ends.seconds()))?;
 
-    let config = config::config(&replicas, &newcomer)?;
+    let url = address(&server);
+    let config = config::config(&replicas, &newcomer, &month, &url)?;
     let targets = config.targets.iter().map(|endpoint| endpoint.target.clone());
-    let fleet = history::watch(&config.settings, targets.zip(pasts).collect(), history_ends);
+    let (fleet, database) =
+        history::watch(&config.settings, targets.zip(pasts).collect(), &month, history_ends)?;
 
-    let guide = guide(&server, &replicas);
+    let guide = guide(&url, &replicas);
     let unchanging = config.clone();
     let service = Service {
         config,
         load_config: Arc::new(move || Ok(unchanging.clone())),
         fleet,
         now: wall_clock().max(history_ends),
-        store: Store::in_memory(Database::in_memory().map_err(Error::failed)?)?,
+        store: Store::in_memory(database)?,
         server,
         enable_lifecycle: flags.enable_lifecycle,
         simulated_history: true,
@@ -91,20 +96,24 @@ async fn direct(replicas: &[Replica]) -> Infallible {
     }
 }
 
-/// Where to look, and what to look for.
-fn guide(server: &Server, replicas: &[Replica]) -> String {
+fn address(server: &Server) -> String {
     let url = server.urls().into_iter().next().unwrap_or_default();
     // A browser cannot open the address that means all interfaces.
-    let url = url.replace("//[::]:", "//localhost:").replace("//0.0.0.0:", "//localhost:");
+    url.replace("//[::]:", "//localhost:").replace("//0.0.0.0:", "//localhost:")
+}
+
+/// Where to look, and what to look for.
+fn guide(url: &str, replicas: &[Replica]) -> String {
     let stories = POOLS.map(|pool| format!("  {:<10} {}\n", pool.model, pool.story)).concat();
     let vllm = replicas.first().map(|replica| replica.server.url()).unwrap_or_default();
     format!(
         "\
-The exporter is watching simulated vLLM servers. The {hours} hours of history that it starts
-with are simulated too, and nothing is stored. Ctrl-C stops it.
+The exporter is watching simulated vLLM servers. The month of history that it starts
+with is simulated too, and nothing is stored. Ctrl-C stops it.
 
   Status page  {url}/
-  SLO report   {url}/report?last=3h
+  The month    {url}/?pool=chat&range=30d
+  SLO report   {url}/report
   Metrics      {url}/metrics
   JSON         {url}/api/v1/report
   Gate         {url}/api/v1/gate?model=summarize
@@ -115,7 +124,6 @@ To try the other commands on one of the servers:
   vllm-slo-exporter check {vllm}
   vllm-slo-exporter probe {vllm}
 
-",
-        hours = HISTORY / 3_600.0,
+"
     )
 }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::core::health::PeerComparison;
 use crate::core::pool::ReplicaMeans;
 use crate::core::target::Presence;
 
@@ -19,6 +20,7 @@ pub struct PoolMembership {
     pub model: Arc<str>,
     pub pool: PoolId,
     pub means: ReplicaMeans,
+    pub comparison: PeerComparison,
     /// What the pool has counted for it.
     pub presence: Presence,
 }

@@ -5,7 +5,7 @@ use crate::core::time::Time;
 use crate::core::window::TimeRange;
 
 #[derive(Default)]
-pub(in crate::core::fleet) struct Seam {
+pub struct Seam {
     /// Nothing is booked live up to here, nor anything that reaches back past it.
     filled_until: Option<Time>,
     /// How far back live events have reached since the store was asked what it covers.

@@ -1,11 +1,13 @@
 //! Applies what targets observe to their pools.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::{MAX_POOLS, PoolId, PoolMembership, Pools};
 use crate::core::delta::Content;
 use crate::core::failure::{Failure, Reason};
-use crate::core::pool::{ReplicaMeans, pool_labels};
+use crate::core::health::compare_peers;
+use crate::core::pool::pool_labels;
 use crate::core::target::{Presence, Target};
 use crate::core::time::Time;
 use crate::core::window::When;
@@ -46,8 +48,9 @@ impl Pools {
             let Some(pool) = self.find_or_add(&model, &target.labels, now) else { continue };
             let kept = old.iter().position(|each| each.pool == pool).map(|at| old.swap_remove(at));
             self.recount(pool, kept.as_ref().map(|kept| kept.presence), Some(presence), now);
-            let means = kept.map_or_else(ReplicaMeans::default, |kept| kept.means);
-            new.push(PoolMembership { model, pool, means, presence });
+            let (means, comparison) =
+                kept.map(|kept| (kept.means, kept.comparison)).unwrap_or_default();
+            new.push(PoolMembership { model, pool, means, comparison, presence });
         }
         old.into_iter().for_each(|left| self.recount(left.pool, Some(left.presence), None, now));
         if !new.is_empty() {
@@ -75,6 +78,14 @@ impl Pools {
         }
     }
 
+    pub fn compare_replicas(&mut self, now: Time) {
+        let mut by_pool = HashMap::<PoolId, Vec<_>>::new();
+        for membership in self.memberships.values_mut().flatten() {
+            by_pool.entry(membership.pool).or_default().push(&mut membership.comparison);
+        }
+        by_pool.values_mut().for_each(|replicas| compare_peers(replicas, now));
+    }
+
     /// A delta may be of a model that the target has since ceased to serve.
     pub fn book(&mut self, target: &Target, deltas: Vec<(Arc<str>, When, Content)>, now: Time) {
         for (model, when, content) in deltas {
@@ -85,7 +96,8 @@ impl Pools {
             let membership = memberships.find(|each| each.model == model);
             let id = membership.as_ref().map(|membership| membership.pool);
             if let (Some(membership), Content::Totals(totals)) = (membership, &content) {
-                membership.means.book(when, totals, self.settings.longest_window());
+                membership.means.book(when, totals, &self.settings.windows);
+                membership.comparison.book(totals);
             }
             let id = id.or_else(|| self.find_or_add(&model, &target.labels, now));
             if let Some(pool) = id.and_then(|id| self.by_id.get_mut(&id)) {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rusqlite::{Connection, Result};
 
 use crate::core::histogram::Curve;
-use crate::core::history::{ACTIVITY_SLOT, Retention, TALLY_RESOLUTIONS};
+use crate::core::history::{ACTIVITY_SLOT, MEANS_KEPT_FOR, Retention, TALLY_RESOLUTIONS};
 use crate::core::settings::Indicator;
 use crate::core::time::{DAY, Time};
 use crate::core::window::Slots;
@@ -22,6 +22,11 @@ pub fn expire(connection: &Connection, retention: Retention, now: Time) -> Resul
     DAILY_CURVES.delete(connection, "WHERE slot < ?", [expired.whole_seconds()])?;
     let oldest = now - retention.activity - ACTIVITY_SLOT;
     ACTIVITY.delete(connection, "WHERE slot < ?", [oldest.whole_seconds()])?;
+    MEANS.delete(
+        connection,
+        "WHERE slot < ?",
+        [expired.max(now - MEANS_KEPT_FOR).whole_seconds()],
+    )?;
     COVERAGE.delete(connection, "WHERE to_ms < ?", [expired.millis()])?;
     INCIDENTS.delete(connection, "WHERE from_ms < ?1 AND to_ms < ?1", [expired.millis()])?;
     POOLS.delete(connection, "WHERE used_until_ms < ?", [expired.millis()])?;

@@ -7,6 +7,7 @@ mod load;
 mod past;
 mod recount;
 mod report;
+mod retrospect;
 mod slots;
 mod suggest;
 mod write;

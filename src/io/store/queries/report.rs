@@ -8,7 +8,7 @@ use super::recount::recount;
 use super::slots::{TallyReader, read};
 use crate::core::history::{Additions, Incident, Recount};
 use crate::core::labels::Labels;
-use crate::core::report::{HistoryReport, PoolName};
+use crate::core::report::{HistoryReport, PoolName, SloHistory};
 use crate::core::review::{Account, Frame, Inquiry};
 use crate::core::settings::{Settings, Slo};
 use crate::core::slo::{Definition, Tally};
@@ -43,18 +43,28 @@ impl Past<'_> {
     ) -> Result<HistoryReport, ReadError> {
         let ((frame, pools), slos) =
             (self.scope(inquiry, settings)?, inquiry.choose_slos(settings)?);
-        let mut ledgers = self.open_accounts(&frame, &pools, &slos, settings)?;
-        self.add_coverage(&frame, &mut ledgers)?;
-        self.add_tallies(&frame, &mut ledgers)?;
-        self.add_recounts(&frame, &mut ledgers)?;
+        let slos = self.histories(&frame, &pools, &slos, settings)?;
+        Ok(HistoryReport { period: frame.period(), previous: frame.previous_interval(), slos })
+    }
+
+    pub(super) fn histories(
+        &self,
+        frame: &Frame,
+        pools: &[PoolName],
+        slos: &[Arc<Slo>],
+        settings: &Settings,
+    ) -> Result<Vec<SloHistory>, ReadError> {
+        let mut ledgers = self.open_accounts(frame, pools, slos, settings)?;
+        self.add_coverage(frame, &mut ledgers)?;
+        self.add_tallies(frame, &mut ledgers)?;
+        self.add_recounts(frame, &mut ledgers)?;
 
         let mut accounts: Vec<Account> =
             ledgers.into_values().flat_map(|each| each.accounts).collect();
         accounts.sort_by_key(|each| {
             (each.pool, slos.iter().position(|slo| Arc::ptr_eq(slo, &each.slo)))
         });
-        let slos = accounts.into_iter().map(Account::finish).collect();
-        Ok(HistoryReport { period: frame.period(), previous: frame.previous_interval(), slos })
+        Ok(accounts.into_iter().map(Account::finish).collect())
     }
 
     fn open_accounts<'a>(

@@ -22,6 +22,7 @@ pub fn write(connection: &Connection, head: &HeadRow, save: &Save) -> Result<()>
     save.incidents.iter().try_for_each(|each| incidents.put(&IncidentRow::new(each)))?;
     add_tallies(connection, &save.additions, now)?;
     add_curves_and_activity(connection, &save.additions)?;
+    add_means(connection, &save.additions)?;
     add_coverage(connection, save)?;
     let is_kept = |text: &str| {
         connection.prepare_cached("SELECT 1 FROM configuration WHERE text = ?")?.exists([text])
@@ -129,6 +130,21 @@ fn add_curves_and_activity(connection: &Connection, additions: &Additions) -> Re
     let mut rows =
         activity.into_iter().map(|(_, id, when, value)| ActivityRow::new(id, when, value));
     rows.try_for_each(|row| table.add(row, ActivityRow::absorb))
+}
+
+fn add_means(connection: &Connection, additions: &Additions) -> Result<()> {
+    let mut rows = Vec::new();
+    for (labels, pool) in &additions.0 {
+        let id = pool_id(labels);
+        rows.extend(
+            pool.means
+                .iter()
+                .map(|(slot, _, means)| MeansRow::new(slot.start.whole_seconds(), id, *means)),
+        );
+    }
+    rows.sort_unstable_by_key(|row| (row.slot, row.pool));
+    let mut table = MEANS.writer(connection)?;
+    rows.into_iter().try_for_each(|row| table.add(row, MeansRow::absorb))
 }
 
 /// A stretch takes the place of those that it touches.

@@ -19,6 +19,8 @@ pub const DAILY_CURVES: Table<CurveRow> = Table::new(
     "Older latencies, by the day in UTC. Each is in one of the two tables.",
 )
 .with_large_rows();
+pub const MEANS: Table<MeansRow> =
+    Table::new("means", "The sums behind the status page's charts, by 15 minutes, for 31 days.");
 pub const COVERAGE: Table<CoverageRow> = Table::new(
     "coverage",
     "The time that was watched, caught up from the servers' counters, or read from Prometheus.",
@@ -46,7 +48,7 @@ pub const CONFIGURATION: Table<ConfigurationRow> =
     Table::new("configuration", "One row, with what `report` needs while the exporter is stopped.");
 pub const HEAD: Table<HeadRow> = Table::new("head", "One row, about the last write.");
 
-pub const ALL_TABLES: [Schema; 16] = [
+pub const ALL_TABLES: [Schema; 17] = [
     POOLS.schema,
     LEDGERS.schema,
     TALLIES[0].schema,
@@ -54,6 +56,7 @@ pub const ALL_TABLES: [Schema; 16] = [
     TALLIES[2].schema,
     HOURLY_CURVES.schema,
     DAILY_CURVES.schema,
+    MEANS.schema,
     COVERAGE.schema,
     INCIDENTS.schema,
     TARGETS.schema,
@@ -145,6 +148,29 @@ row!(CurveRow, key: 4, {
     points: Vec<u8>,
 });
 
+row!(MeansRow, key: 2, {
+    /// The start of the slot in which the events' scrape ended, in seconds.
+    slot: i64,
+    /// An id in `pools`.
+    pool: i64,
+    /// The sum of the times to first token.
+    ttft_seconds: f64,
+    /// How many there were.
+    first_tokens: f64,
+    /// The sum of the gaps between outputs.
+    itl_seconds: f64,
+    /// How many there were.
+    gaps: f64,
+    /// The sum of each request's time per token.
+    tpot_seconds: f64,
+    /// The requests of two or more tokens.
+    requests: f64,
+    /// The time that tokens after the first took.
+    decode_seconds: f64,
+    /// How many there were.
+    tokens: f64,
+});
+
 row!(CoverageRow, key: 2, {
     /// The end of an unbroken stretch.
     to_ms: i64,
@@ -175,7 +201,7 @@ row!(IncidentRow, key: 4, {
     is_page: bool,
     /// The pairs that fired last: 1 for the hour's, 2 for six hours, 4 for a day and 8 for three.
     pairs: i64,
-    /// `down`, or the diagnosis, when it began.
+    /// `down`, the diagnosis or `slow_replica`, when it began.
     cause: Option<String>,
     /// The same in a sentence.
     evidence: Option<String>,

@@ -5,11 +5,11 @@ use std::time::Duration;
 use prost::Message;
 use strum::IntoEnumIterator;
 
-use super::{ActivityRow, CurveRow, TallyRow};
+use super::{ActivityRow, CurveRow, MeansRow, TallyRow};
 use crate::core::bounded::Bounded;
-use crate::core::delta::{Activity, Totals};
+use crate::core::delta::{Activity, Ratio, Totals};
 use crate::core::histogram::Curve;
-use crate::core::history::{ACTIVITY_SLOT, Origin};
+use crate::core::history::{ACTIVITY_SLOT, Means, Origin};
 use crate::core::settings::Indicator;
 use crate::core::slo::Tally;
 use crate::core::stored;
@@ -129,6 +129,38 @@ impl CurveRow {
         curve.add(&earlier);
         self.widen_to(&old);
         (self.samples, self.points) = (curve.count(), curve.to_stored().encode_to_vec());
+    }
+}
+
+impl MeansRow {
+    pub fn new(slot: i64, pool: i64, Means([ttft, itl, request, token]): Means) -> Self {
+        Self {
+            slot,
+            pool,
+            ttft_seconds: ttft.sum,
+            first_tokens: ttft.count,
+            itl_seconds: itl.sum,
+            gaps: itl.count,
+            tpot_seconds: request.sum,
+            requests: request.count,
+            decode_seconds: token.sum,
+            tokens: token.count,
+        }
+    }
+
+    pub fn means(&self) -> Means {
+        Means([
+            Ratio::new(self.ttft_seconds, self.first_tokens),
+            Ratio::new(self.itl_seconds, self.gaps),
+            Ratio::new(self.tpot_seconds, self.requests),
+            Ratio::new(self.decode_seconds, self.tokens),
+        ])
+    }
+
+    pub fn absorb(&mut self, old: Self) {
+        let mut means = self.means();
+        means.add(&old.means());
+        *self = Self::new(self.slot, self.pool, means);
     }
 }
 

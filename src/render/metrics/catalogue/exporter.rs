@@ -45,6 +45,13 @@ pub const ITSELF: Section<ExporterReport> = Section {
         ),
         family(
             Gauge,
+            "external_url_info",
+            &["url"],
+            "Always 1. Present when external_url is set. The links in notifications start here.",
+            |exporter, out| exporter.external_url.iter().for_each(|url| out.with(&[url], true)),
+        ),
+        family(
+            Gauge,
             "config_last_reload_successful",
             &[],
             "0 when the last reload was refused, so that an older configuration is in force.",

@@ -1,6 +1,7 @@
 //! Every exported family, declared once. Help texts are also the reference page's.
 
 mod exporter;
+mod notifications;
 mod pools;
 mod probes;
 mod slos;
@@ -20,9 +21,12 @@ pub const SECTIONS: &[&dyn AnySection] = &[
     &slos::WINDOWS,
     &slos::VERDICTS,
     &slos::DESCRIPTIONS,
+    &notifications::ALERTS,
     &targets::SCRAPING,
     &targets::CONDITIONS,
     &targets::ENGINES,
+    &notifications::OUTLIERS,
+    &notifications::TROUBLES,
     &targets::DETAILS,
     &probes::REQUESTS,
     &probes::FIGURES,

@@ -48,6 +48,20 @@ pub const BUDGETS: Section<SloReport> = Section {
         ),
         family(
             Gauge,
+            "error_budget_spent_events",
+            &[],
+            "Best estimate of the bad events in the period. For availability, seconds down.",
+            |slo, out| out.put(slo.spent().map(|spent| spent.estimate)),
+        ),
+        family(
+            Gauge,
+            "error_budget_allowed_events",
+            &[],
+            "The bad events that a whole period allows, if the time not watched has the same traffic as the rest.",
+            |slo, out| out.put(slo.allowance()),
+        ),
+        family(
+            Gauge,
             "objective_ratio",
             &[],
             "The share of events that must be good.",
@@ -182,10 +196,7 @@ pub const DESCRIPTIONS: Section<SloReport> = Section {
     rows: |report| {
         let described =
             slos(report).filter(|(.., slo)| slo.description.is_some() || slo.runbook_url.is_some());
-        let rows = described.map(|(labels, _, slo)| {
-            (labels.making_room_for("description").making_room_for("runbook_url"), slo)
-        });
-        rows.collect()
+        described.map(|(labels, _, slo)| (labels, slo)).collect()
     },
     families: &[family(
         Gauge,
@@ -202,7 +213,7 @@ pub const DESCRIPTIONS: Section<SloReport> = Section {
     )],
 };
 
-fn slos(report: &Report) -> impl Iterator<Item = (LabelText, &PoolReport, &SloReport)> {
+pub(super) fn slos(report: &Report) -> impl Iterator<Item = (LabelText, &PoolReport, &SloReport)> {
     report.pools.iter().flat_map(|pool| {
         let labels = pool_labels(&pool.name);
         pool.slos.iter().map(move |slo| (labels.clone().with("slo", &slo.name), pool, slo))

@@ -55,9 +55,8 @@ pub const CONDITIONS: Section<Condition> = Section {
     title: "Condition of each target",
     labels: "`target`, and the pool labels where they are known.",
     rows: |report| {
-        let rows = targets(report).map(|(labels, all, own)| {
-            (labels.making_room_for("condition"), own.map_or(&all.condition, |own| &own.condition))
-        });
+        let rows = targets(report)
+            .map(|(labels, all, own)| (labels, own.map_or(&all.condition, |own| &own.condition)));
         rows.collect()
     },
     families: &[family(
@@ -150,7 +149,9 @@ pub const DETAILS: Section<Replica> = Section {
 };
 
 /// Each target once for each of its pools, or once if it is in none.
-fn targets(report: &Report) -> impl Iterator<Item = (LabelText, &TargetReport, Option<&Replica>)> {
+pub(super) fn targets(
+    report: &Report,
+) -> impl Iterator<Item = (LabelText, &TargetReport, Option<&Replica>)> {
     let mut previous = None;
     report.targets.iter().flat_map(move |target| {
         // Two URLs can have one name. They are sorted by it, and the later ones go by their URL.
@@ -164,7 +165,7 @@ fn targets(report: &Report) -> impl Iterator<Item = (LabelText, &TargetReport, O
     })
 }
 
-fn replicas(report: &Report) -> impl Iterator<Item = (LabelText, &Replica)> {
+pub(super) fn replicas(report: &Report) -> impl Iterator<Item = (LabelText, &Replica)> {
     targets(report).filter_map(|(labels, _, replica)| Some((labels, replica?)))
 }
 

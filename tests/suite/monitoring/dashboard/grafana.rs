@@ -53,6 +53,13 @@ impl Panel {
         Self::new("stat", title, "none", description, options)
     }
 
+    /// The tiles of a [`super::query::status`], red at 3 and orange at 2.
+    pub fn status(title: &str, description: &str, calm_colour: &str, expr: &str) -> Self {
+        Self::tiles(title, "name", description)
+            .colours("red", &[(1.0, calm_colour), (2.0, "orange"), (3.0, "red")])
+            .query("{{cluster}} {{who}}: {{what}}", expr)
+    }
+
     /// A bar for each series now, from nothing to the whole.
     pub fn shares(title: &str, description: &str) -> Self {
         let options = json!({

@@ -14,6 +14,7 @@ use query::{of_exporters, of_pools};
 #[test]
 fn the_dashboard_is_current() {
     let mut grid = Grid::default();
+    pools::statuses(&mut grid);
     pools::budgets(&mut grid);
     pools::latency(&mut grid);
     pools::decode(&mut grid);
@@ -24,7 +25,7 @@ fn the_dashboard_is_current() {
 
     let burn_windows = ["5m", "30m", "1h", "2h", "6h", "1d", "3d"];
     let variables = [
-        json!({"type": "datasource", "name": "datasource", "label": "Data source", "query": "prometheus"}),
+        json!({"type": "datasource", "name": "datasource", "label": "Data source", "query": "prometheus", "refresh": 1, "current": {"text": "default", "value": "default"}}),
         any_of_label("job", "Job", "vllm_slo_build_info"),
         any_of_label("instance", "Instance", r#"vllm_slo_build_info{job=~"$job"}"#),
         any_of_label("pool", "Pool", &of_exporters("targets", "")),

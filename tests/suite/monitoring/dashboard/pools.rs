@@ -1,7 +1,7 @@
 //! The upper half of the dashboard: what each pool's users get.
 
 use super::grafana::{Grid, Panel};
-use super::query::{PERCENTILE, WINDOW, highest, lowest, of_pools, of_slos, raised};
+use super::query::{PERCENTILE, WINDOW, budget_left, highest, lowest, of_pools, of_slos, status};
 
 const POOL: &str = "{{cluster}} {{pool}}";
 const SLO: &str = "{{cluster}} {{pool}}: {{slo}}";
@@ -9,18 +9,18 @@ const SLO: &str = "{{cluster}} {{pool}}: {{slo}}";
 pub fn budgets(grid: &mut Grid) {
     let burn = |family, more: &str| of_slos(family, &format!(r#"window=~"$burn_window", {more}"#));
     let fastest = |family, more| format!("max({})", burn(family, more));
-    let remaining = of_slos("error_budget_remaining_ratio", "");
     grid.heading("Error budgets");
     grid.line(
         10,
         [
             Panel::shares(
                 "Error budget left",
-                "What each SLO has left over its period, least first. Below 0% the objective is \
-             missed. An SLO without events has no bar.",
+                "The ten SLOs with the least left of what their period allows. Below 0% the \
+                 budget is overspent. An SLO without events has no bar.",
             )
             .colours("red", &[(0.1, "orange"), (0.25, "green")])
-            .query(SLO, &format!("sort(min by (cluster, pool, slo) ({remaining}))")),
+            .set("noValue", "No data: is the exporter down?".into())
+            .query(SLO, &format!("sort(bottomk(10, {}))", budget_left())),
             Panel::chart(
                 "Burn rate over $burn_window",
                 "suffix:x",
@@ -46,50 +46,53 @@ pub fn budgets(grid: &mut Grid) {
         ],
     );
 
-    let state = |states: &str, level: u8| {
-        let series = of_pools("pool_state", &format!("state=~\"{states}\""));
-        format!("{level} * max by (cluster, pool, state) ({series})")
+    grid.line(8, [
+        Panel::chart(
+            "Error budget over time",
+            "percentunit",
+            "What each SLO had left of what its period allows. Widen the time range to see a whole \
+             period. A step down is an incident, and a step up is an old one that has left the period.",
+        )
+        .query(SLO, &budget_left())
+        .ranked(),
+        Panel::chart("SLOs in an exclusion", "short", "How many of each pool's SLOs were excluded, and so spent no budget and raised no alert.")
+            .set("decimals", 0.into())
+            .query(POOL, &format!("count by (cluster, pool) (max by (cluster, pool, slo) ({}) == 1) or 0 * max by (cluster, pool) ({0})", of_slos("excluded", ""))),
+    ]);
+}
+
+pub fn statuses(grid: &mut Grid) {
+    let state = |level, states: &str| {
+        (level, of_pools("pool_state", &format!("state=~\"{states}\"")), "state")
     };
-    let states = [
-        state("down|stalled", 3),
-        state("congested|degraded", 2),
-        state("serving|idle", 1),
-        state(".+", 0),
-    ];
-    let page = of_slos("alert_active", r#"severity="page""#);
-    let verdicts = format!(
-        "2 * (max by (cluster, pool, severity) ({page}) == 1) or on (cluster, pool) ({})",
-        raised(&of_slos("alert_active", ""), "severity", "no burn alert")
-    );
-    grid.line(5, [
-        Panel::tiles(
+    let verdict = |level, severity: &str| {
+        (level, of_slos("alert_active", &format!("severity=\"{severity}\"")), "severity")
+    };
+    let (pools, diagnoses) = (of_pools("pool_state", ""), of_pools("diagnosis", ""));
+    grid.heading("Now");
+    grid.line(7, [
+        Panel::status(
+            "Pool state",
+            "Red: no server can work. Orange: congested, a server is down or stalled, or the exporter cannot \
+             tell. The four worst pools are named. Idle, starting, sleeping and empty pools are not in trouble.",
+            "green",
+            &status("pool", &[state(3, "down|stalled"), state(2, "congested|degraded|unknown")], &pools, ("pools", "no trouble")),
+        ),
+        Panel::status(
+            "SLO verdict",
+            "The loudest verdict that any exporter reaches on the pool's SLOs. Undecided means that \
+             the estimate would page but the lower bound does not prove it.",
+            "gray",
+            &status("pool", &[verdict(3, "page"), verdict(2, "ticket"), verdict(2, "undecided")], &pools, ("pools", "no alert")),
+        ),
+        Panel::status(
             "Diagnosis",
-            "name",
             "When latency has risen against the hour before, the cause that explains most of it: \
              queue, prefill, decode, output_length, stall or delivery. The exporter's status page \
              gives the evidence.",
-        )
-        .colours("transparent", &[(1.0, "orange")])
-        .query(
-            "{{cluster}} {{pool}}: {{cause}}",
-            &format!("sort_desc({})", raised(&of_pools("diagnosis", ""), "cause", "no cause found")),
+            "gray",
+            &status("pool", &[(2, diagnoses, "cause")], &pools, ("pools", "no cause found")),
         ),
-        Panel::tiles(
-            "SLO verdict",
-            "name",
-            "The loudest verdict that any exporter reaches on the pool's SLOs. Undecided means that \
-             the estimate would page but the lower bound does not prove it.",
-        )
-        .colours("transparent", &[(1.0, "orange"), (2.0, "red")])
-        .query("{{cluster}} {{pool}}: {{severity}}", &format!("sort_desc({verdicts})")),
-        Panel::tiles(
-            "Pool state",
-            "name",
-            "Red: no server can work. Orange: congested, or a server is down or stalled. \
-             A pool that is starting, asleep or scaled to zero has no colour.",
-        )
-        .colours("transparent", &[(1.0, "green"), (2.0, "orange"), (3.0, "red")])
-        .query("{{cluster}} {{pool}}: {{state}}", &format!("sort_desc({})", states.join(" or "))),
     ]);
 }
 

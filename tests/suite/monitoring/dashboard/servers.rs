@@ -3,7 +3,9 @@
 use serde_json::json;
 
 use super::grafana::{Grid, Panel};
-use super::query::{EXPORTERS, by_probe, of_exporters, of_pools, only_exporters, top_targets};
+use super::query::{
+    EXPORTERS, by_probe, of_exporters, of_pools, only_exporters, status, top_targets,
+};
 
 const TARGET: &str = "{{cluster}} {{target}}";
 const EXPORTER: &str = "{{cluster}} {{instance}}";
@@ -45,28 +47,29 @@ pub fn replicas(grid: &mut Grid) {
         Panel::chart(title, unit, &description).query(TARGET, &top_targets(family, matchers))
     };
     let states = of_pools("target_state", "");
-    let trouble = format!(
-        "label_replace({} == 1, \"state\", \"suspected stall\", \"target\", \".*\") or {}",
-        of_pools("target_stalled", ""),
-        of_pools("target_state", r#"state="down""#)
-    );
+    let named = |what: &str, series: String| {
+        format!("label_replace({series}, \"state\", \"{what}\", \"target\", \".*\")")
+    };
+    let troubles = [
+        (3, named("suspected stall", of_pools("target_stalled", "")), "state"),
+        (
+            2,
+            named("cannot be read", of_pools("target_condition", r#"condition="unknown""#)),
+            "state",
+        ),
+        (3, of_pools("target_state", r#"state="down""#), "state"),
+        (2, named("far slower than its peers", of_pools("target_outlier", "")), "state"),
+    ];
     grid.heading("Replicas");
     grid.line(
         7,
         [
-            Panel::tiles(
+            Panel::status(
                 "Servers in trouble",
-                "name",
-                "Each server that is down, or has an engine that is suspected to be stalled. \
-             Servers in no pool show when all pools are chosen.",
-            )
-            .colours("transparent", &[(1.0, "red")])
-            .query(
-                "{{cluster}} {{target}} {{state}}",
-                &format!(
-                    "max by (cluster, target, state) ({trouble}) or on () \
-                 label_replace(0 * max({states}), \"state\", \"none\", \"state\", \"\")"
-                ),
+                "The four worst servers that are down, suspected to be stalled, unreadable or far slower than their peers. \
+                 Servers in no pool show when all pools are chosen.",
+                "gray",
+                &status("target", &troubles, &states, ("servers", "no trouble")),
             ),
             Panel::chart(
                 "Servers by state",
@@ -119,6 +122,19 @@ pub fn replicas(grid: &mut Grid) {
         )
         .set("max", json!(1)),
     ]);
+    let conditions = format!(
+        "count by (condition) (max by (cluster, target, condition) ({}))",
+        of_pools("target_condition", "")
+    );
+    grid.line(7, [
+        Panel::chart("Slow replicas", "suffix:x", "How many times as slow as its peers each replica was, while it was proven to be far slower.")
+            .set("noValue", json!("None"))
+            .query("{{cluster}} {{target}} {{indicator}}", &format!("max by (cluster, target, indicator) ({})", of_pools("target_outlier_ratio", ""))),
+        Panel::chart("Servers by condition", "short", "What the evidence says of the servers. Stalled and unreachable ones count against availability, and unknown ones do not.")
+            .set("decimals", json!(0))
+            .series_colours(&[("serving", "green"), ("stalled", "orange"), ("unreachable", "red"), ("unknown", "gray")])
+            .query("{{condition}}", &conditions),
+    ]);
 }
 
 pub fn exporter(grid: &mut Grid) {
@@ -136,9 +152,11 @@ pub fn exporter(grid: &mut Grid) {
         )
         .colours("red", &[(1.0, "green")])
         .set("mappings", json!([{"type": "value", "options": words}]))
+        .query("Reporting", &format!("{} or vector(0)", worst("build_info")))
         .query("Store", &worst("store_healthy"))
         .query("Reload", &worst("config_last_reload_successful"))
-        .query("Discovery", &worst("discovery_healthy")),
+        .query("Discovery", &worst("discovery_healthy"))
+        .query("Prometheus", &worst("prometheus_healthy")),
         Panel::chart(
             "Failed and missed scrapes",
             "suffix:/s",
@@ -171,6 +189,10 @@ pub fn exporter(grid: &mut Grid) {
                 "The exporter's resident memory. It levels off once its windows are full.",
             )
             .query(EXPORTER, &only_exporters(&memory)),
+            Panel::chart("History filled from Prometheus", "percentunit", "How much of the missing history has been read. Budgets lack some of the past until it is 100%.")
+                .set("max", json!(1))
+                .set("noValue", json!("No Prometheus is read"))
+                .query(EXPORTER, &of_exporters("backfill_progress_ratio", "")),
         ],
     );
 }

@@ -1,10 +1,10 @@
-//! Times as the clocks of a report's zone showed them.
+//! Times as the clocks of `history.timezone` showed them.
 
 use jiff::Zoned;
 use jiff::tz::TimeZone;
 
 use crate::core::calendar::Calendar;
-use crate::core::report::Period;
+use crate::core::report::{Period, Report};
 use crate::core::time::Time;
 use crate::core::window::TimeRange;
 
@@ -19,6 +19,10 @@ impl Dates {
         Self(TimeZone::get(&period.timezone).map(Calendar).unwrap_or_default())
     }
 
+    pub fn of_report(report: &Report) -> Self {
+        Self(report.exporter.calendar.clone())
+    }
+
     pub fn local(&self, seconds: f64) -> Zoned {
         self.0.local(Time::from_seconds(seconds))
     }
@@ -26,6 +30,16 @@ impl Dates {
     /// `3 Nov`.
     pub fn day(&self, seconds: f64) -> String {
         self.local(seconds).strftime("%-d %b").to_string()
+    }
+
+    /// `3 Nov 22:00 CET`.
+    pub fn recent(&self, seconds: f64) -> String {
+        self.local(seconds).strftime("%-d %b %H:%M %Z").to_string()
+    }
+
+    /// `2026-11-03 22:00:00 CET`.
+    pub fn second(&self, seconds: f64) -> String {
+        self.local(seconds).strftime("%F %T %Z").to_string()
     }
 
     /// `3 Nov 2026 22:00`.
