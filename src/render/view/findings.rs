@@ -27,8 +27,9 @@ pub fn of_pool(
         Subject { pool, name: visible(&pool.name.pool), troubles, dates: Dates::of_report(report) };
     let mut findings = Vec::from_iter(subject.outage());
     findings.extend(pool.slos.iter().filter_map(|slo| subject.alert(slo)));
-    findings.extend(subject.congestion());
+    // A hung or slow server is the likelier cause of congestion than its effect.
     findings.extend(subject.servers(servers));
+    findings.extend(subject.congestion());
     findings.extend(pool.diagnosis.as_ref().and_then(|diagnosis| subject.diagnosed(diagnosis)));
     findings.extend(pool.slos.iter().filter_map(|slo| subject.quiet_slo(slo)));
     let probes = report.probes.iter().filter(|each| each.pool.as_ref() == Some(&pool.name));

@@ -2,7 +2,7 @@
 
 use super::remedy::Remedy;
 use super::runbook::Runbook;
-use super::words::{counted, sentence, span, times, token_time, visible};
+use super::words::{counted, span, times, token_time, visible};
 use crate::core::report::{Condition, Outlier, Replica, TargetReport, TargetState};
 use crate::core::settings::Indicator;
 use crate::core::time::latency_text;
@@ -49,7 +49,7 @@ impl Trouble {
         if let Some(failure) = &target.failure {
             let kind = if condition == Condition::Unreachable { Kind::Down } else { Kind::Unread };
             let (Remedy { symptom, advice }, error) =
-                (Remedy::of(failure), sentence(&failure.to_string()));
+                (Remedy::of(failure), format!("The error is “{}”.", visible(&failure.to_string())));
             return Some(trouble(
                 kind,
                 symptom,
@@ -120,7 +120,8 @@ impl Trouble {
 fn stall(replica: &Replica, now: f64) -> Option<(String, String, Option<f64>)> {
     let stalled: Vec<_> = replica.engines.iter().filter(|engine| engine.stalled).collect();
     let place = match stalled.as_slice() {
-        [] => return None,
+        [] if replica.condition != Condition::Stalled => return None,
+        [] => String::new(),
         all if all.len() == replica.engines.len() => String::new(),
         [one] => format!(" on engine {}", visible(&one.engine)),
         some => format!(" on {} of its {} engines", some.len(), replica.engines.len()),

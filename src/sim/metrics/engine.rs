@@ -118,53 +118,30 @@ impl EngineMetrics {
     }
 
     fn counts(&mut self) -> (impl Iterator<Item = &mut u64>, [&mut Histogram; 12]) {
-        let Self {
-            preemptions,
-            prompt_tokens,
-            cached_tokens,
-            generation_tokens,
-            drafts,
-            draft_tokens,
-            accepted_tokens,
-            finishes,
-            ttft,
-            itl,
-            tpot,
-            e2e,
-            queue,
-            inference,
-            prefill,
-            decode,
-            prompt_lengths,
-            computed_lengths,
-            output_lengths,
-            choices,
-            ..
-        } = self;
         let counters = [
-            preemptions,
-            prompt_tokens,
-            cached_tokens,
-            generation_tokens,
-            drafts,
-            draft_tokens,
-            accepted_tokens,
+            &mut self.preemptions,
+            &mut self.prompt_tokens,
+            &mut self.cached_tokens,
+            &mut self.generation_tokens,
+            &mut self.drafts,
+            &mut self.draft_tokens,
+            &mut self.accepted_tokens,
         ];
         let histograms = [
-            ttft,
-            itl,
-            tpot,
-            e2e,
-            queue,
-            inference,
-            prefill,
-            decode,
-            prompt_lengths,
-            computed_lengths,
-            output_lengths,
-            choices,
+            &mut self.ttft,
+            &mut self.itl,
+            &mut self.tpot,
+            &mut self.e2e,
+            &mut self.queue,
+            &mut self.inference,
+            &mut self.prefill,
+            &mut self.decode,
+            &mut self.prompt_lengths,
+            &mut self.computed_lengths,
+            &mut self.output_lengths,
+            &mut self.choices,
         ];
-        (counters.into_iter().chain(finishes), histograms)
+        (counters.into_iter().chain(&mut self.finishes), histograms)
     }
 
     pub(super) fn repeat_since(&mut self, mut earlier: Self, times: u64) {

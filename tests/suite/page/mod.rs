@@ -44,7 +44,7 @@ fn the_worst_comes_first() {
     assert_eq!(targets(&shown), ["gpu-4", "gpu-3", "gpu-5", "gpu-6", "gpu-0", "gpu-1", "gpu-2"]);
     assert!(verdict(&TROUBLED).ends_with(", and 4 more things need attention"));
     for words in [
-        "gpu-3 refuses connections. connect: the connection was refused",
+        "gpu-3 refuses connections. The error is “connect: the connection was refused”.",
         "1 of 2 targets down",
         "Diagnosis: queue",
     ] {
