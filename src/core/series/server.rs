@@ -25,6 +25,8 @@ pub(super) struct Server {
     pub last: Option<Beat>,
     pub last_page: Option<Beat>,
     has_lapsed: bool,
+    /// Whether the last step was calm. If not, a stall may end at any scrape of the next.
+    was_calm: bool,
     /// How many details that page had.
     pub details: usize,
 }
@@ -56,6 +58,7 @@ impl Server {
             last: None,
             last_page: None,
             has_lapsed: false,
+            was_calm: false,
             details: 0,
         }
     }
@@ -126,7 +129,9 @@ impl Server {
         let mut rest = &beats[skipped..];
         for step in beats[skipped..].chunk_by(|left, right| step_end(left.at) == step_end(right.at))
         {
-            let is_stepped = self.is_calm(step, circumstances);
+            let is_calm = self.is_calm(step);
+            let was_calm = std::mem::replace(&mut self.was_calm, is_calm);
+            let is_stepped = was_calm && is_calm && is_whole(step, circumstances);
             for (place, beat) in step.iter().enumerate() {
                 self.pass_silence(beat.at, circumstances, planned, gone)?;
                 self.list(beat, planned);
@@ -154,12 +159,8 @@ impl Server {
         self.pass_silence(circumstances.range.to, circumstances, planned, gone)
     }
 
-    /// Whether the last scrape of this step can stand for all of them.
-    fn is_calm(
-        &self,
-        step: &[Beat],
-        Circumstances { range, sharp, .. }: &Circumstances<'_>,
-    ) -> bool {
+    /// Whether the same engines worked, or had nothing to do, all through this step.
+    fn is_calm(&self, step: &[Beat]) -> bool {
         let goes_on = |(before, beat): (&Beat, &Beat)| {
             beat.at <= before.at + 3 * before.interval
                 && beat
@@ -167,17 +168,7 @@ impl Server {
                     .zip(before.signs())
                     .is_some_and(|(now, then)| now.is_calm_since(then))
         };
-        let whole = TimeRange::trailing(step_end(step[0].at), STEP);
-        let is_inside =
-            whole.from >= range.from && whole.to <= range.to && sharp.within(whole).is_zero();
-        // Where a scrape was left out for another stream's, the step's last is not known.
-        let last = &step[step.len() - 1];
-        let is_last = whole.to < last.at + last.interval
-            || step.iter().all(|beat| beat.stream == last.stream);
-        is_inside
-            && is_last
-            && self.last.is_some()
-            && self.last.iter().chain(step).zip(step).all(goes_on)
+        self.last.is_some() && self.last.iter().chain(step).zip(step).all(goes_on)
     }
 
     fn pass_silence<E>(
@@ -204,6 +195,18 @@ impl Server {
         }
         Ok(())
     }
+}
+
+/// Whether a query for the step's last sample gives the last of these scrapes, and nothing finer is wanted.
+fn is_whole(step: &[Beat], Circumstances { range, sharp, .. }: &Circumstances<'_>) -> bool {
+    let whole = TimeRange::trailing(step_end(step[0].at), STEP);
+    let is_inside =
+        whole.from >= range.from && whole.to <= range.to && sharp.within(whole).is_zero();
+    // Where a scrape was left out for another stream's, the step's last is not known.
+    let last = &step[step.len() - 1];
+    let is_last =
+        whole.to < last.at + last.interval || step.iter().all(|beat| beat.stream == last.stream);
+    is_inside && is_last
 }
 
 fn failure(result: Scraped) -> Option<Failure> {

@@ -90,7 +90,8 @@ fn lives() -> Vec<Life> {
 }
 
 pub static HISTORY: LazyLock<History> = LazyLock::new(|| {
-    let began = (wall_clock().seconds() / 60.0).floor() * 60.0 - f64::from(MINUTES + 150) * 60.0;
+    // So the outage and the hang end with the first scrape of a five-minute step, where reading only its last is worst.
+    let began = (wall_clock().seconds() / 300.0).floor() * 300.0 - f64::from(MINUTES + 150) * 60.0;
     let (mut rng, lives, mut servers) = (fastrand::Rng::with_seed(13), lives(), BTreeMap::new());
     let mut history = History { began, batches: Vec::new(), scrapes: 0, truth: BTreeMap::new() };
     for minutes in Vec::from_iter(0..MINUTES).chunks(30) {
