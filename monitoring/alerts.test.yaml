@@ -279,6 +279,27 @@ tests:
               runbook_url: ""
               status_url: ""
 
+  - name: an engine that hung while idle is not said to hold no requests
+    interval: 1m
+    input_series:
+      - {series: 'vllm_slo_build_info', values: 1x10}
+      - {series: 'vllm_slo_target_stalled{pool="m", target="t", engine="0"}', values: 1x10}
+      - {series: 'vllm_slo_target_requests_running{pool="m", target="t"}', values: 0x10}
+      - {series: 'vllm_slo_target_requests_waiting{pool="m", target="t"}', values: 0x10}
+    alert_rule_test:
+      - alertname: VllmSloEngineStalled
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {pool: m, target: t, engine: "0", severity: warning}
+            exp_annotations:
+              summary: "t seems to have hung: it has requests and makes no progress."
+              description: |-
+                t seems to have hung: engine 0 has requests and makes no progress. They reach the server, and the engine does not take them up.
+                Where: pool m
+                What to do: Open the status page, and follow the runbook.
+              runbook_url: ""
+              status_url: ""
+
   - name: maintenance quiets the alerts about a pool's servers, and no other pool's
     interval: 1m
     input_series:

@@ -185,7 +185,8 @@ groups:
             {{ $target := printf "%s,target=%q" $scope $labels.target }}{{ $story := false -}}
             {{ range printf "vllm_slo_target_trouble_info{%s,pool=%q}" $target $labels.pool | query }}{{ $story = .Labels }}{{ end -}}
             {{ $labels.target }} seems to have hung: engine {{ $labels.engine }} has requests and makes no progress.
-            {{- range printf "max(vllm_slo_target_requests_running{%s} + vllm_slo_target_requests_waiting)" $target | query }} The server holds {{ .Value }} requests.{{ end }}
+            {{- range printf "max(vllm_slo_target_requests_running{%s} + vllm_slo_target_requests_waiting)" $target | query }}
+            {{- if .Value }} The server holds {{ .Value }} requests.{{ else }} They reach the server, and the engine does not take them up.{{ end }}{{ end }}
             Where: {{ with $labels.pool }}pool {{ . }}{{ else }}in no pool{{ end }}{{ with $labels.cluster }}, cluster {{ . }}{{ end }}
             {{- with $story }}{{ with .server }}, server {{ . }}{{ end }}{{ with .since }}
             Since: {{ . }}{{ end }}{{ end }}

@@ -2,7 +2,7 @@
 
 use super::finding::Tone;
 use super::row::{Figure, Row};
-use super::trouble::{Kind, Trouble};
+use super::trouble::{Kind, Trouble, address};
 use super::words::{counted, percent, sentence, token_time, visible, whole};
 use crate::core::report::{Replica, ReplicaLatencies, TargetReport, TargetState};
 use crate::core::time::latency_text;
@@ -47,7 +47,7 @@ fn row<'a>(
     });
     Row {
         name: visible(&target.name),
-        url: Some(visible(&target.url)),
+        url: Some(address(target)),
         state: match target.state {
             _ if kind == Some(Kind::Slow) => "slow",
             Some(state) => state.into(),

@@ -4,6 +4,7 @@ use super::remedy::Remedy;
 use super::runbook::Runbook;
 use super::words::{counted, span, times, token_time, visible};
 use crate::core::report::{Condition, Outlier, Replica, TargetReport, TargetState};
+use crate::core::series::SOURCE;
 use crate::core::settings::Indicator;
 use crate::core::time::latency_text;
 
@@ -43,7 +44,7 @@ impl Trouble {
             clause: format!("{} {symptom}", visible(&target.name)),
             evidence,
             advice,
-            url: visible(&target.url),
+            url: address(target),
             since,
         };
         if let Some(failure) = &target.failure {
@@ -114,6 +115,12 @@ impl Trouble {
         }
         Some(first)
     }
+}
+
+/// Its URL. Of a server that only Prometheus scrapes, no more than the instance is known.
+pub fn address(target: &TargetReport) -> String {
+    let instance = target.url.strip_prefix(SOURCE).and_then(|rest| rest.strip_prefix(':'));
+    visible(instance.unwrap_or(&target.url))
 }
 
 /// The symptom, its evidence, and when it began.

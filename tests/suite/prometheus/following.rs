@@ -76,8 +76,10 @@ fn following_is_blind_while_prometheus_fails_and_loses_nothing_by_that_or_by_a_k
         Some(0.0)
     );
 
+    let address = server.address().to_string();
     drop(server);
     exporter.wait_for_value("pool_state", &[("state", "down")], 1.0);
+    exporter.wait_for_value("target_trouble_info", &[("server", &address)], 1.0);
     wait_for_events(&exporter, 181.0, 4.0);
 }
 

@@ -128,7 +128,8 @@ groups:
           description: |-
             <<story of the target>>
             {{ $labels.target }} seems to have hung: engine {{ $labels.engine }} has requests and makes no progress.
-            {{- range printf "max(vllm_slo_target_requests_running{%s} + vllm_slo_target_requests_waiting)" $target | query }} The server holds {{ .Value }} requests.{{ end }}
+            {{- range printf "max(vllm_slo_target_requests_running{%s} + vllm_slo_target_requests_waiting)" $target | query }}
+            {{- if .Value }} The server holds {{ .Value }} requests.{{ else }} They reach the server, and the engine does not take them up.{{ end }}{{ end }}
             <<where, since, what to do>>
           runbook_url: |-
             <<exporter>>
