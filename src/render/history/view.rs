@@ -19,6 +19,7 @@ use crate::render::view::words::{
 
 /// As a share of the budget.
 const WIDE_BOUNDS: f64 = 0.2;
+const LEAST_SHARE_SHOWN: f64 = 0.001;
 const NAMES_IN_A_WARNING: usize = 4;
 
 pub const COLUMNS: [&str; 5] =
@@ -145,8 +146,9 @@ fn warnings(report: &HistoryReport, dates: &Dates) -> Vec<String> {
             dates.minute(period.history_ends)
         ));
     }
+    let enough = (best * FULLY_WATCHED).min(best - LEAST_SHARE_SHOWN);
     let mut patchy: Vec<&SloHistory> =
-        report.slos.iter().filter(|slo| slo.coverage_ratio < best * FULLY_WATCHED).collect();
+        report.slos.iter().filter(|slo| slo.coverage_ratio < enough).collect();
     patchy.sort_by(|left, right| {
         left.pool.cmp(&right.pool).then(left.coverage_ratio.total_cmp(&right.coverage_ratio))
     });

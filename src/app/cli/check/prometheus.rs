@@ -74,7 +74,8 @@ pub fn describe(
 
     let (since, length) =
         (instant(oldest.from.seconds()), span(until.since(oldest.from).as_secs_f64()));
-    let mut lines = vec![format!("Series: under {prefixes}, for {length}, since about {since}")];
+    let mut lines =
+        vec![format!("Series: under {prefixes}, since about {since} (at most {length})")];
     if servers.is_empty() {
         lines.push("No server is scraped just now.".to_owned());
         return Ok((lines, true));
