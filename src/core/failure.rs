@@ -57,10 +57,17 @@ pub enum Reason {
 
 /// A reason, and a sentence for the operator. The sentence never holds a secret.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, thiserror::Error)]
-#[error("{reason}: {detail}")]
+#[error("{}{detail}", .reason.prefix())]
 pub struct Failure {
     pub reason: Reason,
     pub detail: String,
+}
+
+impl Reason {
+    /// An unknown reason adds nothing to a sentence.
+    fn prefix(self) -> String {
+        if self == Self::Unknown { String::new() } else { format!("{self}: ") }
+    }
 }
 
 impl Failure {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::targets::Targets;
 use super::{Fleet, Input};
 use crate::core::history::{Covered, Extent, Save};
 use crate::core::labels::Labels;
@@ -9,6 +10,9 @@ use crate::core::series::{Event, SOURCE, STEP};
 use crate::core::settings::Settings;
 use crate::core::target::Source;
 use crate::core::time::{MINUTE, Time};
+
+/// A server's series may break off for hours, and its counters then tell what it did.
+const REMEMBERED_SERVERS: usize = 1_000;
 
 pub struct PastFleet {
     fleet: Fleet,
@@ -27,6 +31,7 @@ impl PastFleet {
     ) -> Self {
         let settings = Settings { scrape_interval: STEP, probes: Vec::new(), ..settings.clone() };
         let mut fleet = Fleet::new(settings, from.shifted(-offset));
+        fleet.targets = Targets::with_room_for_absent(REMEMBERED_SERVERS);
         fleet.pools.leave_out(covered);
         fleet.sources = vec![Source { name: SOURCE.into(), answered: true, error: None }];
         fleet.hand_over(from.shifted(-offset));

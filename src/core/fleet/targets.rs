@@ -14,9 +14,15 @@ pub(super) struct Targets {
     listed: HashMap<TargetId, Box<WatchedTarget>>,
     /// Targets that left, or that the store knows and discovery has yet to name, and since when.
     absent: BTreeMap<TargetId, (TargetCheckpoint, Time)>,
+    /// While no more than so many are absent, none is forgotten.
+    room_for_absent: usize,
 }
 
 impl Targets {
+    pub fn with_room_for_absent(room_for_absent: usize) -> Self {
+        Self { room_for_absent, ..Self::default() }
+    }
+
     pub fn get(&self, id: &str) -> Option<&WatchedTarget> {
         self.listed.get(id).map(Box::as_ref)
     }
@@ -75,6 +81,9 @@ impl Targets {
 
     /// Until discovery has answered, a stored target may simply not have been named yet.
     pub fn forget_absent(&mut self, discovery_answered: bool, now: Time) {
+        if self.absent.len() <= self.room_for_absent {
+            return;
+        }
         self.absent.retain(|_, (checkpoint, since)| {
             let has_left = checkpoint.departed().is_some() || discovery_answered;
             !has_left || now.since(*since) <= RETENTION

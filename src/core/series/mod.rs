@@ -4,6 +4,7 @@
 //! it began, ended or stood still. Only there are its other series needed whole too. Elsewhere the
 //! last scrape of each [`STEP`] will do, since counters lose nothing in between.
 
+mod cadence;
 mod column;
 mod event;
 mod pulse;

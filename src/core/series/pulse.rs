@@ -5,14 +5,15 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::cadence::Cadence;
 use super::column::{Column, Columns, Stream};
 use crate::core::engine::Role;
-use crate::core::time::{HOUR, Time};
+use crate::core::time::Time;
 
 /// What is remembered of a stream.
 #[derive(Clone, Debug)]
 pub(super) struct Nature {
-    pub interval: Duration,
+    pub cadence: Cadence,
     pub model: Option<Arc<str>>,
     pub is_hosted: bool,
 }
@@ -30,6 +31,8 @@ pub(super) struct Beat {
 pub(super) enum Scraped {
     Page(Signs),
     Failed,
+    /// It failed alone, between two pages of one process, which proves no outage.
+    Missed,
     /// It answered, without an engine's series.
     Bare,
 }
@@ -59,6 +62,10 @@ impl Beat {
         if let Scraped::Page(signs) = &self.result { Some(signs) } else { None }
     }
 
+    pub fn is_of_a_pod(&self) -> bool {
+        !self.stream.label("pod").is_empty()
+    }
+
     /// By then the next scrape is overdue.
     pub fn lapses(&self) -> Time {
         self.at + self.interval * 3 / 2
@@ -71,10 +78,10 @@ impl Column {
     }
 }
 
-/// The scrapes of one stream, in order. Without two of them, `interval` stays as it is.
+/// The scrapes of one stream, in order.
 pub(super) fn beats(
     stream: &Arc<Stream>,
-    Nature { interval, model, is_hosted }: &mut Nature,
+    Nature { cadence, model, is_hosted }: &mut Nature,
     pulse: &Columns,
 ) -> Vec<Beat> {
     let is_own = |column: &&Column| column.stream == *stream || !column.shows_an_engine();
@@ -91,19 +98,12 @@ pub(super) fn beats(
         .iter()
         .filter(|it| it.role.is_none() || it.shows_an_engine())
         .max_by_key(|it| it.points.len());
-    let mut gaps: Vec<Duration> = longest
-        .iter()
-        .flat_map(|it| it.points.array_windows())
-        .map(|[a, b]| b.0.since(a.0))
-        .collect();
-    gaps.sort_unstable();
-    *interval =
-        gaps.get(gaps.len().saturating_sub(1) / 2).map_or(*interval, |median| HOUR.min(*median));
+    cadence.extend(longest.iter().flat_map(|it| &it.points).map(|(at, _)| *at));
 
-    let (interval, answered) =
-        (*interval, ups.map(|(at, up)| (*at, *up > 0.0)).collect::<BTreeMap<_, _>>());
+    let answered: BTreeMap<_, _> = ups.map(|(at, up)| (*at, *up > 0.0)).collect();
     let mut beats = Vec::<Beat>::with_capacity(all.len());
     for at in all {
+        let interval = cadence.at(at);
         let result = match signs(&columns, at, interval) {
             _ if beats.last().is_some_and(|last| at <= last.at + interval / 4) => continue,
             Some(signs) => Scraped::Page(signs),

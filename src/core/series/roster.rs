@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::cadence::Cadence;
 use super::column::{Columns, Stream};
-use super::event::{Event, Planned, SOURCE, What};
+use super::event::{Event, Planned, SOURCE, STEP, What};
 use super::pulse::{Beat, Nature, beats};
 use super::same_server::is_one_server;
 use super::server::{Circumstances, Server};
@@ -35,7 +36,7 @@ struct Known {
 /// A stretch of time to follow the servers through.
 pub struct Chunk<'a> {
     pub range: TimeRange,
-    /// Begins somewhat earlier, for what came late.
+    /// Begins somewhat earlier, for what came late, and ends somewhat later, since later scrapes tell what one meant.
     pub pulse: &'a Columns,
     /// The times at which every scrape is wanted.
     pub sharp: &'a Periods,
@@ -61,7 +62,7 @@ impl Roster {
             let new = || Known {
                 server: None,
                 nature: Nature {
-                    interval: MINUTE,
+                    cadence: Cadence::default(),
                     model: column.model.as_deref().map(Arc::from),
                     is_hosted: column.is_hosted,
                 },
@@ -79,7 +80,7 @@ impl Roster {
         self.streams
             .values()
             .filter(|known| known.server.is_some())
-            .map(|known| known.nature.interval)
+            .map(|known| known.nature.cadence.latest())
     }
 
     /// One for each stream that sees this target.
@@ -87,7 +88,7 @@ impl Roster {
         self.streams
             .values()
             .filter(|known| known.server.as_deref() == Some(target))
-            .map(|known| known.nature.interval)
+            .map(|known| known.nature.cadence.latest())
             .collect()
     }
 
@@ -157,7 +158,7 @@ impl Roster {
             let beats = groups.remove(id).unwrap_or_default().concat();
             server.follow(&server.choose(beats), &circumstances, &mut planned, &mut gone)?;
         }
-        self.forget(&all);
+        self.forget(&all, range);
         Ok(planned)
     }
 
@@ -193,7 +194,7 @@ impl Roster {
     }
 
     /// Drops the streams that have ended, so that churn does not make the roster grow.
-    fn forget(&mut self, all: &[Vec<Beat>]) {
+    fn forget(&mut self, all: &[Vec<Beat>], range: TimeRange) {
         let seen: BTreeSet<&Arc<Stream>> = all.iter().map(|beats| &beats[0].stream).collect();
         let is_awaited = |stream: &Arc<Stream>, id: &TargetId| {
             self.servers.get(id).is_some_and(|server| {
@@ -201,7 +202,13 @@ impl Roster {
             })
         };
         self.streams.retain(|stream, known| {
-            seen.contains(stream) || known.server.as_ref().is_some_and(|id| is_awaited(stream, id))
+            let cadence = &mut known.nature.cadence;
+            let last = cadence.last_scrape();
+            cadence.forget_before(last.unwrap_or(range.to) - 3 * cadence.latest() - 2 * STEP);
+            seen.contains(stream)
+                // Its interval may have been raised.
+                || last.is_some_and(|last| range.to.since(last) < 2 * STEP)
+                || known.server.as_ref().is_some_and(|id| is_awaited(stream, id))
         });
         let used: BTreeSet<&TargetId> =
             self.streams.values().flat_map(|known| &known.server).collect();

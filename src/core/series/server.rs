@@ -15,6 +15,9 @@ use crate::core::window::{Periods, TimeRange};
 /// A first scrape with no more tokens than so many of the next ones bring is that of a new process.
 const SCRAPES_OF_A_NEW_PROCESS: usize = 5;
 
+/// A failed scrape stands for its whole interval, and a minute of downtime is enough to page.
+const LONGEST_OUTAGE_OF_ONE_SCRAPE: Duration = Duration::from_secs(40);
+
 #[derive(Clone, Debug)]
 pub(super) struct Server {
     pub target: Target,
@@ -101,19 +104,26 @@ impl Server {
                 chosen.push(beat);
             }
         }
-        // A pod fails a last scrape as it is deleted, and a scrape's series may come after its `up`.
-        let needs_a_next = |beat: &Beat| match beat.result {
-            Scraped::Page(_) => false,
-            Scraped::Failed => !beat.stream.label("pod").is_empty(),
-            Scraped::Bare => true,
+        self.confirmed(&chosen)
+    }
+
+    /// Some scrapes mean nothing until the next is known. They are read again with that.
+    fn confirmed(&self, beats: &[Beat]) -> Vec<Beat> {
+        let confirm = |(place, beat): (usize, &Beat)| {
+            let before = beats[..place].last().or(self.last.as_ref()).and_then(Beat::signs);
+            let next = beats.get(place + 1).filter(|next| next.at <= beat.at + 3 * beat.interval);
+            let may_be_alone = before.is_some() && beat.interval > LONGEST_OUTAGE_OF_ONE_SCRAPE;
+            let after = next.and_then(Beat::signs).filter(|_| may_be_alone);
+            let went_on = after.zip(before).is_some_and(|(now, then)| now.is_calm_since(then));
+            // A pod fails a last scrape as it is deleted, and a scrape's series may come after its `up`.
+            let (result, needs_a_next) = match beat.result {
+                Scraped::Failed if went_on => (Scraped::Missed, false),
+                Scraped::Failed => (beat.result, may_be_alone || beat.is_of_a_pod()),
+                result => (result, result == Scraped::Bare),
+            };
+            (next.is_some() || !needs_a_next).then(|| Beat { result, ..beat.clone() })
         };
-        let is_followed: Vec<bool> = chosen
-            .array_windows()
-            .map(|[beat, next]| next.at <= beat.at + 3 * beat.interval)
-            .collect();
-        let mut is_followed = is_followed.into_iter();
-        chosen.retain(|beat| is_followed.next().unwrap_or(false) || !needs_a_next(beat));
-        chosen
+        beats.iter().enumerate().filter_map(confirm).collect()
     }
 
     /// Passes its chosen scrapes on. `gone` says when a silence, from a scrape up to a time, proved that it had gone.
@@ -124,11 +134,11 @@ impl Server {
         planned: &mut Planned,
         gone: &mut impl FnMut(&Beat, Time) -> Result<Option<Time>, E>,
     ) -> Result<(), E> {
-        let skipped =
-            beats.partition_point(|beat| beat.at <= circumstances.opening).saturating_sub(1);
+        let opening = circumstances.opening.min(circumstances.range.to);
+        let skipped = beats.partition_point(|beat| beat.at <= opening).saturating_sub(1);
         let mut rest = &beats[skipped..];
-        for step in beats[skipped..].chunk_by(|left, right| step_end(left.at) == step_end(right.at))
-        {
+        let due = &rest[..rest.partition_point(|beat| beat.at <= circumstances.range.to)];
+        for step in due.chunk_by(|left, right| step_end(left.at) == step_end(right.at)) {
             let is_calm = self.is_calm(step);
             let was_calm = std::mem::replace(&mut self.was_calm, is_calm);
             let is_stepped = was_calm && is_calm && is_whole(step, circumstances);
@@ -140,6 +150,8 @@ impl Server {
                     let what =
                         What::Scraped { target, interval: beat.interval, outcome: Err(failure) };
                     planned.events.push(Event { at: beat.at, what });
+                } else if beat.result == Scraped::Missed {
+                    planned.events.push(Event { at: beat.at, what: What::Lapsed(target) });
                 } else if !is_stepped || place + 1 == step.len() {
                     let is_from_zero = self.last_page.is_none()
                         && beat.at > circumstances.opening
@@ -189,7 +201,11 @@ impl Server {
                 .events
                 .push(Event { at: last.lapses(), what: What::Lapsed(Arc::clone(&self.target.id)) });
         }
-        if let Some(time) = gone(last, until)?.filter(|time| *time < until.shifted(-1)) {
+        // If a server that is down went and came back, it would be excused as starting.
+        let lingers = last.result == Scraped::Failed && !last.is_of_a_pod();
+        let earliest = if lingers { last.at + STEP } else { last.at };
+        let time = gone(last, until)?.map(|time| time.max(earliest));
+        if let Some(time) = time.filter(|time| *time < until.shifted(-1)) {
             (self.is_listed, self.last_page) = (false, None);
             planned.changes.push((time, Err(Arc::clone(&self.target.id))));
         }
@@ -211,7 +227,7 @@ fn is_whole(step: &[Beat], Circumstances { range, sharp, .. }: &Circumstances<'_
 
 fn failure(result: Scraped) -> Option<Failure> {
     match result {
-        Scraped::Page(_) => None,
+        Scraped::Page(_) | Scraped::Missed => None,
         Scraped::Failed => Some(Failure::new(
             Reason::Unknown,
             "Prometheus could not scrape it; its Targets page says why",

@@ -125,7 +125,8 @@ impl Reader {
             roster.learn(&earlier);
         }
         let overlap = 3 * self.interval().unwrap_or(MINUTE) + MINUTE;
-        let wider = TimeRange { from: range.from - overlap, ..range };
+        let wider =
+            TimeRange { from: range.from - overlap, to: now.min(range.to + overlap).max(range.to) };
         pulse.add(
             database.raw(
                 &database.of_engines(&[Role::Tokens, Role::Held, Role::Router], None),

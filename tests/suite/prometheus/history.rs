@@ -1,6 +1,7 @@
 //! A day of a fleet with restarts, an outage, a hang and pods that live for minutes, and the truth about it.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use vllm_slo_exporter::io::clock::wall_clock;
@@ -32,6 +33,9 @@ struct Life {
     scrapers: Vec<(String, f64)>,
     minutes: (u32, u32),
     has_start_time: bool,
+    /// Minutes in which it serves and is not scraped, and one in which its scrape fails.
+    hole: Range<u32>,
+    failed_scrape: Option<u32>,
     edit: fn(String) -> String,
 }
 
@@ -41,6 +45,8 @@ fn life(model: &'static str, labels: &str, minutes: (u32, u32)) -> Life {
         scrapers: vec![(labels.to_owned(), 7.25)],
         minutes,
         has_start_time: true,
+        hole: 0..0,
+        failed_scrape: None,
         edit: |page| page,
     }
 }
@@ -52,8 +58,18 @@ fn lives() -> Vec<Life> {
         steady((0, OUTAGE.0)),
         steady((OUTAGE.1, 702)),
         steady((702, 704)),
-        steady((704, MINUTES)),
+        steady((1_100, MINUTES)),
     ];
+    // Most of its scrapes are at a quarter of the interval that its outage was scraped at.
+    let often = steady((704, 1_100));
+    let scrapers = [7.25, 22.25, 37.25, 52.25].map(|phase| (often.scrapers[0].0.clone(), phase));
+    lives.push(Life { scrapers: scrapers.into(), ..often });
+    let holed = life("holed", r#"job="vllm",instance="gpu-5:8000""#, (500, 700));
+    lives.push(Life { hole: 530..650, failed_scrape: Some(680), ..holed });
+    for minutes in [(300, 360), (360, 363), (363, 400)] {
+        let restarting = life("twice", r#"job="vllm",instance="gpu-6:8000""#, minutes);
+        lives.push(Life { has_start_time: false, ..restarting });
+    }
     for (number, first) in (0..).zip((100..1_400).step_by(53)) {
         let labels =
             format!(r#"job="pods",instance="10.0.0.{}:8000",pod="pod-{number}""#, number % 2);
@@ -133,7 +149,13 @@ pub static HISTORY: LazyLock<History> = LazyLock::new(|| {
                     };
                     let page = (life.edit)(server.page())
                         .replace(&running(0), &running(u8::from(is_hung)));
-                    scrape(&target, phase, Some(&page));
+                    if !life.hole.contains(&minute) {
+                        scrape(
+                            &target,
+                            phase,
+                            (life.failed_scrape != Some(minute)).then_some(&page),
+                        );
+                    }
                 }
             }
         }

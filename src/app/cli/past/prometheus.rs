@@ -66,8 +66,13 @@ pub fn history(
     };
     let begun =
         patiently(true, || Backfill::begin(config, &settings, (range, 0), &Default::default()))?;
-    let mut backfill =
-        begun.filter(|_| range.from < range.to).ok_or_else(|| Error::failed(server.no_series()))?;
+    let mut backfill = begun.filter(|_| range.from < range.to).ok_or_else(|| match newest {
+        Some(_) => Error::failed(format!(
+            "{} has series of vLLM, but none for this time; `check --prometheus.url` says how far back they go",
+            config.server()
+        )),
+        None => Error::failed(server.no_series()),
+    })?;
     let (bar, mut heartbeat) = (
         progress::bar(Some(1_000), "Reading Prometheus {bar:30} {percent}%"),
         progress::Heartbeat::new(),

@@ -226,8 +226,9 @@ impl ProcessBaseline {
                 return true;
             }
             Step::Fell => {
-                // Falling again at once is no restart, but after an outage it is a second one.
-                let confirmed = outage && self.confirm(deltas);
+                // Falling again at once is no restart. Given the time for one, it is a second.
+                let had_time = scrape.interval > STARTING_TAKES && !self.suspect_is_too_old;
+                let confirmed = (outage || had_time) && self.confirm(deltas);
                 self.suspect_follows_outage = outage;
                 self.current.flush(deltas);
                 let (run, mut held) = (self.current.suspected_successor(&page), Vec::new());
