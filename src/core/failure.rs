@@ -57,17 +57,10 @@ pub enum Reason {
 
 /// A reason, and a sentence for the operator. The sentence never holds a secret.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, thiserror::Error)]
-#[error("{}{detail}", .reason.prefix())]
+#[error("{reason}: {detail}")]
 pub struct Failure {
     pub reason: Reason,
     pub detail: String,
-}
-
-impl Reason {
-    /// An unknown reason adds nothing to a sentence.
-    fn prefix(self) -> String {
-        if self == Self::Unknown { String::new() } else { format!("{self}: ") }
-    }
 }
 
 impl Failure {
@@ -78,6 +71,11 @@ impl Failure {
         let mut detail: String = detail.into();
         detail.truncate(detail.floor_char_boundary(Self::MAX_DETAIL_BYTES));
         Self { reason, detail }
+    }
+
+    /// For a reader, to whom an unknown reason says nothing.
+    pub fn explanation(&self) -> String {
+        if self.reason == Reason::Unknown { self.detail.clone() } else { self.to_string() }
     }
 
     pub const NO_RESOLVER: &str = "the resolver did not answer";

@@ -39,8 +39,9 @@ impl Fleet {
         failing.truncate(MOST_NAMED);
         let is_down = pool.is_available(self.pools.fleet_is_known()) == Some(false)
             && pool.target_states().stalled == 0;
-        let why =
-            failing.iter().find_map(|(name, failure)| Some(format!("{name}: {}", (*failure)?)));
+        let why = failing
+            .iter()
+            .find_map(|(name, failure)| Some(format!("{name}: {}", (*failure)?.explanation())));
         let mut targets: Vec<String> = failing.into_iter().map(|(name, _)| name).collect();
         if is_down {
             let evidence =

@@ -82,6 +82,7 @@ impl Fleet {
     ) -> Option<Replica> {
         let (settings, name) = (self.pools.settings(), &target.listing().name);
         let (mut load, mut engines) = (Load::default(), Vec::with_capacity(1));
+        let scraped = target.last_scraped().unwrap_or(now);
         for (engine, stalled_for) in target.engines(&membership.model, settings) {
             if let Some(stuck) = stalled_for {
                 replicas.add_stall(name, &engine.name, stuck);
@@ -90,7 +91,8 @@ impl Fleet {
             engines.push(EngineReport {
                 engine: Arc::clone(&engine.name),
                 stalled: stalled_for.is_some(),
-                stalled_since_timestamp_seconds: stalled_for.map(|stuck| (now - stuck).seconds()),
+                stalled_since_timestamp_seconds: stalled_for
+                    .map(|stuck| (scraped - stuck).seconds()),
                 sleeping: engine.load.sleeping,
                 last_progress_timestamp_seconds: engine.last_progress.map(Time::seconds),
             });

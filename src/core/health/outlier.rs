@@ -22,6 +22,10 @@ const LARGEST_WIN: f64 = 5.0;
 const PROOF: f64 = 1e5;
 /// An outlier ceases to be one at this evidence.
 const DOUBT: f64 = 1e3;
+/// It also ceases to be one when its usual mean is back under so many of theirs.
+const MENDED: f64 = 1.25;
+/// A usual mean that rests on so many requests says by itself that a replica is no fair peer.
+const MANY_REQUESTS: f64 = 20.0;
 const BETWEEN_BETS: Duration = Duration::from_secs(20);
 /// Evidence lapses once there has been nothing to compare for this long.
 const LAPSE: Duration = MINUTE.saturating_mul(15);
@@ -76,15 +80,31 @@ pub struct PeerComparison {
 
 /// Call it every few seconds, with all the replicas of one pool.
 pub fn compare_peers(replicas: &mut [&mut PeerComparison], now: Time) {
-    let mut all = Latencies::default();
-    replicas.iter().for_each(|replica| all.add_weighted(replica.fresh, replica.weight_as_peer()));
+    let (typical, mut all) = (typical_means(replicas), Latencies::default());
+    for replica in &*replicas {
+        all.add_weighted(replica.fresh, replica.weight_as_peer(typical));
+    }
     for replica in replicas {
         let (own, mut peers) = (std::mem::take(&mut replica.fresh), all);
-        peers.add_weighted(own, -replica.weight_as_peer());
+        peers.add_weighted(own, -replica.weight_as_peer(typical));
         replica.own.since_last_bet.add_weighted(own, 1.0);
         replica.peers.since_last_bet.add_weighted(peers, 1.0);
         replica.bet_if_due(now);
     }
+}
+
+/// The lower median of the busy replicas' usual means.
+fn typical_means(replicas: &[&mut PeerComparison]) -> [Option<f64>; 2] {
+    [0, 1].map(|place| {
+        let mut means: Vec<f64> = replicas.iter().filter_map(|it| it.busy_mean(place)).collect();
+        means.sort_by(f64::total_cmp);
+        means.get(means.len().saturating_sub(1) / 2).copied()
+    })
+}
+
+/// A replica's mean has to be past this.
+fn limit(place: usize, peers: f64) -> f64 {
+    (peers * FAR_SLOWER).max(peers + LATENCIES[place].1)
 }
 
 impl PeerComparison {
@@ -93,9 +113,18 @@ impl PeerComparison {
         self.fresh.add_weighted(new, 1.0);
     }
 
-    /// A known outlier must not hide a second one.
-    fn weight_as_peer(&self) -> f64 {
-        f64::from(self.evidence.iter().all(|each| !each.is_proven))
+    fn busy_mean(&self, place: usize) -> Option<f64> {
+        self.own.usual.0[place].value().filter(|_| self.own.usual.requests() >= MANY_REQUESTS)
+    }
+
+    /// One slow replica must not hide another.
+    fn weight_as_peer(&self, typical: [Option<f64>; 2]) -> f64 {
+        let is_slow = |place: usize| {
+            let means = self.busy_mean(place).zip(typical[place]);
+            self.evidence[place].is_proven
+                || means.is_some_and(|(own, typical)| own > limit(place, typical))
+        };
+        f64::from(!(0..LATENCIES.len()).any(is_slow))
     }
 
     fn bet_if_due(&mut self, now: Time) {
@@ -113,13 +142,17 @@ impl PeerComparison {
         if self.peers.usual.requests() < LEAST_PEER_REQUESTS {
             return;
         }
-        for (place, (_, unnoticed)) in LATENCIES.into_iter().enumerate() {
+        for (place, evidence) in self.evidence.iter_mut().enumerate() {
             let [own, lately, usual] =
                 [own, peers, self.peers.usual].map(|each| each.0[place].value());
             let Some((own, usual)) = own.zip(usual) else { continue };
             // When the whole pool slows down, the usual mean lags behind.
             let peers = lately.unwrap_or(usual).max(usual);
-            self.evidence[place].bet(own / (peers * FAR_SLOWER).max(peers + unnoticed), now);
+            evidence.bet(own / limit(place, peers), now);
+            let own_usual = self.own.usual.0[place].value();
+            if evidence.is_proven && own_usual.is_some_and(|own| own < usual * MENDED) {
+                *evidence = Evidence::default();
+            }
         }
     }
 

@@ -94,9 +94,11 @@ impl Column {
 
     /// Its sample of the scrape at this time.
     pub fn at(&self, time: Time, interval: Duration) -> Option<f64> {
-        let (at, value) =
-            self.points.get(self.points.partition_point(|(at, _)| *at < time - interval / 4))?;
-        (*at <= time + interval / 4).then_some(*value)
+        let later = self.points.partition_point(|(at, _)| *at < time);
+        let distance = |at: Time| at.max(time).since(at.min(time));
+        let neighbours = self.points.iter().skip(later.saturating_sub(1)).take(2);
+        let (at, value) = neighbours.min_by_key(|(at, _)| distance(*at))?;
+        (distance(*at) <= interval / 4).then_some(*value)
     }
 
     fn key(&self) -> (&str, &str, &Option<String>) {

@@ -104,8 +104,9 @@ pub(super) fn beats(
     let mut beats = Vec::<Beat>::with_capacity(all.len());
     for at in all {
         let interval = cadence.at(at);
+        let is_same_scrape = |last: &Beat| at <= last.at + interval.min(last.interval) / 4;
         let result = match signs(&columns, at, interval) {
-            _ if beats.last().is_some_and(|last| at <= last.at + interval / 4) => continue,
+            _ if beats.last().is_some_and(is_same_scrape) => continue,
             Some(signs) => Scraped::Page(signs),
             None if answered.get(&at) == Some(&false) => Scraped::Failed,
             // A host without its engines is no target any more.

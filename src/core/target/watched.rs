@@ -85,9 +85,13 @@ impl WatchedTarget {
         self.state == Some(TargetState::Starting)
     }
 
+    pub fn last_scraped(&self) -> Option<Time> {
+        self.last_scrape.as_ref().map(|last| last.time)
+    }
+
     /// When its last scrape ceases to say what it is doing.
     pub fn evidence_expires(&self, settings: &Settings) -> Option<Time> {
-        self.last_scrape.as_ref().map(|last| last.time + settings.evidence_lasts())
+        self.last_scraped().map(|time| time + settings.evidence_lasts())
     }
 
     /// Makes its condition unknown until a scrape ends.
@@ -321,7 +325,10 @@ impl WatchedTarget {
             }
             (None, None) => return None,
         };
-        let why = self.failure().map(|failure| format!(": {failure}")).unwrap_or_default();
+        let why = self
+            .failure()
+            .map(|failure| format!(": {}", failure.explanation()))
+            .unwrap_or_default();
         Some(notice(format!("target {} is {state}{why}", self.listing.name)))
     }
 

@@ -3,7 +3,7 @@
 //! A share of what was watched says little after a few minutes. So what is spent is set against what
 //! a whole period allows.
 
-use super::words::{Estimate, number, span, whole};
+use super::words::{Estimate, as_configured, known, number, percent, span, whole};
 use crate::core::report::SloReport;
 use crate::core::settings::Indicator;
 use crate::core::time::duration_label;
@@ -65,6 +65,18 @@ pub fn period(slo: &SloReport) -> String {
         .strip_suffix('d')
         .filter(|days| *days != "1")
         .map_or(label.clone(), |days| format!("{days} days"))
+}
+
+/// `So far about 4.2% of its events were bad, against an objective of 99% good.`
+pub fn share_bad(slo: &SloReport) -> String {
+    let allowed = 1.0 - slo.objective_ratio;
+    let bad = slo.error_budget_remaining_ratio.map(|left| (1.0 - left.estimate) * allowed);
+    let what = match slo.indicator {
+        Indicator::Availability => "the time was downtime",
+        _ => "its events were bad",
+    };
+    let (bad, objective) = (known(bad, percent), as_configured(100.0 * slo.objective_ratio));
+    format!("So far about {bad} of {what}, against an objective of {objective}% good.")
 }
 
 /// `It has spent 100 s of the 43 min of downtime allowed in 30 days.`

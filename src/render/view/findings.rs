@@ -3,7 +3,7 @@
 use super::dates::Dates;
 use super::finding::{Finding, Harm, Tone};
 use super::runbook::Runbook;
-use super::story::{Explanation, SHED_LOAD, Story};
+use super::story::{Explanation, SHED_LOAD, Story, first_step};
 use super::trouble::{Kind, Trouble};
 use super::words::{capitalized, counted, sentence, visible};
 use super::{budget, probe};
@@ -107,7 +107,13 @@ impl Subject<'_> {
             format!("{} is congested", self.name),
             detail,
         );
-        Some(finding.advise(SHED_LOAD).see(Runbook::Overloaded))
+        let cause = self.pool.diagnosis.as_ref().map(|diagnosis| diagnosis.cause);
+        let has_another_cause = cause.is_some_and(|cause| cause != Cause::Queue);
+        Some(if has_another_cause && self.pool.requests_waiting == Some(0.0) {
+            finding.advise(first_step(Runbook::Slow)).see(Runbook::Slow)
+        } else {
+            finding.advise(SHED_LOAD).see(Runbook::Overloaded)
+        })
     }
 
     fn diagnosed(&self, diagnosis: &Diagnosis) -> Option<Finding> {
@@ -130,11 +136,10 @@ impl Subject<'_> {
             format!("Diagnosis: {}", diagnosis.cause),
             format!("{} is slower because {because}", self.name),
         );
-        Some(
-            Finding::new((tone, Harm::BadService), &title, claim, detail)
-                .advise(advice)
-                .see(runbook),
-        )
+        let finding = Finding::new((tone, Harm::BadService), &title, claim, detail).see(runbook);
+        // Advice for the whole pool would contradict that for its slow replica.
+        let has_culprit = self.troubles.iter().any(|each| each.kind == Kind::Slow);
+        Some(if has_culprit { finding } else { finding.advise(advice) })
     }
 
     fn alert(&self, slo: &SloReport) -> Option<Finding> {
@@ -150,7 +155,8 @@ impl Subject<'_> {
         };
         let story = Story::of_alert(self.pool, slo, self.troubles);
         // A server's name is not to be capitalized.
-        let reason = if story.server.is_some() { story.reason } else { capitalized(&story.reason) };
+        let names_it = story.server.as_ref().is_some_and(|server| server.clause == story.reason);
+        let reason = if names_it { story.reason } else { capitalized(&story.reason) };
         let detail = format!("{reason}. {}{doubt}", budget::sentence(slo));
         let runbook = if doubt.is_empty() { story.runbook } else { Runbook::Undecided };
         Some(Finding {
@@ -193,7 +199,7 @@ impl Subject<'_> {
             (Tone::Warning, Harm::Past),
             &format!("{title}: {name}"),
             claim,
-            budget::sentence(slo),
+            format!("{} {}", budget::share_bad(slo), budget::sentence(slo)),
         );
         Some(finding.see(Runbook::Overspent))
     }

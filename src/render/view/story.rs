@@ -62,7 +62,9 @@ impl Story {
     /// Of an SLO that pages, tickets or is undecided.
     pub fn of_alert(pool: &PoolReport, slo: &SloReport, troubles: &[Trouble]) -> Self {
         const LOOK_BACK: &str = "Find the cause in the pool's charts and its servers' logs. The alert ends by itself if the trouble does not come back.";
-        if let Some(outage) = Self::of_outage(pool, troubles) {
+        // A server that refuses every request makes no progress either, and the errors say more.
+        let is_refusing = slo.indicator == Indicator::Errors && pool.state == PoolState::Stalled;
+        if let Some(outage) = Self::of_outage(pool, troubles).filter(|_| !is_refusing) {
             return outage;
         }
         let name = visible(&pool.name.pool);
@@ -91,6 +93,10 @@ impl Story {
         let claim = format!("{name} {verb} {often}{state}");
 
         let first = |kind| Trouble::first_of(kind, troubles);
+        if is_refusing {
+            let story = Self::new(claim, symptom, first_step(runbook), runbook);
+            return Self { server: first(Kind::Stalled), ..story };
+        }
         let cause = pool.diagnosis.as_ref().map(|diagnosis| diagnosis.cause);
         let is_queueing = cause == Some(Cause::Queue)
             || pool.congestion.congested

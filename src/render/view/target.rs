@@ -33,7 +33,7 @@ fn row<'a>(
         Some(trouble) => {
             Some(format!("{}. {}", trouble.clause, trouble.evidence).trim_end().to_owned())
         }
-        None => target.failure.as_ref().map(|failure| sentence(&failure.to_string())),
+        None => target.failure.as_ref().map(|failure| sentence(&failure.explanation())),
     };
     let restarts = (target.restarts_total > 0)
         .then(|| format!("{}.", counted(target.restarts_total as usize, "restart")));

@@ -49,8 +49,10 @@ impl Trouble {
         };
         if let Some(failure) = &target.failure {
             let kind = if condition == Condition::Unreachable { Kind::Down } else { Kind::Unread };
-            let (Remedy { symptom, advice }, error) =
-                (Remedy::of(failure), format!("The error is “{}”.", visible(&failure.to_string())));
+            let (Remedy { symptom, advice }, error) = (
+                Remedy::of(failure),
+                format!("The error is “{}”.", visible(&failure.explanation())),
+            );
             return Some(trouble(
                 kind,
                 symptom,
@@ -72,14 +74,14 @@ impl Trouble {
         let replica = replica?;
         if let Some((symptom, evidence, since)) = stall(replica, now) {
             let advice = "Send it a short request. If that hangs, save its log, take it out of rotation and \
-                restart it. If it fails at once, the server may be paused: POST /resume ends a pause.";
+                restart it. If it fails at once, read the error in its log, or end a pause with POST /resume.";
             return Some(trouble(Kind::Stalled, &symptom, evidence, advice, since));
         }
         let since =
             replica.outliers.iter().map(|each| each.since_timestamp_seconds).reduce(f64::min)?;
         let evidence: Vec<String> = replica.outliers.iter().map(outlier).collect();
-        let advice = "If it holds far more requests than its peers, mend the routing. Otherwise take \
-            it out of rotation, and compare its version, flags and GPU with theirs.";
+        let advice = "Take it out of rotation, and compare its version, flags and GPU with its peers'. \
+            If another server then turns slow, the cause is the routing.";
         Some(trouble(
             Kind::Slow,
             "is far slower than its peers",
@@ -105,7 +107,7 @@ impl Trouble {
         let state = match kind {
             Kind::Stalled => "stalled",
             Kind::Down => "down",
-            Kind::Unread => "unread",
+            Kind::Unread => "unreadable",
             Kind::Slow => "as slow",
         };
         match alike.count() {

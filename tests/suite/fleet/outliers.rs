@@ -87,7 +87,7 @@ fn one_slow_replica_does_not_hide_another() {
 
 #[test]
 fn equal_replicas_under_light_random_traffic_are_never_named() {
-    for (seed, requests) in [(4, 0.5), (5, 2.0), (6, 10.0)] {
+    for (seed, requests) in [(4, 0.5), (5, 2.0), (6, 10.0), (10, 70.0)] {
         assert_eq!(
             Pool::new(seed, [requests; 4]).run(120, [1.0; 4]).concat(),
             "",
@@ -101,4 +101,17 @@ fn nobody_is_named_when_the_whole_pool_slows_down() {
     let mut pool = Pool::new(7, [20.0, 20.0, 20.0, 2.0]);
     let seen = [1.0, 10.0, 1.0, 30.0].map(|slowness| pool.run(15, [slowness; 4]).concat());
     assert_eq!(seen, [""; 4]);
+}
+
+#[test]
+fn half_of_a_busy_pool_is_named() {
+    let seen = Pool::new(8, [240.0; 4]).run(15, [4.0, 1.0, 4.0, 1.0]);
+    assert_eq!(seen[9..], ["ac"; 6]);
+}
+
+#[test]
+fn a_busy_replica_is_no_longer_named_a_minute_after_it_is_mended() {
+    let mut pool = Pool::new(9, [600.0; 4]);
+    assert_eq!(pool.run(6, [1.0, 10.0, 1.0, 1.0])[5], "b");
+    assert_eq!(pool.run(5, [1.0; 4])[1..].concat(), "");
 }

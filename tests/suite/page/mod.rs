@@ -99,6 +99,18 @@ fn an_overspent_budget_needs_attention_and_a_paging_pool_has_nothing_green() {
 }
 
 #[test]
+fn a_server_that_refuses_every_request_is_said_to_fail_them() {
+    let mut report = TROUBLED.clone();
+    let pool = report.pools.iter_mut().find(|pool| &*pool.name.pool == "d-hung").unwrap();
+    let errors = pool.slos.iter_mut().find(|slo| slo.name == "errors").unwrap();
+    (errors.alert_active.page, errors.windows[0].burn_rate) = (true, Some(Bounded::exact(1e3)));
+    let findings = found(&page(&report, "pool=d-hung"), "(?s)Page: errors(.*?)</li>").concat();
+    for words in ["Requests end in errors.", "logs for the first error", "http://gpu-4:8000"] {
+        assert!(findings.contains(words), "{findings}");
+    }
+}
+
+#[test]
 fn every_finding_leads_to_a_runbook_and_a_servers_to_its_url() {
     let servers = [
         ("a", Fate::Dead),
