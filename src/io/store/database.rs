@@ -39,7 +39,8 @@ impl Database {
     }
 
     fn with_new_tables(connection: Connection) -> Result<Self, Fault> {
-        connection.execute_batch("PRAGMA page_size = 4096; PRAGMA auto_vacuum = INCREMENTAL;")?;
+        // A write changes a page or two of each table, so its size goes by that of the pages.
+        connection.execute_batch("PRAGMA page_size = 2048; PRAGMA auto_vacuum = INCREMENTAL;")?;
         ALL_TABLES.iter().try_for_each(|table| connection.execute_batch(&table.create()))?;
         connection.pragma_update(None, "user_version", FORMAT)?;
         Self::on(connection)

@@ -209,7 +209,7 @@ fn a_flipped_bit_never_gives_other_counts() {
     let sound = files(folder.path())["history.db"].clone();
     let used: Vec<usize> = (0..sound.len()).filter(|&at| sound[at] != 0).collect();
     // Each page as often as any other, since most bytes are the schema's.
-    let pages: Vec<&[usize]> = used.chunk_by(|left, right| left / 4_096 == right / 4_096).collect();
+    let pages: Vec<&[usize]> = used.chunk_by(|left, right| left / 2_048 == right / 2_048).collect();
 
     let (mut random, mut seen) = (fastrand::Rng::with_seed(3), 0);
     for _ in 0..1_000 {

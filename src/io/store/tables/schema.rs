@@ -41,7 +41,8 @@ pub const RESTARTS: Table<RestartRow> = Table::new(
     "Servers that were first seen or restarted since the baselines were written.",
 );
 pub const ACTIVITY: Table<ActivityRow> =
-    Table::new("activity", "The totals behind the figures and the diagnosis, by the minute.");
+    Table::new("activity", "The totals behind the figures and the diagnosis, by the minute.")
+        .with_large_rows();
 pub const SKETCHES: Table<SketchRow> =
     Table::new("sketches", "The distributions behind the quantiles. Filled only at a clean stop.");
 pub const CONFIGURATION: Table<ConfigurationRow> =
