@@ -156,8 +156,8 @@ impl Curve {
         };
         stored::Curve {
             thresholds: self.points.iter().map(threshold).collect(),
-            lower: falls(|over| over.lower.floor()),
-            upper: falls(|over| over.upper.ceil()),
+            lower: stored::Sparse::of(falls(|over| over.lower.floor())),
+            upper: stored::Sparse::of(falls(|over| over.upper.ceil())),
             estimate: falls(|over| (over.estimate * STORED_ESTIMATE_PARTS).round()),
         }
     }
@@ -166,11 +166,11 @@ impl Curve {
     pub fn from_stored(count: f64, stored: &stored::Curve) -> Option<Self> {
         let mut over = [count, count * STORED_ESTIMATE_PARTS, count];
         let mut points = Vec::with_capacity(stored.thresholds.len());
-        for (place, code) in stored.thresholds.iter().enumerate() {
-            for (count, falls) in
-                over.iter_mut().zip([&stored.lower, &stored.estimate, &stored.upper])
-            {
-                *count -= *falls.get(place)? as f64;
+        let mut falls = stored.lower.entries().zip(&stored.estimate).zip(stored.upper.entries());
+        for code in &stored.thresholds {
+            let ((lower, &estimate), upper) = falls.next()?;
+            for (count, fall) in over.iter_mut().zip([lower, estimate, upper]) {
+                *count -= fall as f64;
             }
             let [lower, estimate, upper] = over;
             points.push(Point {
