@@ -20,6 +20,8 @@ use vllm_slo_exporter::sim::{Finished, Metrics, Shape};
 
 /// Servers and days. The second and third are each ten times the first.
 const ROWS: [(u32, u32); 3] = [(4, 3), (4, 30), (40, 3)];
+/// Each row gives its run of median time.
+const RUNS: usize = 5;
 const MODELS: u32 = 2;
 const REQUESTS_A_MINUTE: u32 = 30;
 const RESTART_EVERY_MINUTES: u32 = 2_000;
@@ -119,6 +121,17 @@ fn report(database: &Database, days: u32) -> (f64, f64, serde_json::Value) {
     (began.elapsed().as_secs_f64(), peak, serde_json::from_reader(output).unwrap())
 }
 
+/// One report's seconds and peak memory, then Prometheus's CPU seconds, requests and bytes for it.
+fn measure(database: &Database, days: u32, requests: u32) -> [f64; 5] {
+    let before = spent(database);
+    let (seconds, peak, report) = report(database, days);
+    let after = spent(database);
+    let slos = report["slos"].as_array().unwrap();
+    let events: f64 = slos.iter().map(|slo| slo["events"].as_f64().unwrap()).sum();
+    assert_eq!(events.round(), f64::from(requests), "it did not count what Prometheus holds");
+    [seconds, peak, after[0] - before[0], after[1] - before[1], after[2] - before[2]]
+}
+
 fn main() {
     // `cargo test --all-targets` runs this too, without the flag.
     if !std::env::args().any(|argument| argument == "--bench") {
@@ -131,19 +144,11 @@ fn main() {
         let mut database = Database::start(PROMETHEUS_3, &[]);
         let requests = load(&mut database, servers, days);
         wait_for_calm(&database);
-        let before = spent(&database);
-        let (seconds, peak, report) = report(&database, days);
-        let after = spent(&database);
-        let events: f64 = report["slos"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .map(|slo| slo["events"].as_f64().unwrap())
-            .sum();
-        assert_eq!(events.round(), f64::from(requests), "it did not count what Prometheus holds");
-        let [cpu, queries, bytes] = std::array::from_fn(|place| after[place] - before[place]);
+        let mut runs: Vec<_> = (0..RUNS).map(|_| measure(&database, days, requests)).collect();
+        runs.sort_by(|one, other| one[0].total_cmp(&other[0]));
+        let [seconds, peak, cpu, queries, bytes] = runs[RUNS / 2];
         println!(
-            "| {servers} | {days} | {seconds:.1} s | {peak:.0} MiB | {queries} | {:.0} MB | {cpu:.1} s |",
+            "| {servers} | {days} | {seconds:.2} s | {peak:.0} MiB | {queries} | {:.0} MB | {cpu:.1} s |",
             bytes / 1e6
         );
     }
