@@ -23,6 +23,10 @@ pub struct Flags {
     #[arg(long = "prometheus.url", value_name = "URL", global = true)]
     pub prometheus_url: Option<String>,
 
+    /// Where to receive vLLM's trace spans, over gRPC and HTTP, such as 127.0.0.1:4317
+    #[arg(long = "otlp.listen-address", value_name = "ADDRESS", global = true)]
+    pub otlp_listen_address: Option<String>,
+
     /// Where to serve; `:port` means all interfaces; repeat it for more
     #[arg(long = "web.listen-address", value_name = "ADDRESS", global = true)]
     #[arg(default_value = DEFAULT_LISTEN_ADDRESS)]
@@ -62,7 +66,7 @@ impl Flags {
     }
 
     pub fn overrides(&self) -> Overrides {
-        Overrides { targets: self.targets.clone(), prometheus_url: self.prometheus_url.clone() }
+        Overrides { targets: self.targets.clone(), prometheus_url: self.prometheus_url.clone(), otlp_listen_address: self.otlp_listen_address.clone() }
     }
 
     pub fn storage_path(&self) -> PathBuf {

@@ -4,6 +4,7 @@ pub mod address;
 pub mod dates;
 mod error;
 pub mod inquiry;
+mod listen_address;
 mod load;
 mod model;
 pub mod request_file;
@@ -13,4 +14,5 @@ pub mod value;
 pub mod yaml;
 
 pub use error::ConfigError;
+pub use listen_address::ListenAddress;
 pub use model::*;

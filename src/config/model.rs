@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use url::Url;
 
-use super::{ConfigError, text};
+use super::{ConfigError, ListenAddress, text};
 use crate::core::labels::Labels;
 use crate::core::probe::Prompt;
 use crate::core::settings::{ProbeIdentity, Settings};
@@ -22,6 +22,7 @@ pub struct Config {
     pub discovery: Vec<DiscoveryEntry>,
     pub probes: Vec<ProbeConfig>,
     pub prometheus: Option<PrometheusConfig>,
+    pub otlp: Option<OtlpConfig>,
     /// What is allowed but probably not meant.
     pub warnings: Vec<String>,
 }
@@ -38,6 +39,14 @@ impl Config {
 pub struct Overrides {
     pub targets: Vec<String>,
     pub prometheus_url: Option<String>,
+    pub otlp_listen_address: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct OtlpConfig {
+    pub listen_address: ListenAddress,
+    /// What senders must present.
+    pub credentials: Option<Credentials>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -12,11 +12,17 @@ fn patterns(matchers: &Matchers) -> Map<String, Value> {
 }
 
 pub fn for_reports(settings: &Settings) -> String {
+    let nanoseconds = |seconds: f64| Value::from(format!("{}ns", (seconds * 1e9).round()));
     let slo = |slo: &Slo| {
+        let limits = slo.terms.limits_seconds.iter();
+        let limits = limits.map(|(latency, seconds)| (latency.to_string(), nanoseconds(*seconds)));
         json!({
             "name": slo.name,
             "indicator": slo.indicator,
-            "threshold": slo.threshold.map(|seconds| format!("{}ns", (seconds * 1e9).round())),
+            "threshold": slo.threshold.map(nanoseconds),
+            "limits": limits.collect::<Map<_, _>>(),
+            "source": slo.terms.source,
+            "prompt_tier": slo.terms.prompt_tier,
             "objective": slo.objective,
             "period": duration_label(slo.period),
             "match": patterns(&slo.matchers),

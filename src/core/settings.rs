@@ -1,6 +1,6 @@
 //! The validated part of the configuration that the arithmetic depends on.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -10,6 +10,7 @@ use strum::{Display, EnumIter, EnumString, IntoStaticStr};
 use super::calendar::Calendar;
 use super::exclusion::Exclusion;
 use super::labels::{Labels, Matchers};
+use super::prompt_tier::PromptTier;
 use super::time::{DAY, MINUTE};
 
 #[derive(Clone, Debug)]
@@ -29,6 +30,8 @@ pub struct Settings {
     /// The first that matches a pool applies, else [`CongestionLimits::default`].
     pub congestion: Vec<(Matchers, CongestionLimits)>,
     pub probes: Vec<ProbeIdentity>,
+    /// Whether servers can send their spans here.
+    pub receives_spans: bool,
     /// Whether to export each target's latency and load.
     pub target_details: bool,
     /// For how long history is kept.
@@ -52,6 +55,7 @@ impl Default for Settings {
             startup_grace: 15 * MINUTE,
             congestion: Vec::new(),
             probes: Vec::new(),
+            receives_spans: false,
             target_details: true,
             retention: 400 * DAY,
             calendar: Calendar::default(),
@@ -111,6 +115,7 @@ pub struct Slo {
     pub indicator: Indicator,
     /// Seconds; present exactly when [`Indicator::needs_threshold`].
     pub threshold: Option<f64>,
+    pub terms: Terms,
     /// The share of events that must be good, strictly between 0 and 1.
     pub objective: f64,
     pub period: Duration,
@@ -126,6 +131,7 @@ pub struct Slo {
 
 impl Slo {
     pub const MIN_PERIOD: Duration = DAY.saturating_mul(7);
+    pub const DEFAULT_PERIOD: Duration = DAY.saturating_mul(30);
     pub const MAX_PERIOD: Duration = DAY.saturating_mul(90);
 
     /// An SLO with every optional key at its default.
@@ -134,8 +140,9 @@ impl Slo {
             name: name.to_owned(),
             indicator,
             threshold,
+            terms: Terms { source: indicator.sources()[0], ..Terms::default() },
             objective,
-            period: 30 * DAY,
+            period: Self::DEFAULT_PERIOD,
             matchers: Matchers::default(),
             exclude: Matchers::default(),
             min_bad_events: 5,
@@ -164,6 +171,29 @@ impl Slo {
     }
 }
 
+/// Which events an SLO judges and by what, beyond its indicator and threshold.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Terms {
+    pub source: EventSource,
+    /// Only requests of this size count. Spans alone can tell.
+    pub prompt_tier: Option<PromptTier>,
+    /// What a request must meet to count as `goodput`. Empty for other indicators.
+    pub limits_seconds: BTreeMap<Indicator, f64>,
+}
+
+/// Where an SLO's events come from. Each SLO has one, so that nothing counts twice.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Display, EnumIter, EnumString)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case", ascii_case_insensitive)]
+pub enum EventSource {
+    #[default]
+    Metrics,
+    Probes,
+    Spans,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[derive(Display, EnumIter, EnumString, IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
@@ -181,9 +211,25 @@ pub enum Indicator {
     ProbeSuccess,
     ProbeFirstOutput,
     ProbeChunkGap,
+    Goodput,
 }
 
 impl Indicator {
+    /// The latencies that a user feels, and that `goodput` can limit.
+    pub const FELT: [Self; 3] = [Self::Ttft, Self::Tpot, Self::E2e];
+    /// The latencies that a span gives.
+    pub const IN_SPANS: [Self; 4] = [Self::Ttft, Self::Tpot, Self::E2e, Self::Queue];
+
+    /// Where its events can come from, the usual source first.
+    pub fn sources(self) -> &'static [EventSource] {
+        match self {
+            Self::Goodput => &[EventSource::Spans],
+            _ if self.is_probe() => &[EventSource::Probes],
+            _ if Self::IN_SPANS.contains(&self) => &[EventSource::Metrics, EventSource::Spans],
+            _ => &[EventSource::Metrics],
+        }
+    }
+
     pub fn needs_threshold(self) -> bool {
         !matches!(
             self,
@@ -192,6 +238,7 @@ impl Indicator {
                 | Self::Incomplete
                 | Self::Availability
                 | Self::ProbeSuccess
+                | Self::Goodput
         )
     }
 

@@ -39,7 +39,7 @@ impl Loader<'_> {
         Ok(if access == **default { Arc::clone(default) } else { Arc::new(access) })
     }
 
-    fn authorization(&mut self, node: &Node<'_>) -> Result<Option<Credentials>> {
+    pub(super) fn authorization(&mut self, node: &Node<'_>) -> Result<Option<Credentials>> {
         let fields = node.fields(&["type", "credentials", "credentials_file"])?;
         let scheme = fields.read("type", Node::text)?.unwrap_or("Bearer").trim().to_owned();
         if scheme.is_empty() || !scheme.bytes().all(|byte| byte.is_ascii_graphic()) {

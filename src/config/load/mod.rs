@@ -4,11 +4,13 @@ mod access;
 mod discovery;
 mod exclusions;
 mod labels;
+mod otlp;
 mod probes;
 mod prometheus;
 mod settings;
 mod slos;
 mod targets;
+mod terms;
 
 use std::collections::HashMap;
 use std::fmt::Display;
@@ -33,7 +35,7 @@ const INTERVALS: RangeInclusive<Duration> = Duration::from_millis(10)..=HOUR;
 const KEYS: &[&str] = &[
     "scrape", "targets", "discovery", "group_by", "expect", "windows", "slos", "default_slos",
     "health", "congestion", "probes", "target_details", "history", "slo_files", "exclusions", "prometheus",
-    "external_url",
+    "external_url", "otlp",
 ];
 
 type Result<T> = std::result::Result<T, ConfigError>;
@@ -83,6 +85,8 @@ impl Loader<'_> {
         settings::read_history(&root, &mut settings)?;
         settings.exclusions = exclusions::read(&sections, &settings)?;
         settings.probes = probes.iter().map(|probe| probe.identity.clone()).collect();
+        let otlp = self.otlp(&root, flags.otlp_listen_address.as_deref())?;
+        settings.receives_spans = otlp.is_some();
 
         let mut config = Config {
             settings,
@@ -91,6 +95,7 @@ impl Loader<'_> {
             discovery,
             probes,
             prometheus: None,
+            otlp,
             warnings: Vec::new(),
         };
         config.prometheus = self.prometheus(&root, flags.prometheus_url.as_deref(), &config)?;

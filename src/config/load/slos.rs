@@ -2,24 +2,22 @@
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use glob::{MatchOptions, Pattern};
 
 use super::{
     Loader, MAX_ENTRIES, MAX_FILE_BYTES, Names, Result, duration, joined_list, labels,
-    list_of_at_most, parsed,
+    list_of_at_most, parsed, terms,
 };
 use crate::config::yaml::{Document, Fields, Node};
 use crate::config::{text, value};
 use crate::core::settings::{Alerts, Indicator, Slo};
 use crate::core::slo::too_low_to_page;
-use crate::core::time::DAY;
 
 #[rustfmt::skip]
 const KEYS: &[&str] = &[
     "name", "indicator", "threshold", "objective", "period", "match", "exclude", "min_bad_events",
-    "alerts", "labels", "description", "runbook_url",
+    "alerts", "labels", "description", "runbook_url", "source", "prompt_tier", "limits",
 ];
 
 const MAX_FILES: usize = 256;
@@ -92,13 +90,14 @@ fn read(node: &Node<'_>, pool_labels: &[String]) -> Result<Slo> {
     let name = entry.require("name")?.parse(value::name)?;
     let indicator: Indicator = entry.require("indicator")?.parse(value::choice)?;
     let objective = entry.require("objective")?.parse(value::objective)?;
-    let default = Slo::new(&name, indicator, threshold(&entry, indicator)?, objective);
+    let default = Slo::new(&name, indicator, terms::threshold(&entry, indicator)?, objective);
     let routing_label = |name: &str| match labels::free_name(name)? {
         name if pool_labels.contains(&name) => Err("is a pool label already".to_owned()),
         _ => Ok(()),
     };
     let min_bad_events = |text: &str| value::number_within(text, 1..=1_000_000);
     Ok(Slo {
+        terms: terms::read(&entry, indicator)?,
         period: duration(&entry, "period", Slo::MIN_PERIOD..=Slo::MAX_PERIOD)?
             .unwrap_or(default.period),
         matchers: labels::matchers(&entry, "match", pool_labels, indicator.is_probe())?,
@@ -111,17 +110,4 @@ fn read(node: &Node<'_>, pool_labels: &[String]) -> Result<Slo> {
         runbook_url: parsed(&entry, "runbook_url", value::link)?,
         ..default
     })
-}
-
-fn threshold(entry: &Fields<'_>, indicator: Indicator) -> Result<Option<f64>> {
-    match (entry.get("threshold"), indicator.needs_threshold()) {
-        (None, true) => {
-            Err(entry.error(format!("`{indicator}` needs a `threshold`, such as 500ms")))
-        }
-        (Some(node), false) => Err(node.error(format!("`{indicator}` takes no threshold"))),
-        _ => {
-            Ok(duration(entry, "threshold", Duration::from_millis(1)..=DAY)?
-                .map(value::exact_seconds))
-        }
-    }
 }

@@ -9,6 +9,7 @@ mod pools;
 mod probes;
 mod reporting;
 mod saving;
+mod spans;
 mod targets;
 mod watched;
 
@@ -18,6 +19,7 @@ use self::log::Log;
 pub use self::pools::MAX_POOLS;
 use self::pools::Pools;
 use self::probes::Probes;
+use self::spans::Spans;
 use self::targets::Targets;
 use self::watched::Watched;
 use super::engine::Snapshot;
@@ -27,6 +29,7 @@ use super::notice::Notice;
 use super::probe::ProbeResult;
 use super::series::{Event, What};
 use super::settings::Settings;
+use super::span::Batch;
 use super::target::{ScrapeContext, Source, Target, TargetId, WatchedTarget};
 use super::time::Time;
 use super::window::SLOT;
@@ -47,6 +50,9 @@ pub enum Input {
     /// How the sources are doing, while their targets stay as they are.
     Sources(Vec<Source>),
     Probe(ProbeResult),
+    Spans(Batch),
+    /// A recording has ended, so a finish that has no span yet will get none.
+    NoMoreSpans,
     /// From the store.
     Answer(Answer),
     /// A reload.
@@ -63,6 +69,7 @@ pub struct Fleet {
     targets: Targets,
     pools: Pools,
     probes: Probes,
+    spans: Spans,
     sources: Vec<Source>,
     /// Whether any list of targets has come.
     has_list: bool,
@@ -90,6 +97,7 @@ impl Fleet {
             targets: Targets::default(),
             pools: Pools::default(),
             probes: Probes::default(),
+            spans: Spans::default(),
             sources: Vec::new(),
             has_list: false,
             watching_since: now,
@@ -129,6 +137,8 @@ impl Fleet {
                 self.tie_probes(now);
                 self.pools.book_probe(&result.probe, &result.measurement, now);
             }
+            Input::Spans(batch) => self.spans.receive(batch, &self.targets, &mut self.pools, now),
+            Input::NoMoreSpans => self.pools.end_spans(now),
             Input::Answer(answer) => self.log.add(self.pools.take_answer(answer, now)),
             Input::Settings(settings) => {
                 self.pools.watch(now);
@@ -279,6 +289,7 @@ impl Fleet {
         if now.floor(SLOT) > self.aged {
             self.aged = now.floor(SLOT);
             self.pools.age(now);
+            self.spans.age(now);
             self.pools.compare_replicas(now);
             self.targets.forget_absent(self.discovery_has_answered(), now);
             self.tie_probes(now);

@@ -47,6 +47,7 @@ impl Fleet {
                 .iter()
                 .filter_map(|probe| self.probe_report(probe, now))
                 .collect(),
+            spans: settings.receives_spans.then(|| self.spans.report()),
             exporter: ExporterReport {
                 external_url: settings.external_url.clone(),
                 calendar: settings.calendar.clone(),
@@ -166,11 +167,17 @@ fn shift_timestamps(report: &mut Report, seconds: f64) {
     }
     for pool in &mut report.pools {
         pool.trend.iter_mut().for_each(|point| shift(&mut point.timestamp_seconds));
+        let slowest = pool.spans.iter_mut().flat_map(|spans| &mut spans.slowest_requests);
+        slowest.for_each(|request| shift(&mut request.timestamp_seconds));
         for slo in &mut pool.slos {
             slo.history_since_timestamp_seconds.iter_mut().for_each(shift);
             slo.alert_since_timestamp_seconds.iter_mut().for_each(shift);
         }
     }
     report.probes.iter_mut().flat_map(|probe| &mut probe.last_timestamp_seconds).for_each(shift);
+    if let Some(spans) = &mut report.spans {
+        spans.last_timestamp_seconds.iter_mut().for_each(shift);
+        spans.unattributed.iter_mut().for_each(|each| shift(&mut each.last_timestamp_seconds));
+    }
     shift(&mut report.timestamp_seconds);
 }

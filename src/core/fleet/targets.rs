@@ -1,5 +1,6 @@
 //! The list of targets, as they come and go.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
@@ -12,6 +13,8 @@ use crate::core::time::Time;
 #[derive(Default)]
 pub(super) struct Targets {
     listed: HashMap<TargetId, Box<WatchedTarget>>,
+    /// Only spans need it.
+    ids_by_name: OnceCell<HashMap<Arc<str>, TargetId>>,
     /// Targets that left, or that the store knows and discovery has yet to name, and since when.
     absent: BTreeMap<TargetId, (TargetCheckpoint, Time)>,
     /// While no more than so many are absent, none is forgotten.
@@ -25,6 +28,12 @@ impl Targets {
 
     pub fn get(&self, id: &str) -> Option<&WatchedTarget> {
         self.listed.get(id).map(Box::as_ref)
+    }
+
+    pub fn named(&self, name: &str) -> Option<&Target> {
+        let entry = |target: &Target| (Arc::clone(&target.name), Arc::clone(&target.id));
+        let index = || self.iter().map(WatchedTarget::listing).map(entry).collect();
+        self.get(self.ids_by_name.get_or_init(index).get(name)?).map(WatchedTarget::listing)
     }
 
     pub fn get_mut(&mut self, id: &str) -> Option<&mut WatchedTarget> {
@@ -46,6 +55,7 @@ impl Targets {
         settings: &Settings,
         now: Time,
     ) -> Vec<(Target, Observation)> {
+        self.ids_by_name.take();
         let mut ids = HashSet::new();
         list.retain(|target| ids.insert(Arc::clone(&target.id)));
         make_names_distinct(&mut list);

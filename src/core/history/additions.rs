@@ -6,8 +6,8 @@ use super::{Means, TALLY_RESOLUTIONS};
 use crate::core::delta::Activity;
 use crate::core::histogram::Curve;
 use crate::core::labels::Labels;
-use crate::core::settings::{Indicator, Slo};
-use crate::core::slo::{Definition, Ledger, Tally};
+use crate::core::settings::{EventSource, Slo};
+use crate::core::slo::{Definition, Ledger, Stream, Tally};
 use crate::core::time::{DAY, Time};
 use crate::core::window::{Additive, Coverage, Slots};
 
@@ -18,9 +18,10 @@ pub struct Additions(pub BTreeMap<Labels, PoolAdditions>);
 pub struct PoolAdditions {
     pub activity: Slots<Activity>,
     pub means: Slots<Means>,
-    pub curves: BTreeMap<Indicator, Slots<Curve>>,
-    /// The time that the curves account for.
+    pub curves: BTreeMap<Stream, Slots<Curve>>,
+    /// The time that the curves of metrics account for, and that those of spans do.
     pub coverage: Coverage,
+    pub span_coverage: Coverage,
     pub ledgers: BTreeMap<Definition, LedgerAdditions>,
 }
 
@@ -65,6 +66,7 @@ impl Additions {
             pool.activity.take_before(now - TALLY_RESOLUTIONS[0].needed_for);
             pool.means.take_before(now - DAY);
             pool.coverage.forget_before(expired);
+            pool.span_coverage.forget_before(expired);
             for curves in pool.curves.values_mut() {
                 curves.take_before(expired);
                 curves.coarsen(DAY, now - DAY);
@@ -80,12 +82,17 @@ impl PoolAdditions {
         self.activity.add_all(&other.activity);
         self.means.add_all(&other.means);
         self.coverage.add_all(&other.coverage);
-        for (indicator, curves) in &other.curves {
-            self.curves.entry(*indicator).or_default().add_all(curves);
+        self.span_coverage.add_all(&other.span_coverage);
+        for (stream, curves) in &other.curves {
+            self.curves.entry(*stream).or_default().add_all(curves);
         }
         for (definition, ledger) in &other.ledgers {
             self.ledger(definition).add_all(ledger);
         }
+    }
+
+    pub fn coverage_of(&self, source: EventSource) -> &Coverage {
+        if source == EventSource::Spans { &self.span_coverage } else { &self.coverage }
     }
 
     pub fn ledger(&mut self, definition: &Definition) -> &mut LedgerAdditions {

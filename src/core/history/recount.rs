@@ -9,12 +9,13 @@ use super::{CURVE_SLOT, Origin, PoolAdditions};
 use crate::core::bounded::Bounded;
 use crate::core::histogram::Curve;
 use crate::core::settings::Indicator;
-use crate::core::slo::{Definition, Tally};
+use crate::core::slo::{Definition, Stream, Tally};
 use crate::core::time::{DAY, Time};
 use crate::core::window::{Additive, SLOT, Slot, Slots, TimeRange, When};
 
 pub struct Recount {
-    indicator: Indicator,
+    /// The streams whose curves hold its events.
+    own: Vec<Stream>,
     threshold_nanos: u64,
     slots: Slots<Sides>,
     /// Up to here, curves may be by the day.
@@ -42,8 +43,8 @@ impl Recount {
     /// `None` for a definition that curves cannot answer.
     pub fn new(definition: &Definition) -> Option<Self> {
         let threshold_nanos = definition.threshold_nanos.filter(|_| definition.has_curves())?;
-        let indicator = definition.indicator;
-        Some(Self { indicator, threshold_nanos, slots: Slots::default(), daily_until: None })
+        let own = definition.events.curves();
+        Some(Self { own, threshold_nanos, slots: Slots::default(), daily_until: None })
     }
 
     /// From when it needs curves and tallies. Both must begin with the same slot.
@@ -51,21 +52,21 @@ impl Recount {
         (now - period).floor(DAY)
     }
 
-    /// The indicators whose curves it needs.
-    pub fn needs(&self) -> impl Iterator<Item = Indicator> {
-        let for_first_tokens = (self.indicator == Indicator::Itl).then_some(Indicator::Ttft);
-        [self.indicator].into_iter().chain(for_first_tokens)
+    /// The streams whose curves it needs.
+    pub fn needs(&self) -> impl Iterator<Item = Stream> {
+        let of_gaps = self.own.contains(&Stream::usual(Indicator::Itl));
+        self.own.iter().copied().chain(of_gaps.then(|| Stream::usual(Indicator::Ttft)))
     }
 
-    pub fn add_curve(&mut self, indicator: Indicator, slot: Slot, when: When, curve: &Curve) {
-        if self.needs().all(|needed| needed != indicator) {
+    pub fn add_curve(&mut self, stream: Stream, slot: Slot, when: When, curve: &Curve) {
+        if self.needs().all(|needed| needed != stream) {
             return;
         }
         if slot.length > CURVE_SLOT {
             self.daily_until = self.daily_until.max(Some(slot.start + slot.length));
         }
-        let requests = if indicator == Indicator::Itl { 0.0 } else { curve.count() };
-        self.slots.at(when, slot.length).by_curves.add(&if indicator == self.indicator {
+        let requests = if stream.indicator == Indicator::Itl { 0.0 } else { curve.count() };
+        self.slots.at(when, slot.length).by_curves.add(&if self.own.contains(&stream) {
             Tally { requests, ..Tally::new(curve.count(), curve.over(self.threshold_nanos)) }
         } else {
             Tally { requests, ..Tally::default() }
@@ -81,9 +82,9 @@ impl Recount {
 
     /// Adds the curves and tallies that have yet to be written.
     pub fn add_unwritten(&mut self, pool: &PoolAdditions, definition: &Definition, from: Time) {
-        for (indicator, curves) in &pool.curves {
+        for (stream, curves) in &pool.curves {
             for (slot, when, curve) in curves.iter().filter(|(slot, ..)| slot.start >= from) {
-                self.add_curve(*indicator, slot, when, curve);
+                self.add_curve(*stream, slot, when, curve);
             }
         }
         for (origin, tallies) in pool.ledgers.get(definition).iter().flat_map(|all| &all.tallies) {

@@ -10,6 +10,7 @@ use crate::core::delta::{Activity, Totals};
 use crate::core::engine::Family;
 use crate::core::histogram::Sketch;
 use crate::core::history::{ACTIVITY_SLOT, CURVE_SLOT, MEANS_SLOT, Means, PoolAdditions};
+use crate::core::slo::Stream;
 use crate::core::stored;
 use crate::core::time::Time;
 use crate::core::window::{Additive, SLOT, Slots, TimeRange, Timeline, When};
@@ -99,7 +100,7 @@ impl Measurements {
             self.closed.at(when).add(sketches);
             for (family, sketch) in Family::iter().zip(&sketches.0) {
                 if let Some(indicator) = family.indicator().filter(|_| !sketch.is_empty()) {
-                    let curves = self.unsaved.curves.entry(indicator).or_default();
+                    let curves = self.unsaved.curves.entry(Stream::usual(indicator)).or_default();
                     curves.at(when, CURVE_SLOT).add(&sketch.curve());
                 }
             }

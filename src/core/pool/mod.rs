@@ -9,6 +9,7 @@ mod pool_ledger;
 mod replica_means;
 mod replicas;
 mod saving;
+mod spans;
 mod summary;
 mod target_counts;
 mod unbroken;
@@ -27,8 +28,8 @@ use super::history::{Covered, PoolTimes};
 use super::labels::{Labels, MODEL_NAME};
 use super::probe::Measurement;
 use super::report::{Congestion, PoolName, StateCounts};
-use super::settings::{CongestionLimits, Indicator, Settings, Slo};
-use super::slo::Tally;
+use super::settings::{CongestionLimits, EventSource, Indicator, Settings, Slo};
+use super::slo::{Stream, Tally};
 use super::target::{Presence, Standing};
 use super::time::{DAY, SECOND, Time};
 use super::window::{SLOT, TimeRange, When};
@@ -37,6 +38,8 @@ use measurements::Measurements;
 use objectives::Objectives;
 pub use replica_means::ReplicaMeans;
 pub use replicas::Replicas;
+use spans::Spans;
+pub use spans::Traced;
 use target_counts::TargetCounts;
 use unbroken::Unbroken;
 
@@ -47,6 +50,8 @@ pub struct Pool {
     name: Arc<PoolName>,
     target_counts: TargetCounts,
     measurements: Measurements,
+    /// Present while spans are received.
+    spans: Option<Box<Spans>>,
     objectives: Objectives,
     alerts: Alerts,
     unbroken: Unbroken,
@@ -77,6 +82,7 @@ impl Pool {
             name: Arc::new(PoolName { pool: String::new(), labels }),
             target_counts: TargetCounts::default(),
             measurements: Measurements::default(),
+            spans: None,
             objectives: Objectives::default(),
             alerts: Alerts::default(),
             unbroken: Unbroken::default(),
@@ -117,6 +123,7 @@ impl Pool {
         };
         self.expected = settings.expect.iter().any(is_this);
         self.current = is_this(labels);
+        self.spans = settings.receives_spans.then(|| self.spans.take().unwrap_or_default());
         self.probed = !probes.is_empty();
         let labels = self.name.all_labels();
         self.limits = settings.congestion_limits(&labels);
@@ -192,7 +199,11 @@ impl Pool {
         }
         let available = self.is_available(fleet_is_known);
         self.unbroken.extend(available, range.from);
-        self.objectives.cover(range, |each| available.is_some() || each.is_probe());
+        self.objectives.cover(range, |each| match each.source {
+            EventSource::Metrics => available.is_some(),
+            EventSource::Probes => true,
+            EventSource::Spans => false,
+        });
         let Some(available) = available else { return };
         for TimeRange { mut from, to: end } in self.covered.availability.holes(range) {
             // A replay can pass hours at once. They go to slots of about the size for their age.
@@ -201,7 +212,7 @@ impl Pool {
                 let range = TimeRange { from, to: if rest > SLOT { end - rest / 2 } else { end } };
                 let seconds = Tally::all(range.length().as_secs_f64(), !available);
                 self.objectives.book_where(
-                    |each| each == Indicator::Availability,
+                    |each| each.indicator == Indicator::Availability,
                     When::during(range),
                     seconds,
                 );
@@ -228,9 +239,14 @@ impl Pool {
                 {
                     self.times.newest_sample = self.times.newest_sample.max(Some(when.range.to));
                 }
-                let from_counters =
-                    |each: Indicator| each != Indicator::Availability && !each.is_probe();
-                self.objectives.cover(when.range, from_counters);
+                self.objectives.cover(when.range, |each| {
+                    each.source == EventSource::Metrics && each.indicator != Indicator::Availability
+                });
+                if let Some(spans) = &mut self.spans
+                    && let Some(range) = spans.book_finishes(when, totals[Family::E2e].count)
+                {
+                    self.objectives.cover(range, |each| each.source == EventSource::Spans);
+                }
             }
             Content::Samples(batch) => {
                 let sketches = self.measurements.sketches_at(when);
@@ -257,21 +273,33 @@ impl Pool {
             }
             Content::Responses { indicator, count, failed } => {
                 self.objectives.book_where(
-                    |each| each == *indicator,
+                    |each| each == Stream::usual(*indicator),
                     when,
                     Tally::new(*count, *failed),
                 );
             }
             &Content::Requests(requests) => {
                 let tally = Tally { requests, ..Tally::default() };
-                self.objectives.book_where(|each| Family::of(each).is_some(), when, tally);
+                self.objectives.book_where(|each| each.family().is_some(), when, tally);
             }
         }
     }
 
     pub fn book_probe(&mut self, probe: &str, measurement: &Measurement, now: Time) {
         let when = When::during(TimeRange::trailing(now, SECOND));
-        self.objectives.book_probe(&self.name.all_labels(), probe, when, measurement);
+        self.objectives.book_probe(&self.name.all_labels(), probe, when, measurement.into());
+    }
+
+    pub fn book_spans(&mut self, requests: &[Traced], now: Time) {
+        let Some(spans) = self.spans.as_mut().filter(|_| !requests.is_empty()) else { return };
+        let when = When::during(TimeRange::trailing(now, SECOND));
+        self.objectives.cover(spans.book(when, requests), |each| each.source == EventSource::Spans);
+        let requests = requests.iter().map(|traced| &traced.request);
+        self.objectives.book_requests(|slo| slo.terms.source == EventSource::Spans, when, requests);
+    }
+
+    pub fn end_spans(&mut self, now: Time) {
+        self.spans.iter_mut().for_each(|spans| spans.end(now));
     }
 
     /// How far back its totals are needed.
@@ -285,6 +313,7 @@ impl Pool {
         let window = settings.longest_window().max(health::RECENT);
         self.measurements.age(now, window, self.activity_horizon(settings));
         self.estimators.iter_mut().for_each(Estimator::refresh);
+        self.spans.iter_mut().for_each(|spans| spans.age(now, settings.longest_window()));
         self.objectives.age(now);
     }
 

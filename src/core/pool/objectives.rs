@@ -10,10 +10,10 @@ use super::pool_ledger::PoolLedger;
 use crate::core::engine::Family;
 use crate::core::exclusion::Exclusion;
 use crate::core::labels::{Labels, PROBE};
-use crate::core::probe::{Measurement, is_bad};
 use crate::core::report::SloReport;
-use crate::core::settings::{Indicator, Slo};
-use crate::core::slo::{self, Definition, Events, Tally};
+use crate::core::request::Request;
+use crate::core::settings::Slo;
+use crate::core::slo::{self, Definition, Events, Stream, Tally};
 use crate::core::time::{HOUR, Time};
 use crate::core::window::{Additive, Periods, TimeRange, When};
 
@@ -104,7 +104,7 @@ impl Objectives {
     }
 
     fn add(&mut self, slo: &Slo, mut ledger: PoolLedger) {
-        if let Some((family, threshold)) = Family::of(slo.indicator).zip(slo.threshold) {
+        if let Some((family, threshold)) = Stream::of(slo).family().zip(slo.threshold) {
             let (thresholds, ledgers) = &mut self.thresholds[family as usize];
             thresholds.push(threshold);
             ledgers.push(self.ledgers.len());
@@ -150,36 +150,43 @@ impl Objectives {
         }
     }
 
-    pub fn book_where(&mut self, applies: impl Fn(Indicator) -> bool, when: When, tally: Tally) {
+    pub fn book_where(&mut self, applies: impl Fn(Stream) -> bool, when: When, tally: Tally) {
         for ledger in 0..self.ledgers.len() {
-            if applies(self.ledgers[ledger].definition().indicator) {
+            if applies(self.ledgers[ledger].definition().events) {
                 self.book(ledger, when, tally);
             }
         }
     }
 
-    pub fn book_probe(
-        &mut self,
-        pool: &Labels,
-        probe: &str,
-        when: When,
-        measurement: &Measurement,
-    ) {
+    pub fn book_probe(&mut self, pool: &Labels, probe: &str, when: When, request: Request) {
         let labels = with_probe(pool, probe);
-        for position in 0..self.tracked.len() {
-            let Tracked { slo, ledger, .. } = &self.tracked[position];
-            if slo.indicator.is_probe()
-                && slo.selects(&labels)
-                && let Some(bad) = is_bad(slo.indicator, slo.threshold, measurement)
-            {
-                self.book(*ledger, when, Tally::all(1.0, bad));
+        let applies = |slo: &Slo| slo.indicator.is_probe() && slo.selects(&labels);
+        self.book_requests(applies, when, std::iter::once(&request));
+    }
+
+    pub fn book_requests<'a>(
+        &mut self,
+        applies: impl Fn(&Slo) -> bool,
+        when: When,
+        requests: impl Iterator<Item = &'a Request> + Clone,
+    ) {
+        for ledger in 0..self.ledgers.len() {
+            // SLOs that share a ledger judge alike.
+            let tracked = self.tracked.iter().find(|tracked| tracked.ledger == ledger);
+            let Some(slo) = tracked.map(|it| &it.slo).filter(|slo| applies(slo)) else { continue };
+            let mut tally = Tally::default();
+            for is_bad in requests.clone().filter_map(|request| request.is_bad(slo)) {
+                tally.add(&Tally { requests: 1.0, ..Tally::all(1.0, is_bad) });
+            }
+            if tally.events > 0.0 {
+                self.book(ledger, when, tally);
             }
         }
     }
 
-    /// Notes a time as covered, for the indicators that `applies` accepts.
-    pub fn cover(&mut self, range: TimeRange, applies: impl Fn(Indicator) -> bool) {
-        let covered = self.in_use_mut().filter(|each| applies(each.definition().indicator));
+    /// Notes a time as covered, for the streams that `applies` accepts.
+    pub fn cover(&mut self, range: TimeRange, applies: impl Fn(Stream) -> bool) {
+        let covered = self.in_use_mut().filter(|each| applies(each.definition().events));
         covered.for_each(|ledger| ledger.cover(range));
     }
 
@@ -216,10 +223,10 @@ impl Objectives {
         &self,
         now: Time,
         alerts: &Alerts,
-        is_missing: impl Fn(Indicator) -> bool,
+        is_missing: impl Fn(Stream) -> bool,
     ) -> Vec<SloReport> {
         let report = |((slo, events), tracked): ((&Slo, Events<'_>), &Tracked)| SloReport {
-            source_missing: is_missing(slo.indicator),
+            source_missing: is_missing(Stream::of(slo)),
             alert_since_timestamp_seconds: alerts.onset(&slo.name).map(Time::seconds),
             ..slo::report(slo, events, tracked.counted, alerts.state(&slo.name), now)
         };

@@ -43,6 +43,7 @@ impl Pool {
 
     pub fn take_unsaved(&mut self) -> PoolAdditions {
         let mut additions = self.measurements.take_unsaved();
+        self.spans.iter_mut().for_each(|spans| spans.take_unsaved(&mut additions));
         let mut take = |ledger: &mut PoolLedger| {
             additions.ledgers.insert(ledger.definition().clone(), ledger.take_unsaved());
         };
@@ -54,6 +55,7 @@ impl Pool {
     /// Makes all that it holds unsaved, for a store that begins anew.
     pub fn carry_over(&mut self) {
         self.measurements.carry_over();
+        self.spans.iter_mut().for_each(|spans| spans.take_unsaved(&mut PoolAdditions::default()));
         self.alerts.carry_over();
         self.objectives.in_use_mut().for_each(PoolLedger::carry_over);
         for ledger in self.objectives.unused_mut() {

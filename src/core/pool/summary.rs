@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::{Pool, Replicas};
 use crate::core::health::{RECENT, diagnose};
 use crate::core::report::{Cause, Diagnosis, Figures, PoolReport, PoolState};
-use crate::core::settings::Settings;
+use crate::core::settings::{EventSource, Settings};
 use crate::core::time::Time;
 
 impl Pool {
@@ -98,7 +98,11 @@ impl Pool {
             congestion,
             diagnosis: self.diagnosis(now, &mut replicas, delivery),
             figures: settings.windows.iter().map(figures).collect(),
-            slos: self.objectives.report(now, &self.alerts, |indicator| replicas.lack(indicator)),
+            slos: self.objectives.report(now, &self.alerts, |events| match events.source {
+                EventSource::Spans => self.spans.as_ref().is_none_or(|spans| spans.are_too_few()),
+                _ => replicas.lack(events.indicator),
+            }),
+            spans: self.spans.as_ref().map(|spans| spans.report(now, &settings.windows)),
             trend: self.measurements.trend(now),
         }
     }

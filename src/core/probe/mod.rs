@@ -15,7 +15,7 @@ pub use meter::StreamMeter;
 pub use prompt::{Prompt, filler_words, prompt};
 pub use request::{ChatRequest, UsageLevel};
 pub use summary::summarize;
-pub use verdict::{is_bad, is_slow};
+pub use verdict::is_slow;
 
 pub use super::report::{Measurement, ProbeFailure, ProbeReason, PromptTier};
 

@@ -1,31 +1,30 @@
-//! Judges one request against an SLO's threshold, or the congestion limits.
+//! What a probe's request means to an SLO, and to the congestion limits.
 
 use super::{Measurement, ProbeReason};
-use crate::core::settings::{CongestionLimits, Indicator};
+use crate::core::request::{Request, Wait};
+use crate::core::settings::CongestionLimits;
 
-/// Whether this request is a bad event of a probe indicator, or `None` if it is no event of it.
-///
-/// A wait that never ended counts for as long as it lasted, so that a hang leaves no latency SLO
-/// green. A quick refusal says nothing about latency: it burns `probe_success` alone.
-pub fn is_bad(
-    indicator: Indicator,
-    threshold: Option<f64>,
-    measurement: &Measurement,
-) -> Option<bool> {
-    let over = |seconds: f64| threshold.is_some_and(|threshold| seconds > threshold);
-    let timed_out = measurement.reason == Some(ProbeReason::Timeout);
-    match (indicator, measurement.first_output_seconds) {
-        (Indicator::ProbeSuccess, _) => Some(!measurement.ok),
-        (Indicator::ProbeFirstOutput, Some(seconds)) => Some(over(seconds)),
-        (Indicator::ProbeFirstOutput, None) => {
-            (timed_out || over(measurement.duration_seconds)).then_some(true)
+impl From<&Measurement> for Request {
+    fn from(seen: &Measurement) -> Self {
+        let endless = (seen.reason == Some(ProbeReason::Timeout)).then_some(f64::INFINITY);
+        let (first_output, longest_gap) = match seen.first_output_seconds {
+            Some(seconds) => {
+                let unended = seen.closing_silence_seconds.filter(|_| !seen.ok);
+                (Wait::of(Some(seconds)), Wait { measured: seen.max_chunk_gap_seconds, unended })
+            }
+            None => (
+                Wait { measured: None, unended: endless.or(Some(seen.duration_seconds)) },
+                Wait { measured: None, unended: endless },
+            ),
+        };
+        Self {
+            failed: Some(!seen.ok),
+            prompt_tokens: seen.prompt_tokens,
+            output_tokens: seen.completion_tokens,
+            first_output,
+            longest_gap,
+            ..Self::default()
         }
-        (Indicator::ProbeChunkGap, Some(_)) => {
-            let hung = !measurement.ok && measurement.closing_silence_seconds.is_some_and(over);
-            if hung { Some(true) } else { measurement.max_chunk_gap_seconds.map(over) }
-        }
-        (Indicator::ProbeChunkGap, None) => timed_out.then_some(true),
-        _ => None,
     }
 }
 
@@ -41,11 +40,12 @@ pub fn is_slow(measurement: &Measurement, limits: &CongestionLimits) -> bool {
 mod tests {
     use super::*;
     use crate::core::probe::ProbeFailure;
+    use crate::core::settings::{Indicator, Slo};
 
     /// Success, first output and chunk gap, at a threshold of one second.
     fn verdicts(measurement: &Measurement) -> [Option<bool>; 3] {
         [Indicator::ProbeSuccess, Indicator::ProbeFirstOutput, Indicator::ProbeChunkGap]
-            .map(|indicator| is_bad(indicator, Some(1.0), measurement))
+            .map(|indicator| Request::from(measurement).is_bad(&Slo::new("", indicator, Some(1.0), 0.9)))
     }
 
     fn answered(first_output: f64, gap: Option<f64>) -> Measurement {

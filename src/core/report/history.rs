@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{PoolName, TrendPoint};
 use crate::core::bounded::Bounded;
-use crate::core::settings::Indicator;
+use crate::core::settings::{Indicator, Terms};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct HistoryReport {
@@ -61,11 +61,15 @@ pub struct SloHistory {
     pub runbook_url: Option<String>,
     pub indicator: Indicator,
     pub threshold_seconds: Option<f64>,
+    #[serde(flatten)]
+    pub terms: Terms,
     pub objective_ratio: f64,
     /// With excluded time left out.
     #[serde(flatten)]
     pub result: Attainment,
     pub coverage_ratio: f64,
+    /// For an SLO on spans: the period's spans over its scraped finishes.
+    pub span_coverage_ratio: Option<f64>,
     pub excluded: Excluded,
     /// As if nothing were excluded.
     pub without_exclusions: Attainment,

@@ -10,6 +10,7 @@ mod pool;
 mod pool_name;
 mod probe;
 mod slo;
+mod spans;
 mod suggestion;
 mod target;
 
@@ -26,6 +27,7 @@ pub use pool::*;
 pub use pool_name::*;
 pub use probe::*;
 pub use slo::*;
+pub use spans::*;
 pub use suggestion::*;
 pub use target::*;
 
@@ -39,6 +41,8 @@ pub struct Report {
     pub discovery: Vec<SourceReport>,
     /// In the order of the configuration.
     pub probes: Vec<ProbeReport>,
+    /// Absent unless spans are received.
+    pub spans: Option<SpansReport>,
     pub exporter: ExporterReport,
 }
 
@@ -74,6 +78,7 @@ pub struct ExporterReport {
     /// In the demo: the history before this instant is simulated rather than scraped.
     pub simulated_until_timestamp_seconds: Option<f64>,
     pub prometheus: Option<PrometheusReport>,
+    pub otlp: Option<ReceiverReport>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -101,6 +106,7 @@ impl Default for ExporterReport {
             web_refused_total: 0,
             simulated_until_timestamp_seconds: None,
             prometheus: None,
+            otlp: None,
         }
     }
 }

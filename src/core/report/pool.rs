@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::Serialize;
 use strum::{Display, EnumIter, EnumMessage, IntoStaticStr};
 
-use super::{Figures, PoolName, SloReport, StateCounts};
+use super::{Figures, PoolName, PoolSpans, SloReport, StateCounts};
 use crate::core::settings::Indicator;
 
 #[derive(Clone, Debug, Serialize)]
@@ -24,6 +24,8 @@ pub struct PoolReport {
     /// One for each configured window, shortest first.
     pub figures: Vec<Figures>,
     pub slos: Vec<SloReport>,
+    /// Absent unless spans are received.
+    pub spans: Option<PoolSpans>,
     /// Up to an hour of means for small charts, oldest first and evenly spaced.
     pub trend: Vec<TrendPoint>,
 }

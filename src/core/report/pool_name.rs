@@ -24,6 +24,10 @@ impl PoolName {
         Self { pool: values.join("/"), labels }
     }
 
+    pub fn model(&self) -> &str {
+        self.labels.get(MODEL_NAME).map_or("", String::as_str)
+    }
+
     /// What a `match` selects on: the labels, and `pool`.
     pub fn all_labels(&self) -> Labels {
         let mut labels = self.labels.clone();

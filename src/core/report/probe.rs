@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::Serialize;
-use strum::{Display, EnumIter, EnumMessage, EnumString, IntoStaticStr};
+use strum::{Display, EnumIter, EnumMessage, IntoStaticStr};
 
 use super::PoolName;
+pub use crate::core::prompt_tier::PromptTier;
 
 /// One standing probe.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -136,35 +137,6 @@ impl Measurement {
     }
 }
 
-/// The `prompt_tier` label. The doc comments are the reference page's text.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
-#[derive(Display, EnumIter, EnumMessage, EnumString, IntoStaticStr)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case", ascii_case_insensitive)]
-pub enum PromptTier {
-    /// Under 2,000 prompt tokens.
-    Short,
-    /// From 2,000 prompt tokens to under 10,000.
-    Medium,
-    /// 10,000 prompt tokens or more.
-    Long,
-}
-
-impl PromptTier {
-    pub fn of(prompt_tokens: u64) -> Self {
-        let reached = |tier: &Self| prompt_tokens >= tier.least_tokens();
-        [Self::Long, Self::Medium].into_iter().find(reached).unwrap_or(Self::Short)
-    }
-
-    pub fn least_tokens(self) -> u64 {
-        match self {
-            Self::Short => 0,
-            Self::Medium => 2_000,
-            Self::Long => 10_000,
-        }
-    }
-}
-
 /// The `reason` label of a failed probe request. The doc comments are the reference page's text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[derive(Display, EnumIter, EnumMessage, IntoStaticStr)]
@@ -206,16 +178,5 @@ pub struct ProbeFailure {
 impl ProbeFailure {
     pub fn new(reason: ProbeReason, detail: impl Into<String>) -> Self {
         Self { reason, detail: detail.into() }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::PromptTier::{self, Long, Medium, Short};
-
-    #[test]
-    fn a_tier_begins_at_its_limit() {
-        let tiers = [0, 1_999, 2_000, 9_999, 10_000].map(PromptTier::of);
-        assert_eq!(tiers, [Short, Short, Medium, Medium, Long]);
     }
 }

@@ -4,13 +4,15 @@ use serde::Serialize;
 
 use crate::core::bounded::Bounded;
 use crate::core::labels::Labels;
-use crate::core::settings::{Alerts, Indicator};
+use crate::core::settings::{Alerts, Indicator, Terms};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct SloReport {
     pub name: String,
     pub indicator: Indicator,
     pub threshold_seconds: Option<f64>,
+    #[serde(flatten)]
+    pub terms: Terms,
     pub objective_ratio: f64,
     pub period_seconds: f64,
     pub min_bad_events: u32,

@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Period, PoolName};
 use crate::core::bounded::Bounded;
-use crate::core::settings::Indicator;
+use crate::core::prompt_tier::PromptTier;
+use crate::core::settings::{EventSource, Indicator};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Suggestions {
@@ -26,6 +27,9 @@ pub struct Suggestion {
     #[serde(flatten)]
     pub pool: PoolName,
     pub indicator: Indicator,
+    #[serde(default)]
+    pub source: EventSource,
+    pub prompt_tier: Option<PromptTier>,
     pub objective_ratio: f64,
     /// Both are absent with too few events, and where too many are beyond the last bucket bound.
     pub threshold_seconds: Option<f64>,

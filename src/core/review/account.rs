@@ -158,9 +158,11 @@ impl<'a> Account<'a> {
             runbook_url: self.slo.runbook_url.clone(),
             indicator: self.slo.indicator,
             threshold_seconds: self.slo.threshold,
+            terms: self.slo.terms.clone(),
             objective_ratio: self.slo.objective,
             result: self.attainment(&self.counted),
             coverage_ratio: coverage(self.frame.range),
+            span_coverage_ratio: None,
             without_exclusions: self.attainment(&self.whole),
             previous: Previous {
                 attainment_ratio: self.attainment(&self.previous).attainment_ratio,

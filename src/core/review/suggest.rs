@@ -141,6 +141,8 @@ impl Trial {
         Suggestion {
             pool: pool.clone(),
             indicator: self.slo.indicator,
+            source: self.slo.terms.source,
+            prompt_tier: self.slo.terms.prompt_tier,
             objective_ratio: self.slo.objective,
             threshold_seconds: chosen.map(|it| it.threshold_seconds),
             attainment_ratio: chosen.map(|it| it.attainment_ratio),

@@ -11,7 +11,7 @@ use super::report::{Bounded, BurnWindow, SloReport};
 use super::settings::Slo;
 use super::time::{Time, duration_label};
 pub use alerts::{AlertState, Moment, Pace, factor, too_low_to_page};
-pub use definition::Definition;
+pub use definition::{Definition, Stream};
 pub use ledger::{Events, Ledger, Seen};
 pub use tally::Tally;
 
@@ -40,6 +40,7 @@ pub fn report(
         name: slo.name.clone(),
         indicator: slo.indicator,
         threshold_seconds: slo.threshold,
+        terms: slo.terms.clone(),
         objective_ratio: slo.objective,
         period_seconds: slo.period.as_secs_f64(),
         min_bad_events: slo.min_bad_events,

@@ -6,8 +6,7 @@ use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener, ToSocketAddrs};
 use socket2::{Domain, Socket, Type};
 use thiserror::Error;
 
-use crate::config::ConfigError;
-use crate::config::yaml::quoted;
+use crate::config::{ConfigError, ListenAddress};
 
 const BACKLOG: i32 = 1024;
 /// Left alone, the kernel holds megabytes for each client that does not read.
@@ -23,26 +22,11 @@ pub enum StartError {
 }
 
 pub(super) fn bind(address: &str) -> Result<(TcpListener, SocketAddr), StartError> {
-    let (host, port) = split(address).ok_or_else(|| {
-        ConfigError(format!(
-            "--web.listen-address {} is not `host:port`, `[IPv6]:port` or `:port`",
-            quoted(address)
-        ))
-    })?;
-    let bound = if host.is_empty() { on_all_interfaces(port) } else { on_host(host, port) };
+    let ListenAddress { host, port } = address.parse().map_err(|error| ConfigError(format!("--web.listen-address {error}")))?;
+    let bound = if host.is_empty() { on_all_interfaces(port) } else { on_host(&host, port) };
     bound
         .and_then(|listener| listener.local_addr().map(|local| (listener, local)))
         .map_err(|cause| StartError::Listen { address: address.to_owned(), cause })
-}
-
-fn split(address: &str) -> Option<(&str, u16)> {
-    let (host, port) = address.trim().rsplit_once(':')?;
-    let host = match host.strip_prefix('[') {
-        Some(bracketed) => bracketed.strip_suffix(']')?,
-        None if host.contains([':', '/']) => return None,
-        None => host,
-    };
-    Some((host, port.parse().ok()?))
 }
 
 fn on_all_interfaces(port: u16) -> io::Result<TcpListener> {
@@ -72,20 +56,4 @@ fn on(address: SocketAddr) -> io::Result<TcpListener> {
     socket.bind(&address.into())?;
     socket.listen(BACKLOG)?;
     Ok(socket.into())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn addresses_are_split_or_refused() {
-        assert_eq!(split(":80"), Some(("", 80)));
-        assert_eq!(split("localhost:0"), Some(("localhost", 0)));
-        assert_eq!(split("[::1]:80"), Some(("::1", 80)));
-        for bad in ["", "80", "host", "host:", "host:65536", "::1:80", "[::1:80", "http://host:80"]
-        {
-            assert_eq!(split(bad), None, "{bad}");
-        }
-    }
 }

@@ -6,6 +6,7 @@ mod probes;
 mod saving;
 mod schedule;
 mod seam;
+mod spans;
 mod targets;
 
 use std::collections::{BTreeMap, HashMap};
@@ -32,6 +33,7 @@ pub(super) struct Pools {
     schedule: Schedule,
     by_id: BTreeMap<PoolId, Pool>,
     ids: HashMap<Labels, PoolId>,
+    by_model: HashMap<String, Vec<PoolId>>,
     last_id: PoolId,
     memberships: HashMap<TargetId, Vec<PoolMembership>>,
     /// The pool of each probe that has one.
@@ -103,7 +105,7 @@ impl Pools {
         let Some(pool) = self.by_id.get_mut(&id) else { return };
         for slo in pool.configure(&self.settings, &self.slos, &probes) {
             let message = format!(
-                "SLO {slo} of pool {} has a new indicator or threshold, by which its past cannot \
+                "SLO {slo} of pool {} has a new indicator, threshold or limit, by which its past cannot \
                  be judged, so it starts afresh; the old history returns with the old definition",
                 pool.name().pool
             );
@@ -132,6 +134,7 @@ impl Pools {
     fn insert(&mut self, pool: Pool) -> PoolId {
         self.last_id = self.last_id.next();
         self.ids.insert(pool.name().labels.clone(), self.last_id);
+        self.by_model.entry(pool.name().model().to_owned()).or_default().push(self.last_id);
         self.by_id.insert(self.last_id, pool);
         self.last_id
     }
@@ -142,6 +145,10 @@ impl Pools {
         pool.end_stray_alerts(now, true);
         self.incidents_of_removed.extend(pool.take_incidents());
         self.ids.remove(&pool.name().labels);
+        self.by_model.retain(|_, ids| {
+            ids.retain(|each| *each != id);
+            !ids.is_empty()
+        });
         self.of_removed.add_pool(pool.name().labels.clone(), pool.take_unsaved());
     }
 

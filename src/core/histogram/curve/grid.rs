@@ -32,3 +32,15 @@ pub fn is_round(nanos: u64) -> bool {
 pub fn between(from: u64, to: u64) -> impl Iterator<Item = u64> {
     ALL[ALL.partition_point(|&at| at <= from)..].iter().copied().take_while(move |&at| at < to)
 }
+
+/// The number of the first threshold that this is not over.
+pub fn step_of(nanos: u64) -> u16 {
+    ALL.partition_point(|&at| at < nanos) as u16
+}
+
+/// The thresholds from the round one below the first of these steps to the round one above the last.
+pub fn around(first: u16, last: u16) -> &'static [u64] {
+    let parts = PARTS as usize;
+    let to = usize::from(last).next_multiple_of(parts).min(ALL.len() - 1);
+    &ALL[usize::from(first).saturating_sub(1) / parts * parts..=to]
+}

@@ -1,7 +1,7 @@
 //! How many samples are over each threshold. Unlike a sketch, a curve is small, and curves add
 //! without losing anything on a bucket bound or a round number.
 
-mod grid;
+pub(super) mod grid;
 mod tail;
 
 pub use self::grid::round_thresholds;
@@ -65,7 +65,7 @@ impl Curve {
     }
 
     /// Each place is a threshold, and whether it is a bucket bound.
-    fn through(count: f64, mut places: Vec<(u64, bool)>, over: impl Fn(u64) -> Bounded) -> Self {
+    pub(super) fn through(count: f64, mut places: Vec<(u64, bool)>, over: impl Fn(u64) -> Bounded) -> Self {
         places.retain(|&(nanos, _)| nanos > 0);
         places.sort_by_key(|&(nanos, is_bucket_bound)| (nanos, !is_bucket_bound));
         places.dedup_by_key(|&mut (nanos, _)| nanos);
@@ -131,6 +131,9 @@ impl Curve {
     }
 
     pub fn add(&mut self, other: &Self) {
+        if *self == Self::default() {
+            return self.clone_from(other);
+        }
         let points = self.points.iter().chain(&other.points);
         let places = points.map(|point| (point.nanos, point.is_bucket_bound)).collect();
         let over = |nanos: u64| {

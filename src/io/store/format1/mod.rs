@@ -24,7 +24,7 @@ use crate::core::history::{
 };
 use crate::core::labels::Labels;
 use crate::core::settings::Indicator;
-use crate::core::slo::{Definition, Tally};
+use crate::core::slo::{Definition, Stream, Tally};
 use crate::core::stored;
 use crate::core::time::Time;
 use crate::core::window::{Additive, SLOT, TimeRange, When};
@@ -131,7 +131,7 @@ fn add_to_pool(
                 let [lower, estimate, upper] = bad;
                 let bad = Bounded { lower, estimate, upper };
                 let requests =
-                    if definition.indicator == Indicator::Itl { first_tokens } else { events };
+                    if definition.events.indicator == Indicator::Itl { first_tokens } else { events };
                 tallies.at(when, SLOT).add(&Tally { events, bad, requests });
             }
         }
@@ -154,7 +154,8 @@ fn range(span: records::Span) -> TimeRange {
 
 fn definition(old: records::Definition) -> Option<Definition> {
     let records::Definition { indicator, threshold_nanos, probe_slo } = old;
-    Some(Definition { indicator: indicator.parse().ok()?, threshold_nanos, probe_slo })
+    let events = Stream::usual(indicator.parse().ok()?);
+    Some(Definition { events, threshold_nanos, limits_nanos: Default::default(), probe_slo })
 }
 
 fn sketches(old: records::ByFamily<Vec<records::Bin>>) -> Vec<u8> {

@@ -49,7 +49,7 @@ pub fn answer(
             additions.add_to(ledger, now);
         }
         if definition.has_curves() {
-            ledger.coverage.add_all(&pool.coverage);
+            ledger.coverage.add_all(pool.coverage_of(definition.events.source));
         }
     }
     Ok(ledgers.into_iter().zip(recounted).collect())

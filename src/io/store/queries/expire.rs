@@ -6,7 +6,7 @@ use rusqlite::{Connection, Result};
 
 use crate::core::histogram::Curve;
 use crate::core::history::{ACTIVITY_SLOT, MEANS_KEPT_FOR, Retention, TALLY_RESOLUTIONS};
-use crate::core::settings::Indicator;
+use crate::core::slo::Stream;
 use crate::core::time::{DAY, Time};
 use crate::core::window::Slots;
 use crate::io::store::tables::*;
@@ -41,16 +41,16 @@ fn join_oldest_day(connection: &Connection, until: Time) -> Result<bool> {
         connection.query_one(oldest, [until.whole_seconds()], |row| row.get(0))?;
     let Some(oldest) = oldest else { return Ok(false) };
     let day_ends = [(Time::from_seconds(oldest as f64).floor(DAY) + DAY).whole_seconds()];
-    let mut days: BTreeMap<(i64, Indicator), Slots<Curve>> = BTreeMap::new();
+    let mut days: BTreeMap<(i64, Stream), Slots<Curve>> = BTreeMap::new();
     HOURLY_CURVES.each(connection, "WHERE slot < ?", day_ends, |row| {
-        let (indicator, curve) = (row.indicator.parse().ok()?, row.curve()?);
-        days.entry((row.pool, indicator)).or_default().at(row.when(), DAY).add(&curve);
+        let (stream, curve) = (parse_stream(&row.indicator)?, row.curve()?);
+        days.entry((row.pool, stream)).or_default().at(row.when(), DAY).add(&curve);
         Some(())
     })?;
     let mut daily = DAILY_CURVES.writer(connection)?;
-    for ((pool, indicator), curves) in days {
+    for ((pool, stream), curves) in days {
         for (_, when, curve) in curves.iter() {
-            daily.add(CurveRow::new(pool, indicator, when, DAY, curve), CurveRow::absorb)?;
+            daily.add(CurveRow::new(pool, stream, when, DAY, curve), CurveRow::absorb)?;
         }
     }
     HOURLY_CURVES.delete(connection, "WHERE slot < ?", day_ends)?;

@@ -6,7 +6,7 @@ use super::past::{Past, ReadError};
 use super::slots::read;
 use crate::core::history::{Covered, Incident, LIVE};
 use crate::core::labels::Labels;
-use crate::core::settings::Indicator;
+use crate::core::settings::{EventSource, Indicator};
 use crate::core::window::{Periods, TimeRange};
 use crate::io::store::tables::*;
 
@@ -46,12 +46,14 @@ impl Past<'_> {
             );
             Some(())
         })?;
-        read(self.connection, &LEDGERS, "WHERE probe_slo IS NULL", [], |row| {
+        read(self.connection, &LEDGERS, "", [], |row| {
             let Some((_, covered)) = pools.get_mut(&row.pool) else { return Some(()) };
-            let own = take(row.id);
-            let is_availability = row.checkpoint()?.definition.indicator == Indicator::Availability;
-            let periods =
-                if is_availability { &mut covered.availability } else { &mut covered.events };
+            let (own, events) = (take(row.id), row.checkpoint()?.definition.events);
+            let periods = match (events.source, events.indicator) {
+                (EventSource::Metrics, Indicator::Availability) => &mut covered.availability,
+                (EventSource::Metrics, _) => &mut covered.events,
+                _ => return Some(()),
+            };
             own.ranges().for_each(|range| periods.add(range));
             Some(())
         })?;

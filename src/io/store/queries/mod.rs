@@ -9,6 +9,7 @@ mod recount;
 mod report;
 mod retrospect;
 mod slots;
+mod span_coverage;
 mod suggest;
 mod write;
 

@@ -35,16 +35,16 @@ pub(super) fn recount(
 
     let ([from, to], pools) =
         ([days.from, days.to].map(Time::whole_seconds), id_list(by_pool.keys()));
-    let indicators = id_list(recounts.iter().flatten().flat_map(Recount::needs));
+    let indicators = id_list(recounts.iter().flatten().flat_map(Recount::needs).map(stream_text));
     let clause = format!(
         "{STARTING} AND +pool IN (SELECT value FROM json_each(?3)) AND +indicator IN (SELECT value FROM json_each(?4))"
     );
     for (table, length) in [(&DAILY_CURVES, DAY), (&HOURLY_CURVES, CURVE_SLOT)] {
         read(connection, table, &clause, (from, to, &pools, &indicators), |row| {
-            let (indicator, when, curve) = (row.indicator.parse().ok()?, row.when(), row.curve()?);
+            let (stream, when, curve) = (parse_stream(&row.indicator)?, row.when(), row.curve()?);
             for &place in by_pool.get(&row.pool)? {
                 recounts[place].as_mut()?.add_curve(
-                    indicator,
+                    stream,
                     Slot::of(when, length),
                     when,
                     &curve,

@@ -64,7 +64,9 @@ impl Past<'_> {
         accounts.sort_by_key(|each| {
             (each.pool, slos.iter().position(|slo| Arc::ptr_eq(slo, &each.slo)))
         });
-        Ok(accounts.into_iter().map(Account::finish).collect())
+        let mut histories: Vec<SloHistory> = accounts.into_iter().map(Account::finish).collect();
+        self.add_span_coverage(frame.range, &mut histories)?;
+        Ok(histories)
     }
 
     fn open_accounts<'a>(
@@ -158,7 +160,7 @@ impl Past<'_> {
         for (id, readers) in ledgers {
             let own = covered.get(id).unwrap_or(&none);
             let of_curves = covered
-                .get(&pool_id(readers.pool))
+                .get(&curves_id(readers.pool, readers.definition.events.source))
                 .filter(|_| readers.definition.has_curves())
                 .unwrap_or(&none);
             readers.unseen =

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use rusqlite::{Connection, Result};
 
 use crate::core::history::{Additions, CURVE_SLOT, Checkpoint, Restart, Save, TALLY_RESOLUTIONS};
+use crate::core::settings::EventSource;
 use crate::core::time::Time;
 use crate::core::window::{Periods, TimeRange};
 use crate::io::store::tables::*;
@@ -114,16 +115,16 @@ fn add_curves_and_activity(connection: &Connection, additions: &Additions) -> Re
     let (mut curves, mut activity) = (Vec::new(), Vec::new());
     for (labels, pool) in &additions.0 {
         let id = pool_id(labels);
-        for (indicator, all) in &pool.curves {
+        for (stream, all) in &pool.curves {
             curves
-                .extend(all.iter().map(|(slot, when, curve)| (slot, id, *indicator, when, curve)));
+                .extend(all.iter().map(|(slot, when, curve)| (slot, id, *stream, when, curve)));
         }
         activity.extend(pool.activity.iter().map(|(slot, when, value)| (slot, id, when, value)));
     }
     curves.sort_unstable_by_key(|&(slot, id, ..)| (slot, id));
-    for (slot, id, indicator, when, curve) in curves {
+    for (slot, id, stream, when, curve) in curves {
         let table = if slot.length > CURVE_SLOT { &mut daily } else { &mut hourly };
-        table.add(CurveRow::new(id, indicator, when, slot.length, curve), CurveRow::absorb)?;
+        table.add(CurveRow::new(id, stream, when, slot.length, curve), CurveRow::absorb)?;
     }
     activity.sort_unstable_by_key(|&(slot, id, ..)| (slot, id));
     let mut table = ACTIVITY.writer(connection)?;
@@ -152,7 +153,9 @@ fn add_coverage(connection: &Connection, save: &Save) -> Result<()> {
     let mut added: Vec<(i64, &Periods)> =
         save.watched.iter().map(|(name, periods)| (source_id(name), periods)).collect();
     for (labels, pool) in &save.additions.0 {
-        added.push((pool_id(labels), &pool.coverage));
+        for source in [EventSource::Metrics, EventSource::Spans] {
+            added.push((curves_id(labels, source), pool.coverage_of(source)));
+        }
         added
             .extend(pool.ledgers.iter().map(|(each, it)| (ledger_id(labels, each), &*it.coverage)));
     }

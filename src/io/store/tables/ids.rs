@@ -3,7 +3,9 @@
 use ring::digest::{SHA256, digest};
 use serde::Serialize;
 
+use super::indicators::definition_text;
 use crate::core::labels::Labels;
+use crate::core::settings::EventSource;
 use crate::core::slo::Definition;
 
 /// The first 47 bits of the SHA-256 of its JSON, which SQLite keeps in six bytes.
@@ -29,9 +31,13 @@ pub fn pool_id(labels: &Labels) -> i64 {
     id_of(labels)
 }
 
+/// What owns the time that a pool's curves from this source account for.
+pub fn curves_id(pool: &Labels, source: EventSource) -> i64 {
+    if source == EventSource::Spans { id_of((pool, source)) } else { pool_id(pool) }
+}
+
 pub fn ledger_id(pool: &Labels, definition: &Definition) -> i64 {
-    let Definition { indicator, threshold_nanos, probe_slo } = definition;
-    id_of((pool, indicator, threshold_nanos, probe_slo))
+    id_of((pool, definition_text(definition), definition.threshold_nanos, &definition.probe_slo))
 }
 
 /// A parameter for `IN (SELECT value FROM json_each(?))`.

@@ -3,10 +3,9 @@
 use serde_json::from_str;
 
 use super::IncidentRow;
+use super::indicators::{definition_text, parse_definition};
 use super::ids::json;
 use crate::core::history::{Blame, Incident};
-use crate::core::settings::Indicator;
-use crate::core::slo::Definition;
 use crate::core::time::Time;
 
 impl IncidentRow {
@@ -18,7 +17,7 @@ impl IncidentRow {
             pace: incident.pace.to_string(),
             onset_ms: incident.onset.millis(),
             to_ms: incident.to.map(Time::millis),
-            indicator: incident.definition.indicator.to_string(),
+            indicator: definition_text(&incident.definition),
             threshold_ns: incident.definition.threshold_nanos.map(u64::cast_signed),
             is_page: incident.is_page,
             pairs: incident.pairs.into(),
@@ -29,12 +28,8 @@ impl IncidentRow {
     }
 
     pub fn incident(self) -> Option<Incident> {
-        let indicator: Indicator = self.indicator.parse().ok()?;
-        let definition = Definition {
-            indicator,
-            threshold_nanos: self.threshold_ns.map(i64::cast_unsigned),
-            probe_slo: indicator.is_probe().then(|| self.slo.clone()),
-        };
+        let mut definition = parse_definition(&self.indicator, self.threshold_ns)?;
+        definition.probe_slo = definition.events.indicator.is_probe().then(|| self.slo.clone());
         Some(Incident {
             onset: Time::from_millis(self.onset_ms),
             from: Time::from_millis(self.from_ms),

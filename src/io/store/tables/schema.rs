@@ -89,7 +89,7 @@ row!(LedgerRow, key: 1, {
     id: i64,
     /// An id in `pools`.
     pool: i64,
-    /// As in the configuration.
+    /// As in the configuration. From spans it is `spans:ttft`, or with a tier `spans:ttft:long`. The limits of `goodput` follow, as in `spans:goodput ttft=400000000`.
     indicator: String,
     /// In nanoseconds, if the indicator has one.
     threshold_ns: Option<i64>,
@@ -135,7 +135,7 @@ row!(CurveRow, key: 4, {
     slot: i64,
     /// An id in `pools`.
     pool: i64,
-    /// `ttft`, `tpot`, `itl`, `e2e` or `queue`.
+    /// `ttft`, `tpot`, `itl`, `e2e` or `queue`. From spans it is as in `ledgers`, and has no tier only where the size of the prompts is unknown.
     indicator: String,
     /// For a gap in scraping that began in an earlier slot, that slot; else 0.
     gap_from: i64,
@@ -175,7 +175,7 @@ row!(MeansRow, key: 2, {
 row!(CoverageRow, key: 2, {
     /// The end of an unbroken stretch.
     to_ms: i64,
-    /// An id in `ledgers` for its tallies, or in `pools` for its curves. Any other is the hash of a source that has been read.
+    /// An id in `ledgers` for its tallies, or in `pools` for its curves. Any other is the hash of a source that has been read, or of a pool's labels and `spans`, for its curves from spans.
     owner: i64,
     /// Its beginning.
     from_ms: i64,

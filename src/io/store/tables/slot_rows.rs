@@ -6,12 +6,12 @@ use prost::Message;
 use strum::IntoEnumIterator;
 
 use super::{ActivityRow, CurveRow, MeansRow, TallyRow};
+use super::indicators::stream_text;
 use crate::core::bounded::Bounded;
 use crate::core::delta::{Activity, Ratio, Totals};
 use crate::core::histogram::Curve;
 use crate::core::history::{ACTIVITY_SLOT, Means, Origin};
-use crate::core::settings::Indicator;
-use crate::core::slo::Tally;
+use crate::core::slo::{Stream, Tally};
 use crate::core::stored;
 use crate::core::time::Time;
 use crate::core::window::{Additive, Slot, TimeRange, When};
@@ -101,7 +101,7 @@ impl TallyRow {
 impl CurveRow {
     pub fn new(
         pool: i64,
-        indicator: Indicator,
+        stream: Stream,
         when: When,
         length: Duration,
         curve: &Curve,
@@ -111,7 +111,7 @@ impl CurveRow {
         Self {
             slot,
             pool,
-            indicator: indicator.to_string(),
+            indicator: stream_text(stream),
             gap_from,
             from_ms,
             to_ms,

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use serde_json::from_str;
 
+use super::indicators::{definition_text, parse_definition};
 use super::ids::{json, ledger_id, pool_id, target_id};
 use super::{LedgerRow, PoolRow, RestartRow, SketchRow, TargetRow};
 use crate::core::history::{LedgerCheckpoint, PoolCheckpoint, PoolTimes, Restart, StoredTarget};
@@ -46,7 +47,7 @@ impl LedgerRow {
         Self {
             id: ledger_id(pool, &definition),
             pool: pool_id(pool),
-            indicator: definition.indicator.to_string(),
+            indicator: definition_text(&definition),
             threshold_ns: definition.threshold_nanos.map(u64::cast_signed),
             probe_slo: definition.probe_slo,
             slo,
@@ -57,11 +58,8 @@ impl LedgerRow {
     }
 
     pub fn checkpoint(self) -> Option<LedgerCheckpoint> {
-        let definition = Definition {
-            indicator: self.indicator.parse().ok()?,
-            threshold_nanos: self.threshold_ns.map(i64::cast_unsigned),
-            probe_slo: self.probe_slo,
-        };
+        let definition = parse_definition(&self.indicator, self.threshold_ns)?;
+        let definition = Definition { probe_slo: self.probe_slo, ..definition };
         let period = Duration::from_secs(self.period_seconds.cast_unsigned());
         Some(LedgerCheckpoint { definition, slo: self.slo, period, is_complete: self.is_complete })
     }

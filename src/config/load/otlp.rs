@@ -1,0 +1,22 @@
+//! `otlp`: the port that takes spans.
+
+use super::{Loader, Result, parsed};
+use crate::config::yaml::Fields;
+use crate::config::{ConfigError, ListenAddress, OtlpConfig};
+
+impl Loader<'_> {
+    pub(super) fn otlp(&mut self, root: &Fields<'_>, flag: Option<&str>) -> Result<Option<OtlpConfig>> {
+        let section = root.section("otlp", &["listen_address", "authorization"])?;
+        let in_file = parsed(&section, "listen_address", str::parse::<ListenAddress>)?;
+        let flag = flag.map(str::parse).transpose();
+        let flag = flag.map_err(|error| ConfigError(format!("--otlp.listen-address {error}")))?;
+        let credentials = section.read("authorization", |node| self.authorization(node))?.flatten();
+        let Some(listen_address) = flag.or(in_file) else {
+            if let Some(node) = section.get("authorization") {
+                self.warn(node, "no spans are received, since `otlp` has no `listen_address`");
+            }
+            return Ok(None);
+        };
+        Ok(Some(OtlpConfig { listen_address, credentials }))
+    }
+}
