@@ -90,6 +90,16 @@ impl Settings {
         slos
     }
 
+    /// A warning, if some SLOs need spans and none can come.
+    pub fn slos_without_their_spans(&self) -> Option<String> {
+        let on_spans = self.slos.iter().filter(|slo| slo.terms.source == EventSource::Spans);
+        let names: Vec<&str> = on_spans.map(|slo| slo.name.as_str()).collect();
+        (!self.receives_spans && !names.is_empty()).then(|| {
+            let names = names.join(", ");
+            format!("these SLOs get no events, since they need spans and `otlp.listen_address` is not set: {names}")
+        })
+    }
+
     /// For how long a scrape tells what a server is doing.
     pub fn evidence_lasts(&self) -> Duration {
         self.scrape_interval.saturating_mul(4).max(Duration::from_secs(10))

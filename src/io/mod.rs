@@ -2,7 +2,9 @@
 
 pub mod clock;
 pub mod discovery;
+pub mod listen;
 pub mod net;
+pub mod otlp;
 pub mod probe;
 pub mod process_metrics;
 pub mod prometheus;

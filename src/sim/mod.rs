@@ -6,6 +6,8 @@
 //! - [`Simulator`] runs seeded traffic through engines in virtual time, and knows the [`Truth`].
 //! - [`HttpServer`] serves a simulator on loopback, in real time.
 //!
+//! A [`Tracer`] makes the spans that vLLM would send for the truth's requests.
+//!
 //! Times are seconds. Nothing here imports the code that it is used to test.
 
 mod engine;
@@ -14,9 +16,11 @@ mod metrics;
 mod request;
 mod scenario;
 mod simulator;
+mod spans;
 
 pub use http::HttpServer;
 pub use metrics::{Bounds, EngineMetrics, FinishReason, Finished, Metrics, PageSize, Shape};
 pub use request::{Ending, Gap, Request, Truth};
 pub use scenario::{Lengths, Scenario, Speculation, Speeds, Workload};
 pub use simulator::Simulator;
+pub use spans::Tracer;

@@ -2,12 +2,15 @@
 
 use std::path::PathBuf;
 
+use indicatif::ProgressBar;
+
 use crate::app::{Error, progress};
 use crate::config::Config;
 use crate::core::fleet::{Fleet, Input};
 use crate::core::history::Extent;
+use crate::core::target::Target;
 use crate::core::time::{DAY, Time};
-use crate::io::recording::{LayoutError, Playback, Recording, Step};
+use crate::io::recording::{ExportFile, LayoutError, Playback, Recording, Step};
 use crate::io::store::{Database, Fault};
 
 /// The state at the last file.
@@ -44,6 +47,7 @@ fn play(recording: &Recording, config: &Config) -> Result<Played, Fault> {
     settings.scrape_interval = settings.scrape_interval.max(recording.spacing());
     // A recording holds no probes, so they would stay untried for ever.
     settings.probes.clear();
+    settings.receives_spans = !recording.exports.is_empty();
     settings.retention = settings.retention.max(recording.length() + DAY);
 
     let mut now = recording.start();
@@ -51,12 +55,15 @@ fn play(recording: &Recording, config: &Config) -> Result<Played, Fault> {
     fleet.apply(now, Input::Targets { targets: targets.clone(), sources: Vec::new() });
     let (files, mut heartbeat) = (recording.file_count(), progress::Heartbeat::new());
     let bar = progress::bar(Some(files as u64), "{bar:30} {pos} of {len} files");
-    let mut unusable = 0;
+    let (mut unusable, mut exports) = (0, recording.exports.iter().peekable());
     let mut playback = Playback::new(recording, config.scrape.max_body_bytes);
     while let Some(step) =
         playback.step(|at, place, page| fleet.is_cut_short(at, &targets[place].id, page))
     {
         let Step { time, target, path, outcome, complaint } = step;
+        while let Some(export) = exports.next_if(|export| export.time < time) {
+            play_spans(export, &targets, &mut fleet, &bar);
+        }
         now = time;
         if let Some(complaint) = complaint {
             unusable += 1;
@@ -79,7 +86,21 @@ fn play(recording: &Recording, config: &Config) -> Result<Played, Fault> {
         bar.inc(1);
         heartbeat.beat(&bar, || format!("{} of {files} files", bar.position()));
     }
+    exports.for_each(|export| play_spans(export, &targets, &mut fleet, &bar));
     fleet.settle(now);
+    fleet.apply(now, Input::NoMoreSpans);
     history.save(now, fleet.take_save(Extent::Checkpoint))?;
     Ok(Played { fleet, history, now, has_pages: unusable < files })
+}
+
+/// A target's folder stands for its address.
+fn play_spans(export: &ExportFile, targets: &[Target], fleet: &mut Fleet, bar: &ProgressBar) {
+    let batches = export.read().unwrap_or_else(|why| {
+        bar.suspend(|| tracing::warn!("skipped {}: {why}", export.path.display()));
+        Vec::new()
+    });
+    for mut batch in batches {
+        batch.origin.target_at_address = export.target.map(|place| targets[place].name.to_string());
+        fleet.apply(export.time, Input::Spans(batch));
+    }
 }

@@ -1,4 +1,4 @@
-//! `record`: saves each target's pages, for `replay` and for bug reports.
+//! `record`: saves each target's pages and spans, for `replay` and for bug reports.
 
 use std::collections::HashMap;
 use std::fs;
@@ -20,6 +20,8 @@ use crate::core::target::Source;
 use crate::core::time::{DAY, duration_label};
 use crate::io::clock::{Clock, wall_clock};
 use crate::io::discovery::Discovery;
+use crate::io::listen::Refusals;
+use crate::io::otlp::{self, Part, Receiver};
 use crate::io::recording::{self, Capture, Recorder};
 use crate::render::view::words::{counted, visible};
 
@@ -79,6 +81,10 @@ async fn record(args: &Args, config: Config, is_stopping: &AtomicBool) -> Result
     let clock = Clock::starting_at(wall_clock());
     let (sender, mut captures) = mpsc::channel(16);
     let mut recorder = Recorder::new(config.scrape, sender);
+    let (sender, mut parts) = mpsc::channel(4);
+    let listen = |otlp| Receiver::start(otlp, Refusals::of(otlp::SENDER).into(), |part| vec![part], sender);
+    let receiver = config.otlp.as_ref().map(listen).transpose().map_err(Error::failed)?;
+    receiver.iter().for_each(|it| tracing::info!("receiving spans on {}", it.address()));
     let mut discovery = Discovery::start(config.targets, config.discovery);
     let mut sources = Vec::new();
 
@@ -90,6 +96,12 @@ async fn record(args: &Args, config: Config, is_stopping: &AtomicBool) -> Result
     let bar = progress::bar(args.duration.map(|time| time.as_millis() as u64), template);
     let mut ticks = interval(Duration::from_millis(50));
     let (mut tally, mut heartbeat) = (Tally::default(), progress::Heartbeat::new());
+    let save_spans = |part: &Part, recorder: &Recorder, tally: &mut Tally| {
+        let folder = args.out.join(recorder.folder_of(&part.batch.origin).unwrap_or_default());
+        let saved = recording::save_export(&folder, clock.now(), tally.spans, &part.export);
+        tally.spans += part.batch.spans.len();
+        saved.map_err(|error| cannot_write(&args.out, &error))
+    };
     while !is_stopping.load(Ordering::Relaxed)
         && args.duration.is_none_or(|time| began.elapsed() < time)
     {
@@ -97,6 +109,7 @@ async fn record(args: &Args, config: Config, is_stopping: &AtomicBool) -> Result
             listing = discovery.next() => {
                 warn_of_new_errors(&sources, &listing.sources, &bar);
                 sources = listing.sources;
+                receiver.iter().for_each(|it| it.know(listing.endpoints.iter().map(|each| &each.target)));
                 recorder.watch(listing.endpoints);
             }
             Some(capture) = captures.recv() => {
@@ -104,12 +117,17 @@ async fn record(args: &Args, config: Config, is_stopping: &AtomicBool) -> Result
                 recording::save(&args.out, time, &capture).map_err(|error| cannot_write(&args.out, &error))?;
                 tally.add(capture, &bar);
             }
+            Some(part) = parts.recv() => save_spans(&part, &recorder, &mut tally)?,
             _ = ticks.tick() => {
                 bar.set_position(began.elapsed().as_millis() as u64);
                 bar.set_message(tally.describe());
                 heartbeat.beat(&bar, || tally.describe());
             }
         }
+    }
+    drop(receiver);
+    while let Ok(part) = parts.try_recv() {
+        save_spans(&part, &recorder, &mut tally)?;
     }
     Ok(tally)
 }
@@ -126,6 +144,7 @@ fn warn_of_new_errors(before: &[Source], sources: &[Source], bar: &ProgressBar) 
 struct Tally {
     pages: usize,
     failures: usize,
+    spans: usize,
     /// Why each target's last scrape failed, by its folder.
     reasons: HashMap<Arc<str>, Option<Reason>>,
 }
@@ -146,6 +165,7 @@ impl Tally {
     fn describe(&self) -> String {
         let (pages, failures) =
             (counted(self.pages, "page"), counted(self.failures, "failed scrape"));
-        format!("{}, {pages}, {failures}", counted(self.reasons.len(), "target"))
+        let spans = if self.spans > 0 { format!(", {}", counted(self.spans, "span")) } else { String::new() };
+        format!("{}, {pages}, {failures}{spans}", counted(self.reasons.len(), "target"))
     }
 }

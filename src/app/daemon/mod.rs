@@ -8,6 +8,7 @@ mod owner;
 mod prometheus;
 mod reload;
 mod signals;
+mod spans;
 mod systemd;
 
 use std::sync::Arc;
@@ -17,6 +18,7 @@ use tracing::{info, warn};
 use self::owner::Owner;
 pub use self::reload::LoadConfig;
 use self::signals::Signals;
+pub use self::spans::SpanPort;
 use super::{Error, Flags};
 use crate::config::Config;
 use crate::core::fleet::Fleet;
@@ -34,6 +36,7 @@ pub struct Service {
     pub now: Time,
     pub store: Store,
     pub server: Server,
+    pub span_port: SpanPort,
     pub enable_lifecycle: bool,
     /// Whether the history that `fleet` starts with is simulated. Such a history is not on disk.
     pub simulated_history: bool,
@@ -54,6 +57,7 @@ pub fn run(flags: &Flags) -> Result<(), Error> {
     // From here on a signal waits for its turn, also while a large store is being read.
     let signals = Signals::catch()?;
     let server = Server::bind(&flags.listen_addresses, flags.web_config_file.as_deref())?;
+    let span_port = SpanPort::open(config.otlp.as_ref())?;
     let settings = config.settings.clone();
     let opened =
         Store::open(&flags.storage_path(), settings.longest_period()).map_err(Error::failed)?;
@@ -65,6 +69,7 @@ pub fn run(flags: &Flags) -> Result<(), Error> {
         now: opened.now,
         store: opened.store,
         server,
+        span_port,
         enable_lifecycle: flags.enable_lifecycle,
         simulated_history: false,
     };
@@ -104,6 +109,7 @@ fn describe(config: &Config) -> String {
             "there is nothing to watch: the configuration has no `targets`, `discovery` or `prometheus`"
         );
     }
+    config.settings.slos_without_their_spans().into_iter().for_each(|warning| warn!("{warning}"));
     let role = if config.follows_prometheus() { "following" } else { "filling history from" };
     let prometheus = config
         .prometheus

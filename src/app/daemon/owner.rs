@@ -11,21 +11,24 @@ use tracing::{debug, error, info, warn};
 use super::handle::{Handle, Question};
 use super::prometheus::{Link, News};
 use super::reload::{self, Loaded};
-use super::{Service, describe, systemd};
+use super::{Service, SpanPort, describe, systemd};
 use crate::config::address::without_secrets;
 use crate::config::{Config, ScrapeLimits, summary};
 use crate::core::fleet::{Fleet, Input};
 use crate::core::history::{Extent, Save};
 use crate::core::notice::Level;
 use crate::core::report::{ExporterReport, Report};
+use crate::core::series::What;
 use crate::core::settings::Settings;
+use crate::core::span::Batch;
 use crate::core::time::{MINUTE, SECOND, Time};
 use crate::io::clock::{Clock, wall_clock};
 use crate::io::discovery::{Discovery, Listing};
+use crate::io::listen::Refusals;
 use crate::io::probe::{Probed, StandingProbes};
 use crate::io::scrape::{Scraped, Scraper};
 use crate::io::store::{Store, Wanted};
-use crate::io::web::{Refusals, Server};
+use crate::io::web::Server;
 
 /// The length of each channel to the owner. A sender that finds one full waits.
 const QUEUE: usize = 64;
@@ -46,6 +49,7 @@ pub struct Owner {
     scraper: Scraper,
     probes: StandingProbes,
     prometheus: Option<Link>,
+    span_port: SpanPort,
     inbox: Inbox,
     /// A reload that waits for discovery's listing, so that new settings never meet old labels.
     reloading: Option<(Config, oneshot::Sender<()>)>,
@@ -72,6 +76,7 @@ enum Event {
     Tick,
     Scraped(Scraped),
     Probed(Probed),
+    Spans(Batch),
     Listed(Listing),
     Prometheus(News),
     Loaded(Box<Loaded>),
@@ -81,7 +86,7 @@ enum Event {
 impl Owner {
     /// Starts the scrapes. The web server is handed back, to serve from the [`Handle`].
     pub async fn start(service: Service) -> (Self, Handle, Server) {
-        let Service { config, load_config, mut fleet, now, store, server, .. } = service;
+        let Service { config, load_config, mut fleet, now, store, server, span_port, .. } = service;
         let (scrape_sender, scrapes) = mpsc::channel(QUEUE);
         let (probe_sender, probes) = mpsc::channel(QUEUE);
         let (question_sender, questions) = mpsc::channel(QUEUE);
@@ -106,6 +111,7 @@ impl Owner {
             scraper: Scraper::new(scrape_sender),
             probes: standing,
             prometheus,
+            span_port,
             inbox: Inbox { scrapes, probes, questions, configs },
             reloading: None,
             _reloader: reloader,
@@ -138,14 +144,19 @@ impl Owner {
                 Some(scraped) = self.inbox.scrapes.recv() => Event::Scraped(scraped),
                 Some(question) = self.inbox.questions.recv() => Event::Asked(question),
                 Some(result) = self.inbox.probes.recv() => Event::Probed(result),
+                Some(batch) = self.span_port.batches.recv() => Event::Spans(batch),
                 Some(loaded) = self.inbox.configs.recv() => Event::Loaded(Box::new(loaded)),
                 Some(news) = async { self.prometheus.as_mut()?.news.recv().await } => Event::Prometheus(news),
                 listing = self.discovery.next() => Event::Listed(listing),
             };
             let is_last = matches!(event, Event::Asked(Question::Stop));
+            let may_flood = matches!(event, Event::Spans(_));
             self.handle(event);
             if is_last {
                 return;
+            }
+            if may_flood {
+                tokio::task::yield_now().await;
             }
         }
     }
@@ -167,6 +178,7 @@ impl Owner {
             }
             Event::Probed(probed) if self.clock.was_interrupted(probed.started) => {}
             Event::Probed(Probed { result, .. }) => self.apply(Input::Probe(result)),
+            Event::Spans(batch) => self.apply(Input::Spans(batch)),
             Event::Listed(listing) => self.watch(listing),
             Event::Prometheus(news) => self.take_news(news),
             Event::Loaded(loaded) => self.begin_reload(*loaded),
@@ -235,7 +247,11 @@ impl Owner {
                         ..self.fleet.settings().clone()
                     }));
                 }
+                let has_list = events.iter().any(|event| matches!(event.what, What::Listed(_)));
                 events.into_iter().for_each(|event| self.apply(Input::Sampled(event)));
+                if has_list {
+                    self.span_port.know(self.fleet.listed());
+                }
             }
             News::Filled { filling, reread_ledgers, taken } => {
                 let is_taken = self.fleet.fill(filling, reread_ledgers);
@@ -307,6 +323,7 @@ impl Owner {
             self.limits = config.scrape;
             self.summary = summary::for_reports(&config.settings).into();
             self.probes.configure(config);
+            self.span_port.reconfigure(config.otlp.as_ref());
             let mut settings = config.settings.clone();
             if !self.prometheus.as_ref().is_some_and(|link| link.fits(config)) {
                 self.prometheus =
@@ -326,6 +343,7 @@ impl Owner {
             Some(link) => self.apply(Input::Sources(vec![link.source()])),
             None => self.apply(Input::Targets { targets, sources }),
         }
+        self.span_port.know(self.fleet.listed());
         // So that a new SLO's past is being read by the time that the reload is answered.
         if reloaded.is_some() && self.fleet.save_is_urgent() {
             self.save(Extent::Urgent);
@@ -368,6 +386,7 @@ impl Owner {
                 .and_then(|store| store.last_write)
                 .map(Time::seconds),
             prometheus: self.prometheus.as_ref().map(Link::report),
+            otlp: self.span_port.report(),
             scrapes_missed_total: self.scraper.missed(),
             web_refused_total: self.refusals.total(),
             ..self.condition.clone()
@@ -384,6 +403,7 @@ impl Owner {
     fn stop(&mut self) {
         systemd::stopping();
         self.inbox.questions.close();
+        self.span_port.close().into_iter().for_each(|batch| self.apply(Input::Spans(batch)));
         self.fleet.settle(self.clock.now());
         self.save(Extent::Last);
     }

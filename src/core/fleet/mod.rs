@@ -114,6 +114,10 @@ impl Fleet {
         self.pools.settings()
     }
 
+    pub fn listed(&self) -> impl Iterator<Item = &Target> {
+        self.targets.iter().map(WatchedTarget::listing)
+    }
+
     pub fn apply(&mut self, now: Time, input: Input) {
         self.now = self.now.max(now);
         let now = self.now;

@@ -60,15 +60,7 @@ impl Spans {
         let strangers = &mut self.report.unattributed;
         strangers.retain(|known| known.address != origin.address);
         strangers.truncate(MOST_STRANGERS - 1);
-        let stranger = Stranger {
-            address: origin.address,
-            service_instance_id: origin.instance_id,
-            service_name: origin.service_name,
-            model_name: origin.model_name,
-            target: target.map(|target| target.name.to_string()),
-            last_timestamp_seconds: now.seconds(),
-        };
-        strangers.insert(0, stranger);
+        strangers.insert(0, Stranger::new(origin, target.map(|it| &*it.name), now.seconds()));
     }
 
     pub fn age(&mut self, now: Time) {

@@ -9,6 +9,7 @@ use strum::{Display, EnumIter, EnumMessage, IntoEnumIterator, IntoStaticStr};
 use super::Distribution;
 use crate::core::prompt_tier::PromptTier;
 use crate::core::settings::Indicator;
+use crate::core::span::Origin;
 
 /// With fewer spans than this for each scraped finish, they do not speak for a pool.
 pub const LEAST_SPAN_COVERAGE: f64 = 0.5;
@@ -56,6 +57,19 @@ pub struct Stranger {
     /// The target that it was taken for, which is in no pool or in several.
     pub target: Option<String>,
     pub last_timestamp_seconds: f64,
+}
+
+impl Stranger {
+    pub fn new(origin: Origin, target: Option<&str>, last_timestamp_seconds: f64) -> Self {
+        Self {
+            address: origin.address,
+            service_instance_id: origin.instance_id,
+            service_name: origin.service_name,
+            model_name: origin.model_name,
+            target: target.map(str::to_owned),
+            last_timestamp_seconds,
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default, Serialize)]

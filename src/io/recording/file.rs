@@ -27,14 +27,17 @@ pub(super) struct FileName {
     digits: u8,
 }
 
+pub(super) fn parse_time(millis: &str) -> Option<Time> {
+    const YEAR_10000: i64 = 253_402_300_800_000;
+    let is_number = millis.bytes().all(|byte| byte.is_ascii_digit());
+    millis.parse().ok().filter(|millis| is_number && *millis < YEAR_10000).map(Time::from_millis)
+}
+
 impl FileName {
     pub fn parse(name: &str) -> Option<Self> {
-        const YEAR_10000: i64 = 253_402_300_800_000;
         let (stem, extension) = name.split_once('.')?;
-        let is_number = stem.bytes().all(|byte| byte.is_ascii_digit());
-        let millis = stem.parse().ok().filter(|millis| is_number && *millis < YEAR_10000)?;
         let (kind, digits) = (extension.parse().ok()?, stem.len().try_into().ok()?);
-        Some(Self { time: Time::from_millis(millis), kind, digits })
+        Some(Self { time: parse_time(stem)?, kind, digits })
     }
 }
 
@@ -79,7 +82,7 @@ fn parse_failure(text: &str) -> Failure {
     Failure::new(reason, if detail.is_empty() { "the recording says no more" } else { detail })
 }
 
-fn read_start(path: &Path, max_bytes: u64) -> io::Result<Vec<u8>> {
+pub(super) fn read_start(path: &Path, max_bytes: u64) -> io::Result<Vec<u8>> {
     let file = File::open(path)?;
     let mut bytes = Vec::with_capacity(file.metadata()?.len().min(max_bytes) as usize);
     file.take(max_bytes).read_to_end(&mut bytes)?;
@@ -107,7 +110,7 @@ pub fn save(out: &Path, time: Time, capture: &Capture) -> io::Result<()> {
 }
 
 /// A file appears whole or not at all, so a recording can be replayed while it grows.
-fn write_whole(folder: &Path, name: &str, content: &[u8]) -> io::Result<()> {
+pub(super) fn write_whole(folder: &Path, name: &str, content: &[u8]) -> io::Result<()> {
     fs::create_dir_all(folder)?;
     let draft = folder.join(format!(".{name}.partial"));
     let saved = fs::write(&draft, content).and_then(|()| fs::rename(&draft, folder.join(name)));

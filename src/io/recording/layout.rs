@@ -6,6 +6,7 @@ use std::time::Duration;
 use std::{fs, io};
 
 use super::FolderNames;
+use super::exports::{self, ExportFile};
 use super::file::FileName;
 use crate::core::target::{Phase, Target};
 use crate::core::time::Time;
@@ -26,6 +27,8 @@ pub enum LayoutError {
 pub struct Recording {
     /// Never empty.
     pub(super) tracks: Vec<Track>,
+    /// In time order. One from before its target's first page, or after the last, has that time.
+    pub exports: Vec<ExportFile>,
     /// What was passed over, and why.
     pub warnings: Vec<String>,
 }
@@ -40,7 +43,7 @@ pub(super) struct Track {
 
 impl Recording {
     pub fn open(folders: &[PathBuf]) -> Result<Self, LayoutError> {
-        let mut recording = Self { tracks: Vec::new(), warnings: Vec::new() };
+        let mut recording = Self { tracks: Vec::new(), exports: Vec::new(), warnings: Vec::new() };
         for folder in folders {
             recording.add(folder)?;
         }
@@ -55,7 +58,25 @@ impl Recording {
             let warning = "the files seem to be named in seconds, but are read as milliseconds";
             recording.warnings.push(warning.to_owned());
         }
+        let above = folders.iter().filter(|folder| seen.insert(real_path(folder)));
+        recording.find_exports(above);
         Ok(recording)
+    }
+
+    /// Those in the folders `above` the targets' belong to no target.
+    fn find_exports<'a>(&mut self, above: impl Iterator<Item = &'a PathBuf>) {
+        let (all_have_begun, end) = (self.start() + self.spacing(), self.start() + self.length());
+        let own = self.tracks.iter().enumerate();
+        let own = own.map(|(place, track)| (&track.folder, Some(place), track.files[0].time));
+        for (folder, target, first) in above.map(|folder| (folder, None, all_have_begun)).chain(own) {
+            let files = exports::list(folder).unwrap_or_else(|error| {
+                self.warnings.push(format!("cannot read the spans in {}: {error}", folder.display()));
+                Vec::new()
+            });
+            let placed = |file: ExportFile| ExportFile { time: file.time.max(first).min(end), target, ..file };
+            self.exports.extend(files.into_iter().map(placed));
+        }
+        self.exports.sort_unstable();
     }
 
     fn add(&mut self, folder: &Path) -> Result<(), LayoutError> {

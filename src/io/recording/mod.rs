@@ -1,11 +1,14 @@
-//! Recordings on disk: a folder for each target, and in it a file for each scrape.
+//! Recordings on disk: a folder for each target, and in it a file for each scrape and
+//! each export of spans.
 
+mod exports;
 mod file;
 mod folders;
 mod layout;
 mod playback;
 mod recorder;
 
+pub use exports::{ExportFile, save_export};
 pub use file::{read_page, save};
 use folders::FolderNames;
 pub use layout::{LayoutError, Recording};

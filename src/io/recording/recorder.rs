@@ -12,6 +12,7 @@ use super::FolderNames;
 use crate::config::{Endpoint, ScrapeLimits};
 use crate::core::engine::PageReader;
 use crate::core::failure::Failure;
+use crate::core::span::Origin;
 use crate::core::target::{Phase, TargetId};
 use crate::io::scrape::fetch;
 
@@ -34,13 +35,19 @@ pub struct Recorder {
     names: FolderNames,
     /// A target that leaves and returns goes on in its folder.
     folders: HashMap<TargetId, Arc<str>>,
+    folders_by_name: HashMap<Arc<str>, Arc<str>>,
     running: HashMap<TargetId, JoinSet<()>>,
 }
 
 impl Recorder {
     pub fn new(limits: ScrapeLimits, captures: mpsc::Sender<Capture>) -> Self {
-        let (names, folders, running) = Default::default();
-        Self { limits, captures, names, folders, running }
+        let (names, folders, folders_by_name, running) = Default::default();
+        Self { limits, captures, names, folders, folders_by_name, running }
+    }
+
+    /// The folder of the target that these spans come from.
+    pub fn folder_of(&self, origin: &Origin) -> Option<&str> {
+        origin.target_names().find_map(|name| self.folders_by_name.get(name)).map(Arc::as_ref)
     }
 
     /// Records these from now on.
@@ -52,6 +59,7 @@ impl Recorder {
             let task = before.remove(&id).unwrap_or_else(|| {
                 let folder = (self.folders.entry(id.clone()))
                     .or_insert_with(|| self.names.assign(&endpoint.target.name).into());
+                self.folders_by_name.insert(endpoint.target.name.clone(), folder.clone());
                 let mut task = JoinSet::new();
                 task.spawn(follow(
                     endpoint,

@@ -3,7 +3,8 @@
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use super::{Exporter, lock};
+use super::Exporter;
+use crate::io::listen::lock;
 use crate::core::report::{PoolName, Report};
 use crate::render::page::{Backdrop, Range};
 

@@ -23,9 +23,9 @@ use tokio::sync::watch;
 use tokio::time::{Instant, timeout_at};
 use tracing::debug;
 
-use super::lock;
-use super::refusals::{Refusal, Refusals};
+use super::refusal::Refusal;
 use super::security::Security;
+use crate::io::listen::{Quiet, Refusals, lock};
 
 /// For the request line and headers together, and for a body, which no route reads.
 const MAX_REQUEST_BYTES: usize = 32 << 10;
@@ -55,18 +55,22 @@ pub(super) struct Activity {
     last_write: Mutex<Instant>,
 }
 
-impl Activity {
-    pub fn new() -> Self {
+impl Default for Activity {
+    fn default() -> Self {
         let now = Instant::now();
         Self { phase: watch::Sender::new((Phase::Asking, now)), last_write: Mutex::new(now) }
     }
+}
 
+impl Quiet for Activity {
     /// The time since it last took a byte from us or changed phase. Sending a request drip by drip
     /// does not count.
-    pub fn quiet_for(&self) -> Duration {
+    fn quiet_for(&self) -> Duration {
         self.phase.borrow().1.max(*lock(&self.last_write)).elapsed()
     }
+}
 
+impl Activity {
     fn enter(&self, phase: Phase) {
         self.phase.send_replace((phase, Instant::now()));
     }
@@ -101,7 +105,6 @@ pub(super) struct Service {
 
 impl Service {
     pub async fn serve(self: Arc<Self>, stream: TcpStream, activity: Arc<Activity>) {
-        let _ = stream.set_nodelay(true);
         let stream = Watched { stream, activity: Arc::clone(&activity) };
         let talk = async {
             let Some(tls) = self.security.current().tls.clone() else {

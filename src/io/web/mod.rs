@@ -2,33 +2,29 @@
 //!
 //! It has its own threads, so that no client, handshake or rendering can delay a scrape.
 
-mod accept;
 mod backdrops;
 mod connection;
 mod gate;
 mod history;
-mod listen;
 mod pages;
-mod refusals;
+mod refusal;
 mod routes;
 mod security;
 
 use std::io;
 use std::net::{SocketAddr, TcpListener};
 use std::path::Path;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
-use tokio::sync::oneshot;
-
-use self::accept::Clients;
-pub use self::listen::StartError;
-pub use self::refusals::Refusals;
 use self::security::Security;
 use crate::config::ConfigError;
 use crate::core::labels::Labels;
 use crate::core::report::{Gate, Report};
 use crate::core::settings::Settings;
+use crate::io::listen::{Clients, Refusals, Serving, bind};
 use crate::io::store::{Past, ReadError};
+
+const MAX_CONNECTIONS: u64 = 512;
 
 /// What the routes ask of the daemon. `None` means that the core has stopped.
 pub trait Exporter: Send + Sync + 'static {
@@ -55,10 +51,13 @@ pub struct Server {
     refusals: Arc<Refusals>,
 }
 
-/// The server stops when this is dropped.
-#[must_use]
-pub struct Serving {
-    _stop: oneshot::Sender<()>,
+#[derive(Debug, thiserror::Error)]
+pub enum StartError {
+    /// A malformed address, or a bad web config.
+    #[error(transparent)]
+    Config(#[from] ConfigError),
+    #[error("cannot listen on {address}: {cause}; choose another --web.listen-address")]
+    Listen { address: String, cause: io::Error },
 }
 
 /// Reads a web config and the files that it names, without serving.
@@ -70,9 +69,13 @@ impl Server {
     /// Each address is `host:port`, or `:port` for all interfaces.
     pub fn bind(addresses: &[String], web_config: Option<&Path>) -> Result<Self, StartError> {
         let security = Arc::new(Security::load(web_config)?);
-        let listeners =
-            addresses.iter().map(|each| listen::bind(each)).collect::<Result<_, _>>()?;
-        Ok(Self { listeners, security, refusals: Arc::default() })
+        let listen = |text: &String| {
+            let address = text.parse();
+            let address = address.map_err(|error| ConfigError(format!("--web.listen-address {error}")))?;
+            bind(&address).map_err(|cause| StartError::Listen { address: text.clone(), cause })
+        };
+        let listeners = addresses.iter().map(listen).collect::<Result<_, _>>()?;
+        Ok(Self { listeners, security, refusals: Arc::new(Refusals::of("a web client")) })
     }
 
     /// One for each address, with the port that was really taken: `http://127.0.0.1:10868`.
@@ -89,26 +92,17 @@ impl Server {
     pub fn serve(self, exporter: impl Exporter, enable_lifecycle: bool) -> io::Result<Serving> {
         let Self { listeners, security, refusals } = self;
         let router = routes::router(exporter, enable_lifecycle, Arc::clone(&refusals));
+        let clients = Clients::new(MAX_CONNECTIONS, Arc::clone(&refusals));
         let service = connection::Service { router, security: Arc::clone(&security), refusals };
-        let clients = Arc::new(Clients::new(service));
-
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        for (listener, _) in listeners {
-            let _entered = runtime.enter();
-            runtime
-                .spawn(Arc::clone(&clients).accept(tokio::net::TcpListener::from_std(listener)?));
-        }
-        runtime.spawn(security.follow_changes());
-
-        let (stop, stopped) = oneshot::channel();
-        std::thread::Builder::new().name("web".to_owned()).spawn(move || {
-            let _ = runtime.block_on(stopped);
-            runtime.shutdown_background();
-        })?;
-        Ok(Serving { _stop: stop })
+        let service = Arc::new(service);
+        let serve = move |stream, activity| Arc::clone(&service).serve(stream, activity);
+        Serving::start("web", || {
+            for (listener, _) in listeners {
+                let listener = tokio::net::TcpListener::from_std(listener)?;
+                tokio::spawn(Arc::clone(&clients).accept(listener, serve.clone()));
+            }
+            tokio::spawn(security.follow_changes());
+            Ok(())
+        })
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

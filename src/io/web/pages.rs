@@ -16,8 +16,8 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 use hyper::body::{Frame, SizeHint};
 
-use super::lock;
-use super::refusals::{Refusal, Refusals};
+use super::refusal::Refusal;
+use crate::io::listen::{Refusals, lock};
 
 /// Past this, the oldest pages are dropped and their readers cut off.
 const MAX_HELD_BYTES: usize = 16 << 20;
@@ -155,14 +155,14 @@ mod tests {
     fn both_encodings_give_the_text() {
         let text: String = (0..50_000).map(|line| format!("line {line}\n")).collect();
         let page = Arc::new(Page::render(|out| out.write_all(text.as_bytes())).unwrap());
-        assert_eq!(read(Arc::clone(&page).body(false, Arc::default())).unwrap(), text);
-        let gzip = read(page.body(true, Arc::default())).unwrap();
+        assert_eq!(read(Arc::clone(&page).body(false, Arc::new(Refusals::of("a reader")))).unwrap(), text);
+        let gzip = read(page.body(true, Arc::new(Refusals::of("a reader")))).unwrap();
         assert_eq!(io::read_to_string(flate2::read::GzDecoder::new(&gzip[..])).unwrap(), text);
     }
 
     #[test]
     fn the_readers_of_the_oldest_pages_are_cut_off_to_make_room() {
-        let (shelf, refusals) = (Shelf::default(), Arc::<Refusals>::default());
+        let (shelf, refusals) = (Shelf::default(), Arc::new(Refusals::of("a reader")));
         let add = || {
             let gzip = Mutex::new(Some(vec![0; 6 << 20].into()));
             shelf.add(Page { gzip, gzip_length: 6 << 20, plain_length: 0 })

@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use crate::core::report::{Bounded, HistoryReport, SloHistory};
+use crate::core::settings::Indicator;
 use crate::render::view::dates::Dates;
 use crate::render::view::words::visible;
 
@@ -38,6 +39,16 @@ const COLUMNS: [Column; 20] = [
     Column::Number("incidents", |it| Some(it.incidents.len() as f64)),
     Column::Text("incident_causes", |it| distinct(it.incidents.iter().map(|each| &each.cause))),
     Column::Text("description", |it| it.description.clone().unwrap_or_default()),
+];
+
+/// These follow the period's two ends, since a script may go by a column's place.
+const LATER_COLUMNS: [Column; 6] = [
+    Column::Text("source", |it| it.terms.source.to_string()),
+    Column::Text("prompt_tier", |it| it.terms.prompt_tier.map(|it| it.to_string()).unwrap_or_default()),
+    Column::Number("ttft_limit_seconds", |it| it.terms.limits_seconds.get(&Indicator::Ttft).copied()),
+    Column::Number("tpot_limit_seconds", |it| it.terms.limits_seconds.get(&Indicator::Tpot).copied()),
+    Column::Number("e2e_limit_seconds", |it| it.terms.limits_seconds.get(&Indicator::E2e).copied()),
+    Column::Number("span_coverage_ratio", |it| it.span_coverage_ratio),
 ];
 
 fn distinct<'a>(texts: impl Iterator<Item = &'a String>) -> String {
@@ -82,10 +93,12 @@ pub fn write(report: &HistoryReport, out: &mut dyn Write) -> io::Result<()> {
     let ends = [report.period.from, report.period.to]
         .map(|end| dates.local(end).strftime("%FT%T%:z").to_string());
     rows.write_record(
-        COLUMNS.iter().flat_map(Column::headings).chain(["from", "to"].map(String::from)),
+        COLUMNS.iter().flat_map(Column::headings).chain(["from", "to"].map(String::from)).chain(LATER_COLUMNS.iter().flat_map(Column::headings)),
     )?;
     for slo in &report.slos {
-        rows.write_record(COLUMNS.iter().flat_map(|column| column.cells(slo)).chain(ends.clone()))?;
+        let cells = |column: &Column| column.cells(slo);
+        let first = COLUMNS.iter().flat_map(cells).chain(ends.clone());
+        rows.write_record(first.chain(LATER_COLUMNS.iter().flat_map(cells)))?;
     }
     out.write_all(&rows.into_inner().map_err(csv::IntoInnerError::into_error)?)
 }

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use super::document::{Block, Document, cell};
 use super::view::wide_bounds;
 use crate::core::report::{Candidate, Suggestion, Suggestions};
+use crate::core::settings::EventSource;
 use crate::core::time::DAY;
 use crate::render::json::quoted;
 use crate::render::view::dates::Dates;
@@ -63,7 +64,12 @@ fn objective(suggestion: &Suggestion) -> String {
 }
 
 fn candidates(suggestion: &Suggestion) -> Vec<Block> {
-    let Suggestion { indicator, events, covered_seconds, missing_events, .. } = *suggestion;
+    let Suggestion { events, covered_seconds, missing_events, .. } = *suggestion;
+    let indicator = match (suggestion.indicator, suggestion.source, suggestion.prompt_tier) {
+        (latency, _, Some(tier)) => format!("{latency} of {tier} prompts"),
+        (latency, EventSource::Spans, None) => format!("{latency} from spans"),
+        (latency, ..) => latency.to_string(),
+    };
     let basis = format!("{} requests in {} watched", whole(events), span(covered_seconds));
     let Some(chosen) = suggestion.threshold_seconds else {
         let why = match missing_events {
@@ -120,6 +126,7 @@ fn yaml(suggestions: &[Suggestion]) -> String {
             .filter(|word| !word.is_empty());
         let mut stem = [suggestion.indicator.into()]
             .into_iter()
+            .chain(suggestion.prompt_tier.map(<&str>::from))
             .chain(words)
             .collect::<Vec<&str>>()
             .join("-")
@@ -128,8 +135,13 @@ fn yaml(suggestions: &[Suggestion]) -> String {
         stem.truncate(MAX_NAME_BYTES);
         let mut names =
             (1..).map(|number| if number == 1 { stem.clone() } else { format!("{stem}-{number}") });
+        let terms = match (suggestion.source, suggestion.prompt_tier) {
+            (_, Some(tier)) => format!("    prompt_tier: {tier}\n"),
+            (EventSource::Spans, None) => "    source: spans\n".to_owned(),
+            _ => String::new(),
+        };
         Some(format!(
-            "  - name: {}\n    indicator: {}\n    threshold: {}\n    objective: {}\n    match: {{pool: {}}}\n",
+            "  - name: {}\n    indicator: {}\n{terms}    threshold: {}\n    objective: {}\n    match: {{pool: {}}}\n",
             names.find(|name| taken.insert(name.clone()))?,
             suggestion.indicator,
             threshold(seconds).replace(' ', ""),

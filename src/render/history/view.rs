@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use crate::core::report::{
-    Attainment, Bounded, HistoryReport, IncidentReport, Outcome, Period, SloHistory,
+    Attainment, Bounded, HistoryReport, IncidentReport, Outcome, Period, PoolName, SloHistory,
 };
 use crate::core::series::STEP;
-use crate::core::settings::Indicator;
+use crate::core::settings::{EventSource, Indicator};
 use crate::core::time::Time;
 use crate::render::view::Tone;
 use crate::render::view::budget::amount;
@@ -154,23 +154,37 @@ fn warnings(report: &HistoryReport, dates: &Dates) -> Vec<String> {
     });
     patchy.dedup_by_key(|slo| &slo.pool);
     if !patchy.is_empty() {
-        let name = |slo: &&SloHistory| {
-            format!("{} ({})", visible(&slo.pool.pool), percent(slo.coverage_ratio))
-        };
-        let mut names: Vec<String> = patchy.iter().take(NAMES_IN_A_WARNING).map(name).collect();
-        let more = patchy.len() - names.len();
-        names.extend((more > 0).then(|| format!("and {}", counted(more, "more pool"))));
+        let names = pools_with_shares(patchy.iter().map(|slo| (&slo.pool, slo.coverage_ratio)));
         warnings.push(format!(
-            "Some SLOs of these pools were watched for only a part of the period: {}.",
-            names.join(", ")
+            "Some SLOs of these pools were watched for only a part of the period: {names}."
         ));
     }
-    let latencies = report.slos.iter().filter(|slo| slo.threshold_seconds.is_some());
+    warnings.extend(few_spans(report));
+    let latencies = report.slos.iter().filter(|slo| slo.threshold_seconds.is_some() && slo.terms.source == EventSource::Metrics);
     warnings.extend(wide_bounds(
         period,
         latencies.filter_map(|slo| slo.result.error_budget_remaining_ratio),
     ));
     warnings
+}
+
+fn pools_with_shares<'a>(mut pools: impl Iterator<Item = (&'a PoolName, f64)>) -> String {
+    let name = |(pool, share): (&PoolName, f64)| format!("{} ({})", visible(&pool.pool), percent(share));
+    let mut names: Vec<String> = pools.by_ref().take(NAMES_IN_A_WARNING).map(name).collect();
+    let more = pools.count();
+    names.extend((more > 0).then(|| format!("and {}", counted(more, "more pool"))));
+    names.join(", ")
+}
+
+fn few_spans(report: &HistoryReport) -> Option<String> {
+    let shares = report.slos.iter().filter_map(|slo| Some((&slo.pool, slo.span_coverage_ratio?)));
+    let few: BTreeMap<&PoolName, f64> = shares.filter(|(_, share)| *share < FULLY_WATCHED).collect();
+    (!few.is_empty()).then(|| {
+        format!(
+            "In these pools only some finished requests had a span, and SLOs on spans speak for those alone: {}.",
+            pools_with_shares(few.into_iter())
+        )
+    })
 }
 
 /// Says so where Prometheus's interval has a share in wide bounds.
@@ -201,7 +215,7 @@ impl<'a> SloView<'a> {
             history,
             pool: visible(&history.pool.pool),
             name: visible(&history.slo),
-            promise: promise(history.indicator, history.threshold_seconds, history.objective_ratio),
+            promise: promise(history.indicator, history.threshold_seconds, &history.terms, history.objective_ratio),
             description: history.description.as_deref().map(sentence),
             runbook_url: history
                 .runbook_url

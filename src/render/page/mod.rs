@@ -23,6 +23,7 @@ pub use self::query::PageQuery;
 use self::sort::Sort;
 pub use self::timeline::Range;
 use self::timeline::{Timeline, percent_of};
+use super::view::spans::{SlowRow, TierRow};
 use super::view::words::{self, Estimate, census, visible};
 use super::view::{
     FiguresView, LatencyRow, Overview, PoolView, Row, SloView, Tone, budget, probe, target,

@@ -4,6 +4,7 @@ mod table;
 
 pub use table::Table;
 
+use super::view::spans::{SlowRow, SpansView, TierRow};
 use super::view::words::{Estimate, UNKNOWN, census, span, visible};
 use super::view::{
     FiguresView, Finding, LatencyRow, Overview, PoolView, Row, SloView, probe, target,
@@ -21,6 +22,9 @@ pub fn report(report: &Report) -> String {
         paragraphs.push(heading(pool));
         if let Some(figures) = pool.figures(LONGEST_WINDOW) {
             paragraphs.extend([decode(&figures), latencies(&figures), traffic(&figures)]);
+        }
+        if let Some(spans) = pool.spans(LONGEST_WINDOW) {
+            paragraphs.extend([tiers(&spans), slowest(&spans)]);
         }
         paragraphs.extend([trends(&pool.report.trend), slos(&pool.slos())]);
     }
@@ -104,6 +108,32 @@ fn traffic(figures: &FiguresView) -> Vec<String> {
         table.row(pair.iter().flat_map(|(name, value)| [*name, value, ""]));
     }
     titled(format!("Traffic, last {}", figures.window), &table)
+}
+
+fn tiers(spans: &SpansView) -> Vec<String> {
+    let mut table = Table::default();
+    let halves = TierRow::COLUMNS.map(|name| name.rsplit_once(' ').unwrap_or(("", name)));
+    table.row([""].into_iter().chain(halves.map(|(latency, _)| latency)));
+    table.row([""].into_iter().chain(halves.map(|(_, quantile)| quantile)));
+    for row in &spans.tiers {
+        table.row([row.name].into_iter().chain(row.figures.iter().map(String::as_str)));
+    }
+    let mut lines = titled(format!("By prompt size, last {}", spans.window), &table);
+    lines.extend(spans.coverage.iter().map(|coverage| format!("  {coverage}")));
+    lines
+}
+
+fn slowest(spans: &SpansView) -> Vec<String> {
+    if spans.slowest.is_empty() {
+        return Vec::new();
+    }
+    let mut table = Table::default();
+    table.row(["Trace id"].into_iter().chain(SlowRow::COLUMNS));
+    for row in &spans.slowest {
+        table.row([&row.trace_id].into_iter().chain(row.figures.iter().map(|(text, _)| text)));
+        table.remark(&row.remark);
+    }
+    titled("Slowest requests, last 15m".to_owned(), &table)
 }
 
 fn trends(trend: &[TrendPoint]) -> Vec<String> {

@@ -7,6 +7,7 @@ use super::story::{Explanation, SHED_LOAD, Story, first_step};
 use super::trouble::{Kind, Trouble};
 use super::words::{capitalized, counted, sentence, visible};
 use super::{budget, probe};
+use crate::core::settings::EventSource;
 use crate::core::report::{Cause, Diagnosis, PoolReport, PoolState, Report, SloReport, Verdict};
 
 struct Subject<'a> {
@@ -177,12 +178,18 @@ impl Subject<'_> {
     fn quiet_slo(&self, slo: &SloReport) -> Option<Finding> {
         let (pool, name) = (&self.name, visible(&slo.name));
         if slo.source_missing {
-            let detail = "A target lacks the metric that it needs. The check command says which.";
+            let (detail, runbook) = match slo.terms.source {
+                EventSource::Spans => (super::spans::why_missing(self.pool), Runbook::Spans),
+                _ => (
+                    "A target lacks the metric that it needs. The check command says which.",
+                    Runbook::SourceMissing,
+                ),
+            };
             let (title, claim) =
                 (format!("No source: {name}"), format!("{pool} cannot measure {name}"));
             return Some(
                 Finding::new((Tone::Warning, Harm::Risk), &title, claim, detail.to_owned())
-                    .see(Runbook::SourceMissing),
+                    .see(runbook),
             );
         }
         let (title, claim) = match budget::Standing::of(slo) {

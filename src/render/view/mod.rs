@@ -15,6 +15,7 @@ mod remedy;
 mod row;
 mod runbook;
 pub mod slo;
+pub mod spans;
 mod story;
 pub mod target;
 mod trouble;

@@ -23,6 +23,7 @@ pub fn of(report: &Report) -> Vec<Finding> {
     }
     let stray_probes = report.probes.iter().filter(|each| each.pool.is_none());
     notices.extend(stray_probes.filter_map(probe::finding));
+    notices.extend(super::spans::notices(report));
     notices.extend(exporter(&report.exporter, &dates));
     notices.sort_by_key(Finding::rank);
     notices

@@ -3,10 +3,12 @@
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
+use super::dates::Dates;
 use super::figures::FiguresView;
 use super::finding::{Finding, Harm, Tone};
 use super::findings;
 use super::slo::{self, SloView};
+use super::spans::SpansView;
 use super::trouble::Trouble;
 use super::words::{census, percent, visible, whole};
 use crate::core::report::{Bounded, PoolName, PoolReport, PoolState, Report, SloReport};
@@ -43,6 +45,7 @@ pub struct PoolView<'a> {
     pub tone: Tone,
     /// Worst first.
     pub findings: Vec<Finding>,
+    dates: Dates,
 }
 
 impl<'a> PoolView<'a> {
@@ -54,6 +57,7 @@ impl<'a> PoolView<'a> {
             name: visible(&report.name.pool),
             tone: worst.min(state_tone(report.state)),
             findings,
+            dates: Dates::of_report(whole),
         }
     }
 
@@ -121,6 +125,11 @@ impl<'a> PoolView<'a> {
     pub fn figures(&self, window: usize) -> Option<FiguresView> {
         let all = &self.report.figures;
         all.get(window).or(all.last()).map(FiguresView::new)
+    }
+
+    /// Likewise, if any of its spans have come.
+    pub fn spans(&self, window: usize) -> Option<SpansView> {
+        SpansView::new(self.report.spans.as_ref()?, window, &self.dates)
     }
 
     /// Worst first. None is green while the pool pages, or cannot be observed.

@@ -13,6 +13,8 @@ pub enum Runbook {
     Failing,
     #[strum(serialize = "a-budget-is-overspent")]
     Overspent,
+    #[strum(serialize = "spans-are-missing")]
+    Spans,
     #[strum(serialize = "vllmsloverdictundecided")]
     Undecided,
     #[strum(serialize = "vllmslosourcemetricmissing")]

@@ -6,7 +6,7 @@ use super::words::{
     Estimate, as_configured, counted, known, percent, sentence, span, threshold, times, visible,
 };
 use crate::core::report::{Bounded, BurnWindow, SloReport};
-use crate::core::settings::Indicator;
+use crate::core::settings::{Indicator, Terms};
 
 /// Restarts of the exporter leave less than this unwatched.
 pub const FULLY_WATCHED: f64 = 0.98;
@@ -47,7 +47,7 @@ impl SloView {
             |(spent, allowance): (Bounded, f64)| spent.map(|spent| spent / allowance).complement();
         Self {
             name: visible(&slo.name),
-            promise: promise(slo.indicator, slo.threshold_seconds, slo.objective_ratio),
+            promise: promise(slo.indicator, slo.threshold_seconds, &slo.terms, slo.objective_ratio),
             description: slo.description.as_deref().map(sentence),
             runbook_url: slo.runbook_url.clone(),
             verdict,
@@ -93,7 +93,7 @@ fn verdict(slo: &SloReport) -> (Tone, &'static str) {
 }
 
 /// `99% of first tokens within 2.5 s`.
-pub fn promise(indicator: Indicator, limit: Option<f64>, objective: f64) -> String {
+pub fn promise(indicator: Indicator, limit: Option<f64>, terms: &Terms, objective: f64) -> String {
     let events = match indicator {
         Indicator::Ttft => "of first tokens",
         Indicator::Tpot => "of requests' time per token",
@@ -107,9 +107,20 @@ pub fn promise(indicator: Indicator, limit: Option<f64>, objective: f64) -> Stri
         Indicator::ProbeSuccess => "of probes without failure",
         Indicator::ProbeFirstOutput => "of probes' first outputs",
         Indicator::ProbeChunkGap => "of probes' longest gaps",
+        Indicator::Goodput => "of requests with",
     };
     let limit = limit.map(|limit| format!(" within {}", threshold(limit)));
-    format!("{}% {events}{}", as_configured(objective * 100.0), limit.unwrap_or_default())
+    let each_limit = |(latency, &seconds): (&Indicator, &f64)| {
+        let part = match latency {
+            Indicator::Ttft => "a first token",
+            Indicator::Tpot => "time per token",
+            _ => "the whole answer",
+        };
+        format!(" {part} within {}", threshold(seconds))
+    };
+    let limits: Vec<String> = terms.limits_seconds.iter().map(each_limit).chain(limit).collect();
+    let tier = terms.prompt_tier.map(|tier| format!(", for {tier} prompts")).unwrap_or_default();
+    format!("{}% {events}{}{tier}", as_configured(objective * 100.0), limits.join(" and"))
 }
 
 fn evidence(slo: &SloReport, period: &BurnWindow) -> String {

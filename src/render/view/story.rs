@@ -131,6 +131,7 @@ fn symptom(indicator: Indicator) -> (&'static str, &'static str, Runbook) {
         Indicator::Itl => ("slow", "streams pause for too long", Runbook::Slow),
         Indicator::E2e => ("slow", "requests take too long", Runbook::Slow),
         Indicator::Queue => ("slow", "requests wait too long in the queue", Runbook::Slow),
+        Indicator::Goodput => ("slow", "requests miss their latency limits", Runbook::Slow),
         Indicator::ProbeFirstOutput => ("slow", "probes wait too long for output", Runbook::Slow),
         Indicator::ProbeChunkGap => ("slow", "probes' streams pause for too long", Runbook::Slow),
         Indicator::Errors => ("failing", "requests end in errors", Runbook::Failing),

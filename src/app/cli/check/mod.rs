@@ -4,6 +4,7 @@ mod examine;
 mod mistakes;
 mod offers;
 mod prometheus;
+mod spans;
 mod subjects;
 mod thresholds;
 
@@ -38,6 +39,7 @@ pub fn run(args: &Args, flags: &Flags) -> Result<(), Error> {
         && flags.targets.is_empty()
         && args.subjects.is_empty()
         && flags.prometheus_url.is_none()
+        && flags.otlp_listen_address.is_none()
     {
         return Err(Error::usage(
             "nothing to check: give a URL, a saved page, --prometheus.url or --config.file",
@@ -67,6 +69,12 @@ pub fn run(args: &Args, flags: &Flags) -> Result<(), Error> {
         let are_usable =
             report_on_subjects(&subjects, &config, has_files || config.prometheus.is_some())
                 .await?;
+        if let Some(otlp) = &config.otlp {
+            let targets: Vec<_> = subjects.iter().filter_map(Subject::target).collect();
+            say("")?;
+            say(&format!("== Spans at {} ==", otlp.listen_address))?;
+            spans::describe(otlp, &targets, flags).await.iter().try_for_each(|line| say(line))?;
+        }
         if is_complete && are_usable && is_usable { Ok(()) } else { Err(Error::Reported) }
     })
 }
@@ -95,7 +103,7 @@ fn report_on_files(flags: &Flags, config: &Config) -> Result<(), Error> {
         ];
         say(&format!("{} is valid: {}.", path.display(), parts.join(", ")))?;
     }
-    for warning in &config.warnings {
+    for warning in config.warnings.iter().chain(&config.settings.slos_without_their_spans()) {
         say(&format!("Warning: {}", sentence(warning)))?;
     }
     if let Some(path) = &flags.web_config_file {

@@ -8,7 +8,7 @@ use tokio::time::{Instant, timeout_at};
 
 use crate::app::Error;
 use crate::config::{Config, Endpoint};
-use crate::core::target::Source;
+use crate::core::target::{Source, Target};
 use crate::io::discovery::{Discovery, Listing};
 
 const DISCOVERY_TIMEOUT: Duration = Duration::from_secs(15);
@@ -23,6 +23,13 @@ pub enum Subject {
 }
 
 impl Subject {
+    pub fn target(&self) -> Option<&Target> {
+        match self {
+            Self::Server { endpoint, .. } => Some(&endpoint.target),
+            Self::File(_) => None,
+        }
+    }
+
     /// Whether an argument means a file rather than a URL, in which `http://` may be left out.
     pub fn is_file(argument: &str) -> bool {
         let ends_with = |ending| argument.ends_with(ending);

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use crate::core::engine::{CustomBuckets, Engine, Family, Process, Snapshot};
 use crate::core::labels::{Labels, MODEL_NAME};
-use crate::core::settings::{Indicator, Settings, Slo};
+use crate::core::settings::{EventSource, Settings, Slo};
+use crate::core::slo::Stream;
 use crate::render::text::Table;
 use crate::render::view::words::{counted, threshold, visible};
 
@@ -23,8 +24,9 @@ pub fn describe(snapshot: &Snapshot, labels: Option<&Labels>, settings: &Setting
             if !rows.contains(&row) {
                 rows.push(row);
             }
-            wanted.extend(Family::of(slo.indicator).zip(slo.threshold));
-            if slo.indicator == Indicator::Tpot {
+            let family = Stream::of(slo).family();
+            wanted.extend(family.zip(slo.threshold));
+            if family == Some(Family::Tpot) {
                 wanted.push((Family::OutputTokens, 1.0));
             }
         }
@@ -72,6 +74,9 @@ fn applies(slo: &Slo, engine: &Engine, labels: Option<&Labels>, settings: &Setti
 }
 
 fn judge(slo: &Slo, process: &Process, engine: &Engine) -> String {
+    if slo.terms.source == EventSource::Spans {
+        return "exact: from spans, if they arrive".to_owned();
+    }
     if !process.offers(engine, slo.indicator) {
         return "no source: the page lacks what this needs".to_owned();
     }

@@ -84,7 +84,6 @@ impl Role {
     /// A server that starts at this Unix time.
     pub fn server(self, model: &str, seed: u64, start_time: f64) -> Simulator {
         let mut scenario = Scenario::new(model, seed);
-        scenario.keep_truth = false;
         scenario.shape.start_time = Some(start_time);
         let (workload, speeds) = (&mut scenario.workload, &mut scenario.speeds);
         workload.requests_per_second = CALM_REQUESTS_PER_SECOND;

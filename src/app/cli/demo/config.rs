@@ -15,6 +15,8 @@ slos:
   - {name: ttft, indicator: ttft, threshold: 600ms, objective: 99%, description: Answers begin at once}
   - {name: tpot, indicator: tpot, threshold: 60ms, objective: 99%}
   - {name: itl, indicator: itl, threshold: 300ms, objective: 99.5%, alerts: ticket}
+  - {name: goodput, indicator: goodput, limits: {ttft: 600ms, tpot: 60ms}, objective: 98%, alerts: ticket,
+     match: {model_name: chat|summarize}}
   - {name: probe-success, indicator: probe_success, objective: 99%}
   - {name: probe-first-output, indicator: probe_first_output, threshold: 2s, objective: 95%}
 ";
@@ -25,6 +27,7 @@ pub fn config(
     discovered: &HttpServer,
     month: &Month,
     url: &str,
+    span_address: &str,
 ) -> Result<Config, ConfigError> {
     let targets = replicas.iter().map(|each| json!({"url": each.server.url(), "name": each.name}));
     let targets: Value = targets.collect();
@@ -44,7 +47,7 @@ pub fn config(
         .map(|time| Calendar::default().local(time).timestamp().to_string());
     let exclusion = json!({"from": from, "to": to, "reason": "driver upgrade", "match": {"model_name": UPGRADE.model}});
     let text = format!(
-        "external_url: {url:?}\ntargets: {targets}\ndiscovery: {{dns: [{dns}]}}\nprobes: [{probe}]\nexclusions: [{exclusion}]\n{SLOS}"
+        "external_url: {url:?}\notlp: {{listen_address: {span_address:?}}}\ntargets: {targets}\ndiscovery: {{dns: [{dns}]}}\nprobes: [{probe}]\nexclusions: [{exclusion}]\n{SLOS}"
     );
     Config::parse(&text)
 }

@@ -1,17 +1,20 @@
-//! The time before the demo's start: simulated servers' pages, fed through the real core.
+//! The time before the demo's start: simulated servers' pages and spans, fed through the real core.
 
 use std::time::Duration;
 
 use super::cast::{HISTORY, Role};
 use super::month::{CLOSE_WATCH, Month};
+use super::spans;
 use crate::app::Error;
 use crate::core::engine::{PageReader, Snapshot};
 use crate::core::failure::Failure;
 use crate::core::fleet::{Fleet, Input};
 use crate::core::history::Extent;
 use crate::core::settings::Settings;
+use crate::core::span::Batch;
 use crate::core::target::Target;
 use crate::core::time::{DAY, Time};
+use crate::io::otlp::read_export;
 use crate::io::store::Database;
 use crate::sim::Simulator;
 
@@ -19,8 +22,12 @@ use crate::sim::Simulator;
 /// so that the demo starts quickly.
 const ERAS: [(f64, f64); 3] = [(3_900.0, 300.0), (300.0, 60.0), (0.0, 10.0)];
 
+/// The seconds before the start in which spans were received.
+const TRACED: f64 = ERAS[0].0;
+
 /// One server's pages, one for each instant of the month, and then for each of [`instants`].
-pub type Pages = Vec<Result<Snapshot, Failure>>;
+/// Those of the last hour come with the spans since the one before.
+pub type Pages = Vec<(Result<Snapshot, Failure>, Vec<Batch>)>;
 
 /// The seconds of the last hours at which pages are read.
 fn instants() -> impl Iterator<Item = f64> {
@@ -33,15 +40,20 @@ fn instants() -> impl Iterator<Item = f64> {
 }
 
 /// A server that has run up to the demo's start.
-pub fn live_through(role: Role, model: &str, seed: u64, month: &Month) -> (Simulator, Pages) {
+pub fn live_through(name: &str, role: Role, model: &str, seed: u64, month: &Month) -> (Simulator, Pages) {
     let mut sampled = role.server(model, seed, month.began().seconds() - seed as f64);
-    let mut pages = month.live_through(&mut sampled);
+    let mut pages: Pages = month.live_through(&mut sampled).into_iter().map(|page| (page, Vec::new())).collect();
+    let mut tracer = spans::named(name);
     let mut server = role.server(model, seed, month.end.seconds());
     server.metrics = sampled.metrics;
     pages.extend(instants().map(|second| {
         server.advance_to(second);
         role.direct(&mut server);
-        PageReader::read(server.page().as_bytes())
+        let mut requests = server.take_truth().requests;
+        requests.retain(|_| second > HISTORY - TRACED);
+        let parts = read_export(&tracer.export(&requests).into()).unwrap_or_default();
+        let batches = parts.into_iter().map(|part| part.batch).collect();
+        (PageReader::read(server.page().as_bytes()), batches)
     }));
     (server, pages)
 }
@@ -54,7 +66,7 @@ pub fn watch(
     end: Time,
 ) -> Result<(Fleet, Database), Error> {
     // The past had no probes.
-    let past = Settings { probes: Vec::new(), ..settings.clone() };
+    let mut past = Settings { probes: Vec::new(), receives_spans: false, ..settings.clone() };
     let (mut fleet, mut database) =
         (Fleet::new(past.clone(), month.began()), Database::in_memory().map_err(Error::failed)?);
     let targets = watched.iter().map(|(target, _)| target.clone()).collect();
@@ -67,7 +79,8 @@ pub fn watch(
     let mut in_force = settings.scrape_interval;
     while let Some(now) = times.next() {
         for (target, pages) in &mut pages {
-            if let Some(outcome) = pages.next() {
+            if let Some((outcome, batches)) = pages.next() {
+                batches.into_iter().for_each(|batch| fleet.apply(now, Input::Spans(batch)));
                 fleet.apply(now, Input::Scrape { target: target.clone(), outcome, took: None });
             }
         }
@@ -79,6 +92,7 @@ pub fn watch(
         let scrape_interval = times
             .peek()
             .map_or(settings.scrape_interval, |next| next.since(now).max(settings.scrape_interval));
+        past.receives_spans = end.since(now).as_secs_f64() <= TRACED;
         if std::mem::replace(&mut in_force, scrape_interval) != scrape_interval {
             fleet.apply(now, Input::Settings(Settings { scrape_interval, ..past.clone() }));
         }

@@ -4,6 +4,7 @@ mod cast;
 mod config;
 mod history;
 mod month;
+mod spans;
 
 use std::convert::Infallible;
 use std::io::{self, Write};
@@ -14,7 +15,7 @@ use tracing::warn;
 
 use self::cast::{HISTORY, POOLS, Replica};
 use self::month::Month;
-use crate::app::daemon::Service;
+use crate::app::daemon::{Service, SpanPort};
 use crate::app::{DEFAULT_LISTEN_ADDRESS, Error, Flags, block_on};
 use crate::core::time::SECOND;
 use crate::io::clock::wall_clock;
@@ -36,7 +37,7 @@ pub fn run(flags: &Flags) -> Result<(), Error> {
     let month = Month::until(wall_clock() - Duration::from_secs_f64(HISTORY));
     let (mut simulators, mut pasts) = (Vec::new(), Vec::new());
     for (seed, (name, model, role)) in (1..).zip(cast::members()) {
-        let (simulator, pages) = history::live_through(role, model, seed, &month);
+        let (simulator, pages) = history::live_through(&name, role, model, seed, &month);
         pasts.push(pages);
         simulators.push((name, role, simulator));
     }
@@ -49,7 +50,9 @@ pub fn run(flags: &Flags) -> Result<(), Error> {
     let newcomer = HttpServer::start(cast::newcomer(history_ends.seconds()))?;
 
     let url = address(&server);
-    let config = config::config(&replicas, &newcomer, &month, &url)?;
+    let config = config::config(&replicas, &newcomer, &month, &url, flags.otlp_listen_address.as_deref().unwrap_or(ANY_FREE_PORT))?;
+    let span_port = SpanPort::open(config.otlp.as_ref())?;
+    let span_address = span_port.report().unwrap_or_default().listen_address;
     let targets = config.targets.iter().map(|endpoint| endpoint.target.clone());
     let (fleet, database) =
         history::watch(&config.settings, targets.zip(pasts).collect(), &month, history_ends)?;
@@ -63,13 +66,18 @@ pub fn run(flags: &Flags) -> Result<(), Error> {
         now: wall_clock().max(history_ends),
         store: Store::in_memory(database)?,
         server,
+        span_port,
         enable_lifecycle: flags.enable_lifecycle,
         simulated_history: true,
     };
+    let tracers = replicas.iter().map(|each| (&each.server, spans::named(&each.name)));
+    let tracers = tracers.chain([(&newcomer, spans::of_model(POOLS[0].model))]).collect();
+    let client = reqwest::Client::builder().no_proxy().tls_certs_only([]).build().map_err(Error::failed)?;
     io::stdout().write_all(guide.as_bytes())?;
     block_on(async {
         tokio::select! {
             outcome = service.serve() => outcome,
+            never = spans::send(client, &span_address, tracers) => match never {},
             never = direct(&replicas) => match never {},
         }
     })
@@ -113,6 +121,7 @@ with is simulated too, and nothing is stored. Ctrl-C stops it.
 
   Status page  {url}/
   The month    {url}/?pool=chat&range=30d
+  Spans        {url}/?pool=summarize
   SLO report   {url}/report
   Metrics      {url}/metrics
   JSON         {url}/api/v1/report

@@ -110,5 +110,6 @@ fn sample(server: &mut Simulator, requests_per_second: f64, length: Duration) {
         server.workload.requests_per_second = rate;
         server.advance_to(server.now() + seconds);
     }
+    server.take_truth();
     server.metrics.repeat_since(before, repeats);
 }

@@ -17,7 +17,7 @@ const MAX_ANSWER_BYTES: usize = 256 << 20;
 /// What people copy from a browser or a scrape config.
 const PAGES: [&str; 4] = ["/api/v1/history", "/api/v1/report", "/report", "/metrics"];
 
-#[derive(Debug, clap::Args)]
+#[derive(Debug, Default, clap::Args)]
 pub struct Connection {
     /// The exporter [default: http://127.0.0.1:10868]
     #[arg(long)]
@@ -49,6 +49,10 @@ pub struct Connection {
 }
 
 impl Connection {
+    pub fn to(url: Option<String>) -> Self {
+        Self { url, ..Self::default() }
+    }
+
     fn access(&self, login: Option<Credentials>) -> Access {
         let file = |path: &Option<PathBuf>| path.clone().map(Secret::File);
         let user = self.username.clone().map(Secret::Inline).zip(file(&self.password_file));
@@ -66,19 +70,22 @@ impl Connection {
     }
 
     pub(super) fn ask<T: DeserializeOwned>(&self, question: &Question) -> Result<T, Error> {
+        block_on(self.get(question.route, &question.parameters.to_query()))
+    }
+
+    /// `route` is under `/api/v1/`.
+    pub async fn get<T: DeserializeOwned>(&self, route: &str, query: &str) -> Result<T, Error> {
         let (mut url, login) = parse_url(self.url.as_deref().unwrap_or(DEFAULT_LISTEN_ADDRESS))?;
         let path = url.path().trim_end_matches('/');
         let prefix = PAGES.iter().find_map(|page| path.strip_suffix(page)).unwrap_or(path);
-        url.set_path(&format!("{prefix}/api/v1/{}", question.route));
-        url.set_query(Some(&question.parameters.to_query()));
+        url.set_path(&format!("{prefix}/api/v1/{route}"));
+        url.set_query(Some(query));
         let client = HttpClient::new(&url, &self.access(login))
             .map_err(|failure| Error::usage(failure.detail))?;
-        let (status, body) = block_on(async {
             let reply = client.send(client.request(Method::GET, url).timeout(MINUTE)).await;
             let mut reply =
                 reply.map_err(|cause| Error::failed(format!("{cause}; {}", advice(&cause))))?;
-            Ok((reply.status(), read_up_to(&mut reply, MAX_ANSWER_BYTES).await))
-        })?;
+        let (status, body) = (reply.status(), read_up_to(&mut reply, MAX_ANSWER_BYTES).await);
         let server = &client.server;
         let said = || {
             presentable(&String::from_utf8_lossy(&body[..body.len().min(1 << 10)]), &client.secrets)

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use serde::de::DeserializeOwned;
 
-use self::exporter::Connection;
+pub use self::exporter::Connection;
 pub use self::prometheus::patiently;
 use super::playback::Played;
 use crate::app::{Error, Flags};

@@ -12,7 +12,7 @@ use tracing::{info, warn};
 
 use self::tls::Tls;
 use self::users::Users;
-use super::lock;
+use crate::io::listen::lock;
 use crate::config::yaml::{Document, Fields};
 use crate::config::{ConfigError, text};
 

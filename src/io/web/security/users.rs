@@ -13,7 +13,8 @@ use tokio::sync::Mutex;
 
 use crate::config::ConfigError;
 use crate::config::yaml::Node;
-use crate::io::web::refusals::{Refusal, Refusals};
+use crate::io::listen::Refusals;
+use crate::io::web::refusal::Refusal;
 
 /// How long a password may wait for its turn.
 const MAX_WAIT: Duration = Duration::from_secs(5);

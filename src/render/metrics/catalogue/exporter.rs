@@ -109,6 +109,13 @@ pub const ITSELF: Section<ExporterReport> = Section {
             |exporter, out| out.put(exporter.web_refused_total),
         ),
         family(
+            Counter,
+            "otlp_refused_total",
+            &[],
+            "Connections and exports that the port for spans has refused. Absent without that port.",
+            |exporter, out| exporter.otlp.iter().for_each(|port| out.put(port.refused_total)),
+        ),
+        family(
             Gauge,
             "simulated_until_timestamp_seconds",
             &[],

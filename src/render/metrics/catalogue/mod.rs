@@ -5,14 +5,15 @@ mod notifications;
 mod pools;
 mod probes;
 mod slos;
+mod spans;
 mod targets;
 
 use strum::IntoEnumIterator;
 
 use super::family::AnySection;
-use super::page::LabelText;
+use super::page::{LabelText, Samples};
 use crate::core::labels::POOL;
-use crate::core::report::{PoolName, StateCounts, TargetState};
+use crate::core::report::{Distribution, PoolName, StateCounts, TargetState};
 
 pub const SECTIONS: &[&dyn AnySection] = &[
     &pools::STATE,
@@ -30,6 +31,9 @@ pub const SECTIONS: &[&dyn AnySection] = &[
     &targets::DETAILS,
     &probes::REQUESTS,
     &probes::FIGURES,
+    &spans::TIERS,
+    &spans::COVERAGE,
+    &spans::OUTCOMES,
     &exporter::DISCOVERY,
     &exporter::ITSELF,
 ];
@@ -43,4 +47,11 @@ fn pool_labels(name: &PoolName) -> LabelText {
 
 fn by_state(counts: StateCounts) -> impl Iterator<Item = (&'static str, u32)> {
     TargetState::iter().map(move |state| (state.into(), counts.get(state)))
+}
+
+fn stats(distribution: &Distribution, out: &mut Samples) {
+    out.with(&["mean"], distribution.mean);
+    for (stat, quantile) in distribution.quantiles() {
+        out.with(&[stat], quantile.map(|quantile| quantile.estimate));
+    }
 }

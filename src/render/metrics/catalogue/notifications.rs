@@ -78,7 +78,7 @@ fn alert_rows(report: &Report) -> Vec<(LabelText, [String; 7])> {
             slo.alert_since_timestamp_seconds.map(|since| dates.recent(since)).unwrap_or_default(),
             story.advice.to_owned(),
             story.runbook.link(),
-            slo::promise(slo.indicator, slo.threshold_seconds, slo.objective_ratio),
+            slo::promise(slo.indicator, slo.threshold_seconds, &slo.terms, slo.objective_ratio),
             budget::period(slo),
         ];
         (labels, words)

@@ -2,7 +2,7 @@
 
 use strum::IntoEnumIterator;
 
-use super::{by_state, pool_labels};
+use super::{by_state, pool_labels, stats};
 use crate::core::report::{Cause, Distribution, Figures, PoolReport, Report};
 use crate::render::metrics::Kind::Gauge;
 use crate::render::metrics::family::{Rows, Section, family};
@@ -284,13 +284,6 @@ fn figure_rows(report: &Report) -> Rows<'_, Figures> {
         );
     }
     rows
-}
-
-fn stats(distribution: &Distribution, out: &mut Samples) {
-    out.with(&["mean"], distribution.mean);
-    for (stat, quantile) in distribution.quantiles() {
-        out.with(&[stat], quantile.map(|quantile| quantile.estimate));
-    }
 }
 
 fn quantile_bounds(distribution: &Distribution, out: &mut Samples) {

@@ -4,29 +4,17 @@ use std::io::{self, ErrorKind};
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener, ToSocketAddrs};
 
 use socket2::{Domain, Socket, Type};
-use thiserror::Error;
 
-use crate::config::{ConfigError, ListenAddress};
+use crate::config::ListenAddress;
 
 const BACKLOG: i32 = 1024;
 /// Left alone, the kernel holds megabytes for each client that does not read.
 const SEND_BUFFER_BYTES: usize = 128 << 10;
 
-#[derive(Debug, Error)]
-pub enum StartError {
-    /// A malformed address, or a bad web config.
-    #[error(transparent)]
-    Config(#[from] ConfigError),
-    #[error("cannot listen on {address}: {cause}; choose another --web.listen-address")]
-    Listen { address: String, cause: io::Error },
-}
-
-pub(super) fn bind(address: &str) -> Result<(TcpListener, SocketAddr), StartError> {
-    let ListenAddress { host, port } = address.parse().map_err(|error| ConfigError(format!("--web.listen-address {error}")))?;
-    let bound = if host.is_empty() { on_all_interfaces(port) } else { on_host(&host, port) };
-    bound
-        .and_then(|listener| listener.local_addr().map(|local| (listener, local)))
-        .map_err(|cause| StartError::Listen { address: address.to_owned(), cause })
+/// The socket, and the address that it really has.
+pub fn bind(ListenAddress { host, port }: &ListenAddress) -> io::Result<(TcpListener, SocketAddr)> {
+    let listener = if host.is_empty() { on_all_interfaces(*port) } else { on_host(host, *port) }?;
+    listener.local_addr().map(|local| (listener, local))
 }
 
 fn on_all_interfaces(port: u16) -> io::Result<TcpListener> {

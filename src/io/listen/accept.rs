@@ -8,35 +8,43 @@ use std::io::ErrorKind;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use tokio::net::TcpListener;
+use tokio::net::{TcpListener, TcpStream};
 use tokio::task::AbortHandle;
 use tokio::time::sleep;
 
-use super::connection::{Activity, Service};
-use super::lock;
-use super::refusals::Refusal;
+use super::{Refusals, lock};
 
-const MAX_CONNECTIONS: u64 = 512;
+const CROWDED: &str = "there are too many connections, and it was the quietest";
+const OUT_OF_RESOURCES: &str = "the exporter is out of file descriptors or memory; see `ulimit -n`";
 /// Scraping needs the rest of the file descriptors.
 const SHARE_OF_DESCRIPTORS: u64 = 4;
 /// A connection has at least this long to speak. Newer ones wait in the kernel meanwhile.
 const GRACE: Duration = Duration::from_millis(250);
 const PAUSE: Duration = Duration::from_millis(20);
 
-pub(super) struct Clients {
-    service: Arc<Service>,
+/// A connection, as far as making room goes.
+pub trait Quiet: Send + Sync + 'static {
+    fn quiet_for(&self) -> Duration;
+}
+
+pub struct Clients {
+    refusals: Arc<Refusals>,
     limit: usize,
-    open: Mutex<Vec<(Arc<Activity>, AbortHandle)>>,
+    open: Mutex<Vec<(Arc<dyn Quiet>, AbortHandle)>>,
 }
 
 impl Clients {
-    pub fn new(service: Service) -> Self {
+    pub fn new(most: u64, refusals: Arc<Refusals>) -> Arc<Self> {
         let descriptors = rlimit::Resource::NOFILE.get_soft().unwrap_or(u64::MAX);
-        let limit = (descriptors / SHARE_OF_DESCRIPTORS).clamp(1, MAX_CONNECTIONS) as usize;
-        Self { service: Arc::new(service), limit, open: Mutex::default() }
+        let limit = (descriptors / SHARE_OF_DESCRIPTORS).clamp(1, most) as usize;
+        Arc::new(Self { refusals, limit, open: Mutex::default() })
     }
 
-    pub async fn accept(self: Arc<Self>, listener: TcpListener) {
+    pub async fn accept<Q: Quiet + Default, F: Future<Output = ()> + Send + 'static>(
+        self: Arc<Self>,
+        listener: TcpListener,
+        serve: impl Fn(TcpStream, Arc<Q>) -> F,
+    ) {
         // Given up when the process has no descriptor left, so that it can still be asked why.
         let mut spare = File::open("/dev/null").ok();
         let mut failing = false;
@@ -45,11 +53,12 @@ impl Clients {
                 Ok((stream, _)) => {
                     failing = false;
                     spare = spare.or_else(|| File::open("/dev/null").ok());
-                    while self.count() >= self.limit && !self.close_quietest(Refusal::Crowded) {
+                    while self.count() >= self.limit && !self.close_quietest(CROWDED) {
                         sleep(PAUSE).await;
                     }
-                    let activity = Arc::new(Activity::new());
-                    let serving = Arc::clone(&self.service).serve(stream, Arc::clone(&activity));
+                    let activity = Arc::new(Q::default());
+                    let _ = stream.set_nodelay(true);
+                    let serving = serve(stream, Arc::clone(&activity));
                     lock(&self.open).push((activity, tokio::spawn(serving).abort_handle()));
                     // Lets a closed connection give up its descriptor before the next is taken.
                     tokio::task::yield_now().await;
@@ -57,9 +66,9 @@ impl Clients {
                 Err(error) if error.kind() == ErrorKind::ConnectionAborted => {}
                 Err(_) if spare.is_some() => spare = None,
                 Err(_) => {
-                    let counted = self.close_quietest(Refusal::OutOfResources);
+                    let counted = self.close_quietest(OUT_OF_RESOURCES);
                     if !counted && !failing {
-                        self.service.refusals.count(Refusal::OutOfResources);
+                        self.refusals.count(OUT_OF_RESOURCES);
                     }
                     failing = true;
                     sleep(PAUSE).await;
@@ -74,7 +83,7 @@ impl Clients {
         open.len()
     }
 
-    fn close_quietest(&self, why: Refusal) -> bool {
+    fn close_quietest(&self, why: &'static str) -> bool {
         let mut open = lock(&self.open);
         open.retain(|(_, task)| !task.is_finished());
         let quiet = open.iter().map(|(activity, _)| activity.quiet_for()).enumerate();
@@ -84,7 +93,7 @@ impl Clients {
             return false;
         };
         open.swap_remove(index).1.abort();
-        self.service.refusals.count(why);
+        self.refusals.count(why);
         true
     }
 }
