@@ -89,6 +89,13 @@ discovery:
 #   backfill: 30d                     # default: the longest SLO period; 0s for none
 #   headers: {X-Scope-OrgID: llm}
 
+# The port that takes vLLM's trace spans, by gRPC or HTTP. Default: none, and no port is opened.
+otlp:
+  # `:4317` is every interface.
+  listen_address: 127.0.0.1:4317
+  # What each sender must give. Default: nothing.
+  # authorization: {credentials_file: span-token}
+
 # A pool is one `model_name` and one value of each of these target labels. Default: none.
 group_by: [role]
 
@@ -103,8 +110,8 @@ windows: [1m, 5m]
 # Each SLO is tracked for every pool that it matches.
 slos:
   - name: chat-ttft
-    # ttft, tpot, itl, e2e, queue, errors, unanswered, incomplete, availability, probe_success,
-    # probe_first_output or probe_chunk_gap.
+    # ttft, tpot, itl, e2e, queue, errors, unanswered, incomplete, availability, goodput,
+    # probe_success, probe_first_output or probe_chunk_gap.
     indicator: ttft
     # An event over this is bad. It need not be a bucket bound. Only latencies take one.
     threshold: 450ms
@@ -126,6 +133,20 @@ slos:
     # Both are shown on the status page, in reports and in alerts. Default: none.
     description: Chat feels instant
     runbook_url: https://wiki.example.com/chat
+  # These two need spans.
+  - name: chat-goodput
+    indicator: goodput
+    # A good request meets all of these. Give one or more.
+    limits: {ttft: 400ms, tpot: 60ms, e2e: 30s}
+    objective: 0.95
+  - name: long-prompts
+    indicator: ttft
+    threshold: 4s
+    # `metrics` or `spans`. Default: `spans` for goodput and with a `prompt_tier`, else `metrics`.
+    source: spans
+    # Counts only prompts of this size: short (under 2,000 tokens), medium or long (10,000 or more).
+    prompt_tier: long
+    objective: 0.99
 
 # More files, each with `slos` and `exclusions`, so that a team can own one: ["slos/*.yaml"].
 slo_files: []

@@ -9,6 +9,10 @@ targets:
 #prometheus:
 #  url: http://127.0.0.1:9090
 
+# Takes vLLM's spans, for goodput and SLOs by prompt size. ":4317" is every interface.
+#otlp:
+#  listen_address: 127.0.0.1:4317
+
 # Errors and availability page by default. Latency pages once you say what is too slow:
 #slos:
 #  - name: first-token

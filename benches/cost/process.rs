@@ -33,27 +33,32 @@ impl Process {
         if let Some(status) = self.child.try_wait()? {
             bail!("the process has ended with {status}");
         }
+        Usage::of(self.child.id())
+    }
+}
+
+impl Usage {
+    pub fn of(pid: u32) -> Result<Self> {
+        let read = |file: &str| {
+            let path = format!("/proc/{pid}/{file}");
+            fs::read_to_string(&path).with_context(|| format!("cannot read {path}"))
+        };
+        let number = |file: &str, key: &str| -> Result<u64> {
+            let text = read(file)?;
+            let value =
+                text.lines().find_map(|line| line.strip_prefix(key)?.split_whitespace().next());
+            Ok(value.with_context(|| format!("no {key} in the process's {file}"))?.parse()?)
+        };
         // The name in brackets may hold spaces; utime and stime are the 12th and 13th fields after it.
-        let stat = self.read("stat")?;
+        let stat = read("stat")?;
         let fields = stat.rsplit(')').next().unwrap_or_default().split_whitespace();
         let ticks = fields.skip(11).take(2).map(str::parse::<f64>).sum::<Result<f64, _>>()?;
-        Ok(Usage {
+        Ok(Self {
             cpu_seconds: ticks / TICKS_PER_SECOND,
-            resident_bytes: self.number("status", "VmRSS:")? * 1_024,
-            peak_resident_bytes: self.number("status", "VmHWM:")? * 1_024,
-            disk_bytes_written: self.number("io", "write_bytes:")?,
+            resident_bytes: number("status", "VmRSS:")? * 1_024,
+            peak_resident_bytes: number("status", "VmHWM:")? * 1_024,
+            disk_bytes_written: number("io", "write_bytes:")?,
         })
-    }
-
-    fn number(&self, file: &str, key: &str) -> Result<u64> {
-        let text = self.read(file)?;
-        let value = text.lines().find_map(|line| line.strip_prefix(key)?.split_whitespace().next());
-        Ok(value.with_context(|| format!("no {key} in the process's {file}"))?.parse()?)
-    }
-
-    fn read(&self, file: &str) -> Result<String> {
-        let path = format!("/proc/{}/{file}", self.child.id());
-        fs::read_to_string(&path).with_context(|| format!("cannot read {path}"))
     }
 }
 

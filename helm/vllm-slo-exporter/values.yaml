@@ -50,6 +50,12 @@ service:
   port: 10868
   annotations: {}
 
+# Takes vLLM's trace spans, for goodput and SLOs by prompt size. Each replica gets a Service of its
+# own inside the cluster, since each must receive every span. Other keys go under `config.otlp`.
+otlp:
+  enabled: false
+  port: 4317
+
 serviceAccount:
   create: true
   # Defaults to the release's full name, or to `default` when none is created.

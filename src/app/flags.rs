@@ -66,7 +66,11 @@ impl Flags {
     }
 
     pub fn overrides(&self) -> Overrides {
-        Overrides { targets: self.targets.clone(), prometheus_url: self.prometheus_url.clone(), otlp_listen_address: self.otlp_listen_address.clone() }
+        Overrides {
+            targets: self.targets.clone(),
+            prometheus_url: self.prometheus_url.clone(),
+            otlp_listen_address: self.otlp_listen_address.clone(),
+        }
     }
 
     pub fn storage_path(&self) -> PathBuf {

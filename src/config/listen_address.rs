@@ -25,14 +25,19 @@ impl FromStr for ListenAddress {
             };
             Some(Self { host: host.to_owned(), port: port.parse().ok()? })
         };
-        split().ok_or_else(|| format!("{} is not `host:port`, `[IPv6]:port` or `:port`", quoted(text)))
+        split()
+            .ok_or_else(|| format!("{} is not `host:port`, `[IPv6]:port` or `:port`", quoted(text)))
     }
 }
 
 impl fmt::Display for ListenAddress {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { host, port } = self;
-        if host.contains(':') { write!(out, "[{host}]:{port}") } else { write!(out, "{host}:{port}") }
+        if host.contains(':') {
+            write!(out, "[{host}]:{port}")
+        } else {
+            write!(out, "{host}:{port}")
+        }
     }
 }
 
@@ -42,11 +47,14 @@ mod tests {
 
     #[test]
     fn addresses_are_split_or_refused() {
-        for (text, host, port) in [(":80", "", 80), ("localhost:0", "localhost", 0), ("[::1]:80", "::1", 80)] {
+        for (text, host, port) in
+            [(":80", "", 80), ("localhost:0", "localhost", 0), ("[::1]:80", "::1", 80)]
+        {
             let address = ListenAddress { host: host.to_owned(), port };
             assert_eq!((address.to_string(), text.parse()), (text.to_owned(), Ok(address)));
         }
-        for bad in ["", "80", "host", "host:", "host:65536", "::1:80", "[::1:80", "http://host:80"] {
+        for bad in ["", "80", "host", "host:", "host:65536", "::1:80", "[::1:80", "http://host:80"]
+        {
             assert!(bad.parse::<ListenAddress>().is_err(), "{bad}");
         }
     }

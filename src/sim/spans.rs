@@ -18,13 +18,18 @@ pub struct Tracer {
 }
 
 fn attribute(key: &str, value: Value) -> KeyValue {
-    KeyValue { key: key.to_owned(), value: Some(AnyValue { value: Some(value) }), ..KeyValue::default() }
+    KeyValue {
+        key: key.to_owned(),
+        value: Some(AnyValue { value: Some(value) }),
+        ..KeyValue::default()
+    }
 }
 
 impl Tracer {
     /// `resource` is what `OTEL_RESOURCE_ATTRIBUTES` holds. Equal seeds give equal ids.
     pub fn new(resource: &[(&str, &str)], seed: u64) -> Self {
-        let text = |&(key, text): &(&str, &str)| attribute(key, Value::StringValue(text.to_owned()));
+        let text =
+            |&(key, text): &(&str, &str)| attribute(key, Value::StringValue(text.to_owned()));
         Self { resource: resource.iter().map(text).collect(), ids: Rng::with_seed(seed) }
     }
 
@@ -64,7 +69,9 @@ impl Tracer {
             kind: SpanKind::Server.into(),
             start_time_unix_nano: (request.arrived * 1e9) as u64,
             end_time_unix_nano: (request.ended * 1e9) as u64,
-            attributes: attributes.map(|(key, value)| attribute(&format!("gen_ai.{key}"), value)).into(),
+            attributes: attributes
+                .map(|(key, value)| attribute(&format!("gen_ai.{key}"), value))
+                .into(),
             ..Span::default()
         })
     }

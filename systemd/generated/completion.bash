@@ -71,7 +71,7 @@ _vllm__slo__exporter() {
 
     case "${cmd}" in
         vllm__slo__exporter)
-            opts="-h -V --config.file --target --prometheus.url --web.listen-address --web.config.file --web.enable-lifecycle --storage.path --log.level --log.format --help --version demo check report suggest record replay probe help"
+            opts="-h -V --config.file --target --prometheus.url --otlp.listen-address --web.listen-address --web.config.file --web.enable-lifecycle --storage.path --log.level --log.format --help --version demo check report suggest record replay probe help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -86,6 +86,10 @@ _vllm__slo__exporter() {
                     return 0
                     ;;
                 --prometheus.url)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --otlp.listen-address)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -117,7 +121,7 @@ _vllm__slo__exporter() {
             return 0
             ;;
         vllm__subcmd__slo__subcmd__exporter__subcmd__check)
-            opts="-h -V --config-only --config.file --target --prometheus.url --web.listen-address --web.config.file --web.enable-lifecycle --storage.path --log.level --log.format --help --version"
+            opts="-h -V --config-only --config.file --target --prometheus.url --otlp.listen-address --web.listen-address --web.config.file --web.enable-lifecycle --storage.path --log.level --log.format --help --version"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -132,6 +136,10 @@ _vllm__slo__exporter() {
                     return 0
                     ;;
                 --prometheus.url)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --otlp.listen-address)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -163,7 +171,7 @@ _vllm__slo__exporter() {
             return 0
             ;;
         vllm__subcmd__slo__subcmd__exporter__subcmd__demo)
-            opts="-h -V --config.file --target --prometheus.url --web.listen-address --web.config.file --web.enable-lifecycle --storage.path --log.level --log.format --help --version"
+            opts="-h -V --config.file --target --prometheus.url --otlp.listen-address --web.listen-address --web.config.file --web.enable-lifecycle --storage.path --log.level --log.format --help --version"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -178,6 +186,10 @@ _vllm__slo__exporter() {
                     return 0
                     ;;
                 --prometheus.url)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --otlp.listen-address)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -335,7 +347,7 @@ _vllm__slo__exporter() {
             return 0
             ;;
         vllm__subcmd__slo__subcmd__exporter__subcmd__probe)
-            opts="-h -V --request-file --prompt-tiers --model --max-tokens --count --concurrency --timeout --api-key-file --ca-file --insecure-skip-verify --format --config.file --target --prometheus.url --web.listen-address --web.config.file --web.enable-lifecycle --storage.path --log.level --log.format --help --version"
+            opts="-h -V --request-file --prompt-tiers --model --max-tokens --count --concurrency --timeout --api-key-file --ca-file --insecure-skip-verify --format --config.file --target --prometheus.url --otlp.listen-address --web.listen-address --web.config.file --web.enable-lifecycle --storage.path --log.level --log.format --help --version"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -393,6 +405,10 @@ _vllm__slo__exporter() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --otlp.listen-address)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --web.listen-address)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -421,7 +437,7 @@ _vllm__slo__exporter() {
             return 0
             ;;
         vllm__subcmd__slo__subcmd__exporter__subcmd__record)
-            opts="-h -V --out --duration --config.file --target --prometheus.url --web.listen-address --web.config.file --web.enable-lifecycle --storage.path --log.level --log.format --help --version"
+            opts="-h -V --out --duration --config.file --target --prometheus.url --otlp.listen-address --web.listen-address --web.config.file --web.enable-lifecycle --storage.path --log.level --log.format --help --version"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -444,6 +460,10 @@ _vllm__slo__exporter() {
                     return 0
                     ;;
                 --prometheus.url)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --otlp.listen-address)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -475,7 +495,7 @@ _vllm__slo__exporter() {
             return 0
             ;;
         vllm__subcmd__slo__subcmd__exporter__subcmd__replay)
-            opts="-h -V --format --config.file --target --prometheus.url --web.listen-address --web.config.file --web.enable-lifecycle --storage.path --log.level --log.format --help --version"
+            opts="-h -V --format --config.file --target --prometheus.url --otlp.listen-address --web.listen-address --web.config.file --web.enable-lifecycle --storage.path --log.level --log.format --help --version"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -494,6 +514,10 @@ _vllm__slo__exporter() {
                     return 0
                     ;;
                 --prometheus.url)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --otlp.listen-address)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -525,7 +549,7 @@ _vllm__slo__exporter() {
             return 0
             ;;
         vllm__subcmd__slo__subcmd__exporter__subcmd__report)
-            opts="-h -V --format --fail-on-miss --month --from --to --last --pool --slo --url --username --password-file --ca-file --cert-file --key-file --insecure-skip-verify --config.file --target --prometheus.url --web.listen-address --web.config.file --web.enable-lifecycle --storage.path --log.level --log.format --help --version"
+            opts="-h -V --format --fail-on-miss --month --from --to --last --pool --slo --url --username --password-file --ca-file --cert-file --key-file --insecure-skip-verify --config.file --target --prometheus.url --otlp.listen-address --web.listen-address --web.config.file --web.enable-lifecycle --storage.path --log.level --log.format --help --version"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -595,6 +619,10 @@ _vllm__slo__exporter() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --otlp.listen-address)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --web.listen-address)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -623,7 +651,7 @@ _vllm__slo__exporter() {
             return 0
             ;;
         vllm__subcmd__slo__subcmd__exporter__subcmd__suggest)
-            opts="-h -V --objective --format --month --from --to --last --pool --slo --url --username --password-file --ca-file --cert-file --key-file --insecure-skip-verify --config.file --target --prometheus.url --web.listen-address --web.config.file --web.enable-lifecycle --storage.path --log.level --log.format --help --version"
+            opts="-h -V --objective --format --month --from --to --last --pool --slo --url --username --password-file --ca-file --cert-file --key-file --insecure-skip-verify --config.file --target --prometheus.url --otlp.listen-address --web.listen-address --web.config.file --web.enable-lifecycle --storage.path --log.level --log.format --help --version"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -694,6 +722,10 @@ _vllm__slo__exporter() {
                     return 0
                     ;;
                 --prometheus.url)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --otlp.listen-address)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;

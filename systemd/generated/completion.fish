@@ -1,6 +1,6 @@
 # Print an optspec for argparse to handle cmd's options that are independent of any subcommand.
 function __fish_vllm_slo_exporter_global_optspecs
-    string join \n config.file= target= prometheus.url= web.listen-address= web.config.file= web.enable-lifecycle storage.path= log.level= log.format= h/help V/version
+    string join \n config.file= target= prometheus.url= otlp.listen-address= web.listen-address= web.config.file= web.enable-lifecycle storage.path= log.level= log.format= h/help V/version
 end
 
 function __fish_vllm_slo_exporter_needs_command
@@ -27,6 +27,7 @@ end
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_needs_command" -l config.file -d 'The configuration file, in YAML' -r -F
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_needs_command" -l target -d 'A vLLM server to watch, such as http://gpu-1:8000; repeat it for more' -r
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_needs_command" -l prometheus.url -d 'A Prometheus, Thanos, Mimir or VictoriaMetrics that has vLLM\'s series, such as http://prometheus:9090' -r
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_needs_command" -l otlp.listen-address -d 'Where to receive vLLM\'s trace spans, over gRPC and HTTP, such as 127.0.0.1:4317' -r
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_needs_command" -l web.listen-address -d 'Where to serve; `:port` means all interfaces; repeat it for more' -r
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_needs_command" -l web.config.file -d 'TLS and passwords for what is served, in the format of Prometheus exporters' -r -F
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_needs_command" -l storage.path -d 'The folder for the SLOs\' history [default: $STATE_DIRECTORY, else data]' -r -F
@@ -50,6 +51,7 @@ complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_needs_command" -f -a 
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand demo" -l config.file -d 'The configuration file, in YAML' -r -F
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand demo" -l target -d 'A vLLM server to watch, such as http://gpu-1:8000; repeat it for more' -r
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand demo" -l prometheus.url -d 'A Prometheus, Thanos, Mimir or VictoriaMetrics that has vLLM\'s series, such as http://prometheus:9090' -r
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand demo" -l otlp.listen-address -d 'Where to receive vLLM\'s trace spans, over gRPC and HTTP, such as 127.0.0.1:4317' -r
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand demo" -l web.listen-address -d 'Where to serve; `:port` means all interfaces; repeat it for more' -r
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand demo" -l web.config.file -d 'TLS and passwords for what is served, in the format of Prometheus exporters' -r -F
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand demo" -l storage.path -d 'The folder for the SLOs\' history [default: $STATE_DIRECTORY, else data]' -r -F
@@ -65,6 +67,7 @@ complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand demo
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand check" -l config.file -d 'The configuration file, in YAML' -r -F
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand check" -l target -d 'A vLLM server to watch, such as http://gpu-1:8000; repeat it for more' -r
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand check" -l prometheus.url -d 'A Prometheus, Thanos, Mimir or VictoriaMetrics that has vLLM\'s series, such as http://prometheus:9090' -r
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand check" -l otlp.listen-address -d 'Where to receive vLLM\'s trace spans, over gRPC and HTTP, such as 127.0.0.1:4317' -r
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand check" -l web.listen-address -d 'Where to serve; `:port` means all interfaces; repeat it for more' -r
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand check" -l web.config.file -d 'TLS and passwords for what is served, in the format of Prometheus exporters' -r -F
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand check" -l storage.path -d 'The folder for the SLOs\' history [default: $STATE_DIRECTORY, else data]' -r -F
@@ -98,6 +101,7 @@ complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand repo
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand report" -l config.file -d 'The configuration file, in YAML' -r -F
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand report" -l target -d 'A vLLM server to watch, such as http://gpu-1:8000; repeat it for more' -r
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand report" -l prometheus.url -d 'A Prometheus, Thanos, Mimir or VictoriaMetrics that has vLLM\'s series, such as http://prometheus:9090' -r
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand report" -l otlp.listen-address -d 'Where to receive vLLM\'s trace spans, over gRPC and HTTP, such as 127.0.0.1:4317' -r
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand report" -l web.listen-address -d 'Where to serve; `:port` means all interfaces; repeat it for more' -r
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand report" -l web.config.file -d 'TLS and passwords for what is served, in the format of Prometheus exporters' -r -F
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand report" -l storage.path -d 'The folder for the SLOs\' history [default: $STATE_DIRECTORY, else data]' -r -F
@@ -130,6 +134,7 @@ complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand sugg
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand suggest" -l config.file -d 'The configuration file, in YAML' -r -F
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand suggest" -l target -d 'A vLLM server to watch, such as http://gpu-1:8000; repeat it for more' -r
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand suggest" -l prometheus.url -d 'A Prometheus, Thanos, Mimir or VictoriaMetrics that has vLLM\'s series, such as http://prometheus:9090' -r
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand suggest" -l otlp.listen-address -d 'Where to receive vLLM\'s trace spans, over gRPC and HTTP, such as 127.0.0.1:4317' -r
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand suggest" -l web.listen-address -d 'Where to serve; `:port` means all interfaces; repeat it for more' -r
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand suggest" -l web.config.file -d 'TLS and passwords for what is served, in the format of Prometheus exporters' -r -F
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand suggest" -l storage.path -d 'The folder for the SLOs\' history [default: $STATE_DIRECTORY, else data]' -r -F
@@ -148,6 +153,7 @@ complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand reco
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand record" -l config.file -d 'The configuration file, in YAML' -r -F
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand record" -l target -d 'A vLLM server to watch, such as http://gpu-1:8000; repeat it for more' -r
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand record" -l prometheus.url -d 'A Prometheus, Thanos, Mimir or VictoriaMetrics that has vLLM\'s series, such as http://prometheus:9090' -r
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand record" -l otlp.listen-address -d 'Where to receive vLLM\'s trace spans, over gRPC and HTTP, such as 127.0.0.1:4317' -r
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand record" -l web.listen-address -d 'Where to serve; `:port` means all interfaces; repeat it for more' -r
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand record" -l web.config.file -d 'TLS and passwords for what is served, in the format of Prometheus exporters' -r -F
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand record" -l storage.path -d 'The folder for the SLOs\' history [default: $STATE_DIRECTORY, else data]' -r -F
@@ -166,6 +172,7 @@ prometheus\t'What /metrics gives'"
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand replay" -l config.file -d 'The configuration file, in YAML' -r -F
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand replay" -l target -d 'A vLLM server to watch, such as http://gpu-1:8000; repeat it for more' -r
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand replay" -l prometheus.url -d 'A Prometheus, Thanos, Mimir or VictoriaMetrics that has vLLM\'s series, such as http://prometheus:9090' -r
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand replay" -l otlp.listen-address -d 'Where to receive vLLM\'s trace spans, over gRPC and HTTP, such as 127.0.0.1:4317' -r
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand replay" -l web.listen-address -d 'Where to serve; `:port` means all interfaces; repeat it for more' -r
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand replay" -l web.config.file -d 'TLS and passwords for what is served, in the format of Prometheus exporters' -r -F
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand replay" -l storage.path -d 'The folder for the SLOs\' history [default: $STATE_DIRECTORY, else data]' -r -F
@@ -192,6 +199,7 @@ json\t''"
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand probe" -l config.file -d 'The configuration file, in YAML' -r -F
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand probe" -l target -d 'A vLLM server to watch, such as http://gpu-1:8000; repeat it for more' -r
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand probe" -l prometheus.url -d 'A Prometheus, Thanos, Mimir or VictoriaMetrics that has vLLM\'s series, such as http://prometheus:9090' -r
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand probe" -l otlp.listen-address -d 'Where to receive vLLM\'s trace spans, over gRPC and HTTP, such as 127.0.0.1:4317' -r
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand probe" -l web.listen-address -d 'Where to serve; `:port` means all interfaces; repeat it for more' -r
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand probe" -l web.config.file -d 'TLS and passwords for what is served, in the format of Prometheus exporters' -r -F
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand probe" -l storage.path -d 'The folder for the SLOs\' history [default: $STATE_DIRECTORY, else data]' -r -F

@@ -18,6 +18,7 @@ _vllm-slo-exporter() {
 '--config.file=[The configuration file, in YAML]:FILE:_files' \
 '*--target=[A vLLM server to watch, such as http\://gpu-1\:8000; repeat it for more]:URL:_default' \
 '--prometheus.url=[A Prometheus, Thanos, Mimir or VictoriaMetrics that has vLLM'\''s series, such as http\://prometheus\:9090]:URL:_default' \
+'--otlp.listen-address=[Where to receive vLLM'\''s trace spans, over gRPC and HTTP, such as 127.0.0.1\:4317]:ADDRESS:_default' \
 '*--web.listen-address=[Where to serve; \`\:port\` means all interfaces; repeat it for more]:ADDRESS:_default' \
 '--web.config.file=[TLS and passwords for what is served, in the format of Prometheus exporters]:FILE:_files' \
 '--storage.path=[The folder for the SLOs'\'' history \[default\: \$STATE_DIRECTORY, else data\]]:DIR:_files' \
@@ -42,6 +43,7 @@ _arguments "${_arguments_options[@]}" : \
 '--config.file=[The configuration file, in YAML]:FILE:_files' \
 '*--target=[A vLLM server to watch, such as http\://gpu-1\:8000; repeat it for more]:URL:_default' \
 '--prometheus.url=[A Prometheus, Thanos, Mimir or VictoriaMetrics that has vLLM'\''s series, such as http\://prometheus\:9090]:URL:_default' \
+'--otlp.listen-address=[Where to receive vLLM'\''s trace spans, over gRPC and HTTP, such as 127.0.0.1\:4317]:ADDRESS:_default' \
 '*--web.listen-address=[Where to serve; \`\:port\` means all interfaces; repeat it for more]:ADDRESS:_default' \
 '--web.config.file=[TLS and passwords for what is served, in the format of Prometheus exporters]:FILE:_files' \
 '--storage.path=[The folder for the SLOs'\'' history \[default\: \$STATE_DIRECTORY, else data\]]:DIR:_files' \
@@ -59,6 +61,7 @@ _arguments "${_arguments_options[@]}" : \
 '--config.file=[The configuration file, in YAML]:FILE:_files' \
 '*--target=[A vLLM server to watch, such as http\://gpu-1\:8000; repeat it for more]:URL:_default' \
 '--prometheus.url=[A Prometheus, Thanos, Mimir or VictoriaMetrics that has vLLM'\''s series, such as http\://prometheus\:9090]:URL:_default' \
+'--otlp.listen-address=[Where to receive vLLM'\''s trace spans, over gRPC and HTTP, such as 127.0.0.1\:4317]:ADDRESS:_default' \
 '*--web.listen-address=[Where to serve; \`\:port\` means all interfaces; repeat it for more]:ADDRESS:_default' \
 '--web.config.file=[TLS and passwords for what is served, in the format of Prometheus exporters]:FILE:_files' \
 '--storage.path=[The folder for the SLOs'\'' history \[default\: \$STATE_DIRECTORY, else data\]]:DIR:_files' \
@@ -95,6 +98,7 @@ json\:"What /api/v1/history gives"))' \
 '--config.file=[The configuration file, in YAML]:FILE:_files' \
 '*--target=[A vLLM server to watch, such as http\://gpu-1\:8000; repeat it for more]:URL:_default' \
 '--prometheus.url=[A Prometheus, Thanos, Mimir or VictoriaMetrics that has vLLM'\''s series, such as http\://prometheus\:9090]:URL:_default' \
+'--otlp.listen-address=[Where to receive vLLM'\''s trace spans, over gRPC and HTTP, such as 127.0.0.1\:4317]:ADDRESS:_default' \
 '*--web.listen-address=[Where to serve; \`\:port\` means all interfaces; repeat it for more]:ADDRESS:_default' \
 '--web.config.file=[TLS and passwords for what is served, in the format of Prometheus exporters]:FILE:_files' \
 '--storage.path=[The folder for the SLOs'\'' history \[default\: \$STATE_DIRECTORY, else data\]]:DIR:_files' \
@@ -130,6 +134,7 @@ json\:"What /api/v1/suggestions gives"))' \
 '--config.file=[The configuration file, in YAML]:FILE:_files' \
 '*--target=[A vLLM server to watch, such as http\://gpu-1\:8000; repeat it for more]:URL:_default' \
 '--prometheus.url=[A Prometheus, Thanos, Mimir or VictoriaMetrics that has vLLM'\''s series, such as http\://prometheus\:9090]:URL:_default' \
+'--otlp.listen-address=[Where to receive vLLM'\''s trace spans, over gRPC and HTTP, such as 127.0.0.1\:4317]:ADDRESS:_default' \
 '*--web.listen-address=[Where to serve; \`\:port\` means all interfaces; repeat it for more]:ADDRESS:_default' \
 '--web.config.file=[TLS and passwords for what is served, in the format of Prometheus exporters]:FILE:_files' \
 '--storage.path=[The folder for the SLOs'\'' history \[default\: \$STATE_DIRECTORY, else data\]]:DIR:_files' \
@@ -151,6 +156,7 @@ _arguments "${_arguments_options[@]}" : \
 '--config.file=[The configuration file, in YAML]:FILE:_files' \
 '*--target=[A vLLM server to watch, such as http\://gpu-1\:8000; repeat it for more]:URL:_default' \
 '--prometheus.url=[A Prometheus, Thanos, Mimir or VictoriaMetrics that has vLLM'\''s series, such as http\://prometheus\:9090]:URL:_default' \
+'--otlp.listen-address=[Where to receive vLLM'\''s trace spans, over gRPC and HTTP, such as 127.0.0.1\:4317]:ADDRESS:_default' \
 '*--web.listen-address=[Where to serve; \`\:port\` means all interfaces; repeat it for more]:ADDRESS:_default' \
 '--web.config.file=[TLS and passwords for what is served, in the format of Prometheus exporters]:FILE:_files' \
 '--storage.path=[The folder for the SLOs'\'' history \[default\: \$STATE_DIRECTORY, else data\]]:DIR:_files' \
@@ -171,6 +177,7 @@ prometheus\:"What /metrics gives"))' \
 '--config.file=[The configuration file, in YAML]:FILE:_files' \
 '*--target=[A vLLM server to watch, such as http\://gpu-1\:8000; repeat it for more]:URL:_default' \
 '--prometheus.url=[A Prometheus, Thanos, Mimir or VictoriaMetrics that has vLLM'\''s series, such as http\://prometheus\:9090]:URL:_default' \
+'--otlp.listen-address=[Where to receive vLLM'\''s trace spans, over gRPC and HTTP, such as 127.0.0.1\:4317]:ADDRESS:_default' \
 '*--web.listen-address=[Where to serve; \`\:port\` means all interfaces; repeat it for more]:ADDRESS:_default' \
 '--web.config.file=[TLS and passwords for what is served, in the format of Prometheus exporters]:FILE:_files' \
 '--storage.path=[The folder for the SLOs'\'' history \[default\: \$STATE_DIRECTORY, else data\]]:DIR:_files' \
@@ -199,6 +206,7 @@ _arguments "${_arguments_options[@]}" : \
 '--config.file=[The configuration file, in YAML]:FILE:_files' \
 '*--target=[A vLLM server to watch, such as http\://gpu-1\:8000; repeat it for more]:URL:_default' \
 '--prometheus.url=[A Prometheus, Thanos, Mimir or VictoriaMetrics that has vLLM'\''s series, such as http\://prometheus\:9090]:URL:_default' \
+'--otlp.listen-address=[Where to receive vLLM'\''s trace spans, over gRPC and HTTP, such as 127.0.0.1\:4317]:ADDRESS:_default' \
 '*--web.listen-address=[Where to serve; \`\:port\` means all interfaces; repeat it for more]:ADDRESS:_default' \
 '--web.config.file=[TLS and passwords for what is served, in the format of Prometheus exporters]:FILE:_files' \
 '--storage.path=[The folder for the SLOs'\'' history \[default\: \$STATE_DIRECTORY, else data\]]:DIR:_files' \

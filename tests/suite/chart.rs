@@ -79,7 +79,8 @@ fn run_as_the_pod(cluster: &Cluster, values: &Path) {
         .env("KUBECONFIG", cluster.folder().join("admin").to_str().unwrap());
     for argument in only(&manifest, "/spec/template/spec/containers/0/args").as_array().unwrap() {
         let argument = argument.as_str().unwrap().replace("=/", "=");
-        launch = launch.args(&[&argument.replace("=:10868", "=127.0.0.1:0")]);
+        let argument = argument.replace("=:10868", "=127.0.0.1:0");
+        launch = launch.args(&[&argument.replace("=:4317", "=127.0.0.1:0")]);
     }
     launch.start().wait_for("the target and every discovery entry", |metrics| {
         metrics.sum("target_up", &[]) == Some(1.0)
@@ -221,4 +222,24 @@ fn without_pod_discovery_there_is_no_role_and_no_token() {
     assert!(manifest.contains("--prometheus.url=http://prometheus:9090"));
     assert!(!manifest.contains("rbac.authorization.k8s.io"));
     assert_eq!(only(&manifest, "/spec/template/spec/automountServiceAccountToken"), false);
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn each_replica_takes_spans_at_a_service_of_its_own() {
+    assert!(!run(&mut template(CHART, &variant("default"))).contains("name: otlp"));
+    let manifest = run(template(CHART, &variant("operator")).args(["--set", "otlp.port=4318"]));
+    let route = |service: &Value| {
+        let pod = service.pointer("/spec/selector/statefulset.kubernetes.io~1pod-name")?;
+        Some(json!([service["metadata"]["name"], service["spec"]["ports"][0]["port"], pod]))
+    };
+    assert_eq!(
+        objects(&manifest).iter().filter_map(route).collect::<Value>(),
+        json!([
+            ["slo-vllm-slo-exporter-otlp", 4318, "slo-vllm-slo-exporter-0"],
+            ["slo-vllm-slo-exporter-otlp-1", 4318, "slo-vllm-slo-exporter-1"],
+        ])
+    );
+    let port = only(&manifest, "/spec/template/spec/containers/0/ports/1");
+    assert_eq!(port, json!({"name": "otlp", "containerPort": 4317}));
 }

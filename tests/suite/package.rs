@@ -40,9 +40,10 @@ fn each_completion_is_current() {
 #[test]
 fn the_packaged_config_loads_with_and_without_its_example() {
     let packaged = std::fs::read_to_string("systemd/config.yaml").unwrap();
-    let uncommented = ["prometheus", "slos", "  "].iter().fold(packaged.clone(), |text, start| {
-        text.replace(&format!("\n#{start}"), &format!("\n{start}"))
-    });
+    let uncommented =
+        ["prometheus", "otlp", "slos", "  "].iter().fold(packaged.clone(), |text, start| {
+            text.replace(&format!("\n#{start}"), &format!("\n{start}"))
+        });
     for (text, slos) in [(packaged, 0), (uncommented, 1)] {
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, text).unwrap();

@@ -12,6 +12,8 @@ config:
     - {model_name: llama-70b, role: decode, kube_namespace: llm}
   slos:
     - {name: chat-ttft, indicator: ttft, threshold: 450ms, objective: 0.99, labels: {team: chat}}
+    - {name: chat-goodput, indicator: goodput, limits: {ttft: 400ms, tpot: 60ms}, objective: 0.95}
+otlp: {enabled: true}
 persistence: {storageClass: fast, size: 2Gi}
 serviceMonitor:
   enabled: true

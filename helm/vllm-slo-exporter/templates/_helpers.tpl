@@ -42,6 +42,11 @@ metadata:
 {{ default $fallback .Values.serviceAccount.name }}
 {{- end }}
 
+{{/* The Service that takes spans. Takes `root` and `replica`. */}}
+{{- define "vllm-slo-exporter.otlpService" -}}
+{{ include "vllm-slo-exporter.fullname" .root }}-otlp{{ if .replica }}-{{ .replica }}{{ end }}
+{{- end }}
+
 {{- define "vllm-slo-exporter.image" -}}
 {{- if .Values.image.digest -}}
 {{ .Values.image.repository }}@{{ .Values.image.digest }}

@@ -50,6 +50,9 @@ spec:
             - --config.file=/etc/vllm-slo-exporter/config.yaml
             - --storage.path=/var/lib/vllm-slo-exporter
             - --web.listen-address=:10868
+            {{- if (.Values.otlp).enabled }}
+            - --otlp.listen-address=:4317
+            {{- end }}
             {{- with .Values.prometheusUrl }}
             - {{ printf "--prometheus.url=%s" . | quote }}
             {{- end }}
@@ -66,6 +69,10 @@ spec:
           ports:
             - name: http
               containerPort: 10868
+            {{- if (.Values.otlp).enabled }}
+            - name: otlp
+              containerPort: 4317
+            {{- end }}
           startupProbe:
             {{- include "vllm-slo-exporter.probe" (dict "root" . "path" "/-/healthy") | nindent 12 }}
             periodSeconds: 2

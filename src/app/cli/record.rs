@@ -82,7 +82,8 @@ async fn record(args: &Args, config: Config, is_stopping: &AtomicBool) -> Result
     let (sender, mut captures) = mpsc::channel(16);
     let mut recorder = Recorder::new(config.scrape, sender);
     let (sender, mut parts) = mpsc::channel(4);
-    let listen = |otlp| Receiver::start(otlp, Refusals::of(otlp::SENDER).into(), |part| vec![part], sender);
+    let listen =
+        |otlp| Receiver::start(otlp, Refusals::of(otlp::SENDER).into(), |part| vec![part], sender);
     let receiver = config.otlp.as_ref().map(listen).transpose().map_err(Error::failed)?;
     receiver.iter().for_each(|it| tracing::info!("receiving spans on {}", it.address()));
     let mut discovery = Discovery::start(config.targets, config.discovery);
@@ -165,7 +166,11 @@ impl Tally {
     fn describe(&self) -> String {
         let (pages, failures) =
             (counted(self.pages, "page"), counted(self.failures, "failed scrape"));
-        let spans = if self.spans > 0 { format!(", {}", counted(self.spans, "span")) } else { String::new() };
+        let spans = if self.spans > 0 {
+            format!(", {}", counted(self.spans, "span"))
+        } else {
+            String::new()
+        };
         format!("{}, {pages}, {failures}{spans}", counted(self.reasons.len(), "target"))
     }
 }

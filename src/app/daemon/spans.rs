@@ -40,7 +40,8 @@ impl SpanPort {
     /// Spans wait in it until the core runs.
     pub fn open(config: Option<&OtlpConfig>) -> Result<Self, Error> {
         let (sender, batches) = mpsc::channel(QUEUE);
-        let mut port = Self { open: None, refusals: Arc::new(Refusals::of(otlp::SENDER)), sender, batches };
+        let mut port =
+            Self { open: None, refusals: Arc::new(Refusals::of(otlp::SENDER)), sender, batches };
         port.start(config).map_err(Error::failed)?;
         Ok(port)
     }
@@ -51,7 +52,8 @@ impl SpanPort {
         let Some(config) = config else { return Ok(()) };
         let (refusals, sender) = (Arc::clone(&self.refusals), self.sender.clone());
         let receiver = Receiver::start(config, refusals, in_small_batches, sender);
-        let (_, receiver) = self.open.insert((config.clone(), receiver.map_err(|error| error.to_string())));
+        let (_, receiver) =
+            self.open.insert((config.clone(), receiver.map_err(|error| error.to_string())));
         info!("receiving spans on {}", receiver.as_ref().map_err(String::clone)?.address());
         Ok(())
     }

@@ -5,7 +5,11 @@ use crate::config::yaml::Fields;
 use crate::config::{ConfigError, ListenAddress, OtlpConfig};
 
 impl Loader<'_> {
-    pub(super) fn otlp(&mut self, root: &Fields<'_>, flag: Option<&str>) -> Result<Option<OtlpConfig>> {
+    pub(super) fn otlp(
+        &mut self,
+        root: &Fields<'_>,
+        flag: Option<&str>,
+    ) -> Result<Option<OtlpConfig>> {
         let section = root.section("otlp", &["listen_address", "authorization"])?;
         let in_file = parsed(&section, "listen_address", str::parse::<ListenAddress>)?;
         let flag = flag.map(str::parse).transpose();

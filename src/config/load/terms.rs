@@ -29,11 +29,13 @@ pub fn threshold(entry: &Fields<'_>, indicator: Indicator) -> Result<Option<f64>
 }
 
 pub fn read(entry: &Fields<'_>, indicator: Indicator) -> Result<Terms> {
-    let (prompt_tier, possible) = (parsed(entry, "prompt_tier", value::choice)?, indicator.sources());
+    let (prompt_tier, possible) =
+        (parsed(entry, "prompt_tier", value::choice)?, indicator.sources());
     let implied = if prompt_tier.is_some() { EventSource::Spans } else { possible[0] };
     let source = parsed(entry, "source", value::choice)?.unwrap_or(implied);
     if prompt_tier.is_some() && !possible.contains(&EventSource::Spans) {
-        let message = format!("only spans tell a prompt's size, and they do not give `{indicator}`");
+        let message =
+            format!("only spans tell a prompt's size, and they do not give `{indicator}`");
         return Err(entry.require("prompt_tier")?.error(message));
     }
     if prompt_tier.is_some() && source != EventSource::Spans {
@@ -41,7 +43,8 @@ pub fn read(entry: &Fields<'_>, indicator: Indicator) -> Result<Terms> {
     }
     if !possible.contains(&source) {
         let possible: Vec<String> = possible.iter().map(EventSource::to_string).collect();
-        let message = format!("`{indicator}` comes from {}, not from {source}", possible.join(" or "));
+        let message =
+            format!("`{indicator}` comes from {}, not from {source}", possible.join(" or "));
         return Err(entry.require("source")?.error(message));
     }
     Ok(Terms { source, prompt_tier, limits_seconds: limits(entry, indicator)? })

@@ -29,7 +29,12 @@ impl PastFleet {
         offset: i64,
         covered: BTreeMap<Labels, Covered>,
     ) -> Self {
-        let settings = Settings { scrape_interval: STEP, probes: Vec::new(), receives_spans: false, ..settings.clone() };
+        let settings = Settings {
+            scrape_interval: STEP,
+            probes: Vec::new(),
+            receives_spans: false,
+            ..settings.clone()
+        };
         let mut fleet = Fleet::new(settings, from.shifted(-offset));
         fleet.targets = Targets::with_room_for_absent(REMEMBERED_SERVERS);
         fleet.pools.leave_out(covered);

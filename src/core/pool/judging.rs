@@ -29,7 +29,8 @@ impl Pool {
             let mut slos = self.objectives.ledgers_of_slos();
             let is_tracked =
                 slos.any(|(slo, _)| slo.name == name && Definition::of(slo) == *definition);
-            is_exported && (is_tracked || (definition.events.indicator.is_probe() && !fleet_is_known))
+            is_exported
+                && (is_tracked || (definition.events.indicator.is_probe() && !fleet_is_known))
         };
         self.alerts.end_unless(stays, now);
     }

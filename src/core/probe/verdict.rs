@@ -44,8 +44,9 @@ mod tests {
 
     /// Success, first output and chunk gap, at a threshold of one second.
     fn verdicts(measurement: &Measurement) -> [Option<bool>; 3] {
-        [Indicator::ProbeSuccess, Indicator::ProbeFirstOutput, Indicator::ProbeChunkGap]
-            .map(|indicator| Request::from(measurement).is_bad(&Slo::new("", indicator, Some(1.0), 0.9)))
+        [Indicator::ProbeSuccess, Indicator::ProbeFirstOutput, Indicator::ProbeChunkGap].map(
+            |indicator| Request::from(measurement).is_bad(&Slo::new("", indicator, Some(1.0), 0.9)),
+        )
     }
 
     fn answered(first_output: f64, gap: Option<f64>) -> Measurement {

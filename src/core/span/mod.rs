@@ -5,7 +5,7 @@ mod resends;
 
 use super::request::{Request, Wait};
 pub use origin::Origin;
-pub use resends::Resends;
+pub use resends::{Resends, SpanId};
 
 /// The name of the span that a server makes for each finished request. Others are ignored.
 pub const REQUEST_SPAN: &str = "llm_request";
@@ -21,13 +21,6 @@ const MOST_SECONDS: f64 = 7.0 * 86_400.0;
 pub struct Batch {
     pub origin: Origin,
     pub spans: Vec<Span>,
-}
-
-/// Requests under one parent share a trace, so it takes both to tell a resend.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct SpanId {
-    pub trace: u128,
-    pub span: u64,
 }
 
 /// A span's attributes as they were sent. Times are in seconds.
@@ -60,7 +53,8 @@ impl Span {
         let parts = [self.first_token, self.queue, self.decode, self.inference].map(known);
         let possible = 0.0..=whole * MOST_PART_RATIO + MOST_PART_EXCESS;
         let count = |count: Option<i64>| count.map(u64::try_from).transpose().ok();
-        let (prompt_tokens, output_tokens) = (count(self.prompt_tokens)?, count(self.output_tokens)?);
+        let (prompt_tokens, output_tokens) =
+            (count(self.prompt_tokens)?, count(self.output_tokens)?);
         let gave_nothing = output_tokens == Some(0) && self.choices.is_some();
         if gave_nothing || !parts.iter().flatten().all(|part| possible.contains(part)) {
             return None;

@@ -4,13 +4,19 @@ use std::collections::HashSet;
 use std::hash::{BuildHasher, RandomState};
 use std::time::Duration;
 
-use super::SpanId;
 use crate::core::time::{MINUTE, Time};
 
 /// A collector gives up resending after five minutes, and vLLM after ten seconds.
 const REMEMBERED_FOR: Duration = MINUTE.saturating_mul(6);
 /// Just under what a table of 2^20 places holds, so that two take 18 MiB.
 const REMEMBERED_SPANS: usize = 900_000;
+
+/// Requests under one parent share a trace, so it takes both to tell a resend.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct SpanId {
+    pub trace: u128,
+    pub span: u64,
+}
 
 /// Knows the spans of the last six minutes, or the last 900,000 if those are fewer.
 #[derive(Default)]

@@ -66,11 +66,15 @@ impl AddressBook {
 }
 
 /// Follows the targets, and what their hosts' names resolve to. A failed lookup changes nothing.
-pub(super) async fn keep_current(mut hosts: watch::Receiver<Hosts>, book: watch::Sender<AddressBook>) {
+pub(super) async fn keep_current(
+    mut hosts: watch::Receiver<Hosts>,
+    book: watch::Sender<AddressBook>,
+) {
     let (mut looked_up, mut due) = (HashMap::<String, Vec<IpAddr>>::new(), Instant::now());
     while !matches!(timeout_at(due, hosts.changed()).await, Ok(Err(_))) {
         let (hosts, all_are_due) = (hosts.borrow_and_update().clone(), Instant::now() >= due);
-        let domain = |(_, host): &(_, Host)| matches!(host, Host::Domain(_)).then(|| host.to_string());
+        let domain =
+            |(_, host): &(_, Host)| matches!(host, Host::Domain(_)).then(|| host.to_string());
         let mut domains: HashSet<String> = hosts.iter().filter_map(domain).collect();
         looked_up.retain(|domain, _| domains.contains(domain));
         domains.retain(|domain| all_are_due || !looked_up.contains_key(domain));
@@ -100,8 +104,10 @@ mod tests {
         let hosts = [("a", "192.0.2.1"), ("b", "192.0.2.2"), ("c", "gpu"), ("d", "localhost")];
         let hosts = hosts.map(|(name, host)| (name.into(), Host::parse(host).unwrap())).into();
         let addresses = |all: [&str; 2]| all.map(|each| each.parse().unwrap()).into();
-        let looked_up = [("gpu", ["192.0.2.2", "2001:db8::1"]), ("localhost", ["::1", "127.0.0.1"])];
-        let book = AddressBook::of(&hosts, &looked_up.map(|(it, all)| (it.into(), addresses(all))).into());
+        let looked_up =
+            [("gpu", ["192.0.2.2", "2001:db8::1"]), ("localhost", ["::1", "127.0.0.1"])];
+        let book =
+            AddressBook::of(&hosts, &looked_up.map(|(it, all)| (it.into(), addresses(all))).into());
         let owner = |sender: &str| {
             let mut origin = Origin::default();
             book.identify(sender.parse().unwrap(), &mut origin);

@@ -43,7 +43,11 @@ pub(super) async fn receive<'a>(
 }
 
 /// `work` rises by the bytes that came out, also where they are then refused.
-pub(super) fn inflate(body: Bytes, compression: Compression, work: &mut usize) -> Result<Bytes, Refusal> {
+pub(super) fn inflate(
+    body: Bytes,
+    compression: Compression,
+    work: &mut usize,
+) -> Result<Bytes, Refusal> {
     let decoder: &mut dyn Read = match compression {
         Compression::None => return Ok(body),
         Compression::Gzip => &mut MultiGzDecoder::new(&body[..]),

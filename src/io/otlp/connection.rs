@@ -14,7 +14,8 @@ use super::intake::Intake;
 use super::limits::{EXPORTS_OF_A_CONNECTION, HEADER_BYTES, IDLE_TIME};
 use crate::io::listen::{Quiet, lock};
 
-const UNINTELLIGIBLE: &str = "it speaks neither gRPC nor HTTP; this port takes no TLS, so its URL must begin with http://";
+const UNINTELLIGIBLE: &str =
+    "it speaks neither gRPC nor HTTP; this port takes no TLS, so its URL must begin with http://";
 
 /// When its last request began.
 pub(super) struct Activity(Mutex<Instant>);

@@ -69,7 +69,8 @@ fn visit<'a>(
         let start = rest;
         let (found, kind) = decode_key(&mut rest).map_err(|_| Refusal::Malformed)?;
         let mut value = rest;
-        skip_field(kind, found, &mut rest, DecodeContext::default()).map_err(|_| Refusal::Malformed)?;
+        skip_field(kind, found, &mut rest, DecodeContext::default())
+            .map_err(|_| Refusal::Malformed)?;
         if found == number {
             let length = prost::decode_length_delimiter(&mut value).ok();
             let length = length.filter(|_| kind == WireType::LengthDelimited);

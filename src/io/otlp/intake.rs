@@ -47,7 +47,15 @@ impl<T> Intake<T> {
         output: mpsc::Sender<T>,
     ) -> Self {
         let (rate, room) = (Rate { paid_until: Instant::now() }, Semaphore::new(BYTES_IN_FLIGHT));
-        Self { credentials, refusals, book, rate: rate.into(), room, prepare, output: output.into() }
+        Self {
+            credentials,
+            refusals,
+            book,
+            rate: rate.into(),
+            room,
+            prepare,
+            output: output.into(),
+        }
     }
 
     pub async fn answer(&self, request: Request<Incoming>, sender: IpAddr) -> Answer {
@@ -74,7 +82,8 @@ impl<T> Intake<T> {
         self.check_rate()?;
         let deadline = (Instant::now() + EXPORT_TIME).into();
         let framing = if protocol == Protocol::Grpc { GRPC_PREFIX_BYTES } else { 0 };
-        let receiving = timeout_at(deadline, body::receive(body, EXPORT_BYTES + framing, &self.room));
+        let receiving =
+            timeout_at(deadline, body::receive(body, EXPORT_BYTES + framing, &self.room));
         let (bytes, _room) = receiving.await.map_err(|_| Refusal::TooSlow)??;
         let (export, compression) = protocol.unframe(bytes, compression)?;
         let reading = timeout_at(deadline, self.hand_over(export, compression, sender));
@@ -83,7 +92,8 @@ impl<T> Intake<T> {
 
     fn authenticate(&self, head: &Parts) -> Result<(), Refusal> {
         let Some(credentials) = &self.credentials else { return Ok(()) };
-        let wanted = authorization_header(credentials).map_err(|_| Refusal::CredentialsUnreadable)?;
+        let wanted =
+            authorization_header(credentials).map_err(|_| Refusal::CredentialsUnreadable)?;
         let given = head.headers.get(header::AUTHORIZATION).ok_or(Refusal::Unauthenticated)?;
         // The time that comparing hashes takes tells nothing of the token.
         let [given, wanted] = [given, &wanted].map(|value| digest(&SHA256, value.as_bytes()));
@@ -94,7 +104,12 @@ impl<T> Intake<T> {
         lock(&self.rate).allows(Instant::now()).then_some(()).ok_or(Refusal::TooFast)
     }
 
-    async fn hand_over(&self, export: Bytes, compression: Compression, sender: IpAddr) -> Result<(), Refusal> {
+    async fn hand_over(
+        &self,
+        export: Bytes,
+        compression: Compression,
+        sender: IpAddr,
+    ) -> Result<(), Refusal> {
         let output = self.output.lock().await;
         self.check_rate()?;
         let mut bytes = export.len();

@@ -46,14 +46,18 @@ impl Receiver {
         let (listener, address) = bind(&config.listen_address).map_err(|cause| {
             let address = &config.listen_address;
             let advice = "choose another otlp.listen_address";
-            io::Error::new(cause.kind(), format!("cannot listen for spans on {address}: {cause}; {advice}"))
+            io::Error::new(
+                cause.kind(),
+                format!("cannot listen for spans on {address}: {cause}; {advice}"),
+            )
         })?;
         let ((hosts, new_hosts), (book, read_book)) =
             (watch::channel(Hosts::new()), watch::channel(Default::default()));
         let clients = Clients::new(limits::CONNECTIONS, Arc::clone(&refusals));
         let intake =
             Arc::new(Intake::new(config.credentials.clone(), refusals, read_book, prepare, output));
-        let serve = move |stream, activity| connection::serve(Arc::clone(&intake), stream, activity);
+        let serve =
+            move |stream, activity| connection::serve(Arc::clone(&intake), stream, activity);
         let _serving = Serving::start("otlp", || {
             tokio::spawn(clients.accept(tokio::net::TcpListener::from_std(listener)?, serve));
             tokio::spawn(addresses::keep_current(new_hosts, book));

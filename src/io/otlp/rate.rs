@@ -20,7 +20,8 @@ impl Rate {
     /// An export's cost is known only once it has been read.
     pub fn charge(&mut self, spans: usize, bytes: usize, now: Instant) {
         let cost = spans.max(bytes / BYTES_OF_A_SPAN).max(LEAST_SPANS_OF_AN_EXPORT) as f64;
-        self.paid_until = self.paid_until.max(now) + Duration::from_secs_f64(cost / SPANS_PER_SECOND);
+        self.paid_until =
+            self.paid_until.max(now) + Duration::from_secs_f64(cost / SPANS_PER_SECOND);
     }
 }
 

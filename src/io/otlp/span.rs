@@ -58,7 +58,8 @@ pub(super) fn read_span(bytes: &[u8]) -> Span {
     let ids = trace_id.try_into().map(u128::from_be_bytes).ok();
     let ids = ids.zip(span_id.try_into().map(u64::from_be_bytes).ok());
     // OpenTelemetry's ids are never zero.
-    let id = ids.map(|(trace, span)| SpanId { trace, span }).filter(|id| id.trace != 0 && id.span != 0);
+    let id =
+        ids.map(|(trace, span)| SpanId { trace, span }).filter(|id| id.trace != 0 && id.span != 0);
     let mut span = Span { id, ..Span::default() };
     for (key, value) in values(attributes) {
         match key.strip_prefix("gen_ai.").unwrap_or_default() {

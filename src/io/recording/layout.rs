@@ -68,12 +68,18 @@ impl Recording {
         let (all_have_begun, end) = (self.start() + self.spacing(), self.start() + self.length());
         let own = self.tracks.iter().enumerate();
         let own = own.map(|(place, track)| (&track.folder, Some(place), track.files[0].time));
-        for (folder, target, first) in above.map(|folder| (folder, None, all_have_begun)).chain(own) {
+        for (folder, target, first) in above.map(|folder| (folder, None, all_have_begun)).chain(own)
+        {
             let files = exports::list(folder).unwrap_or_else(|error| {
-                self.warnings.push(format!("cannot read the spans in {}: {error}", folder.display()));
+                self.warnings
+                    .push(format!("cannot read the spans in {}: {error}", folder.display()));
                 Vec::new()
             });
-            let placed = |file: ExportFile| ExportFile { time: file.time.max(first).min(end), target, ..file };
+            let placed = |file: ExportFile| ExportFile {
+                time: file.time.max(first).min(end),
+                target,
+                ..file
+            };
             self.exports.extend(files.into_iter().map(placed));
         }
         self.exports.sort_unstable();

@@ -71,7 +71,8 @@ impl Server {
         let security = Arc::new(Security::load(web_config)?);
         let listen = |text: &String| {
             let address = text.parse();
-            let address = address.map_err(|error| ConfigError(format!("--web.listen-address {error}")))?;
+            let address =
+                address.map_err(|error| ConfigError(format!("--web.listen-address {error}")))?;
             bind(&address).map_err(|cause| StartError::Listen { address: text.clone(), cause })
         };
         let listeners = addresses.iter().map(listen).collect::<Result<_, _>>()?;

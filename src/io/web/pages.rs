@@ -155,7 +155,10 @@ mod tests {
     fn both_encodings_give_the_text() {
         let text: String = (0..50_000).map(|line| format!("line {line}\n")).collect();
         let page = Arc::new(Page::render(|out| out.write_all(text.as_bytes())).unwrap());
-        assert_eq!(read(Arc::clone(&page).body(false, Arc::new(Refusals::of("a reader")))).unwrap(), text);
+        assert_eq!(
+            read(Arc::clone(&page).body(false, Arc::new(Refusals::of("a reader")))).unwrap(),
+            text
+        );
         let gzip = read(page.body(true, Arc::new(Refusals::of("a reader")))).unwrap();
         assert_eq!(io::read_to_string(flate2::read::GzDecoder::new(&gzip[..])).unwrap(), text);
     }

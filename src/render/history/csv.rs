@@ -44,9 +44,15 @@ const COLUMNS: [Column; 20] = [
 /// These follow the period's two ends, since a script may go by a column's place.
 const LATER_COLUMNS: [Column; 6] = [
     Column::Text("source", |it| it.terms.source.to_string()),
-    Column::Text("prompt_tier", |it| it.terms.prompt_tier.map(|it| it.to_string()).unwrap_or_default()),
-    Column::Number("ttft_limit_seconds", |it| it.terms.limits_seconds.get(&Indicator::Ttft).copied()),
-    Column::Number("tpot_limit_seconds", |it| it.terms.limits_seconds.get(&Indicator::Tpot).copied()),
+    Column::Text("prompt_tier", |it| {
+        it.terms.prompt_tier.map(|it| it.to_string()).unwrap_or_default()
+    }),
+    Column::Number("ttft_limit_seconds", |it| {
+        it.terms.limits_seconds.get(&Indicator::Ttft).copied()
+    }),
+    Column::Number("tpot_limit_seconds", |it| {
+        it.terms.limits_seconds.get(&Indicator::Tpot).copied()
+    }),
     Column::Number("e2e_limit_seconds", |it| it.terms.limits_seconds.get(&Indicator::E2e).copied()),
     Column::Number("span_coverage_ratio", |it| it.span_coverage_ratio),
 ];
@@ -93,7 +99,11 @@ pub fn write(report: &HistoryReport, out: &mut dyn Write) -> io::Result<()> {
     let ends = [report.period.from, report.period.to]
         .map(|end| dates.local(end).strftime("%FT%T%:z").to_string());
     rows.write_record(
-        COLUMNS.iter().flat_map(Column::headings).chain(["from", "to"].map(String::from)).chain(LATER_COLUMNS.iter().flat_map(Column::headings)),
+        COLUMNS
+            .iter()
+            .flat_map(Column::headings)
+            .chain(["from", "to"].map(String::from))
+            .chain(LATER_COLUMNS.iter().flat_map(Column::headings)),
     )?;
     for slo in &report.slos {
         let cells = |column: &Column| column.cells(slo);

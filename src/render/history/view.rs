@@ -160,7 +160,10 @@ fn warnings(report: &HistoryReport, dates: &Dates) -> Vec<String> {
         ));
     }
     warnings.extend(few_spans(report));
-    let latencies = report.slos.iter().filter(|slo| slo.threshold_seconds.is_some() && slo.terms.source == EventSource::Metrics);
+    let latencies = report
+        .slos
+        .iter()
+        .filter(|slo| slo.threshold_seconds.is_some() && slo.terms.source == EventSource::Metrics);
     warnings.extend(wide_bounds(
         period,
         latencies.filter_map(|slo| slo.result.error_budget_remaining_ratio),
@@ -169,7 +172,8 @@ fn warnings(report: &HistoryReport, dates: &Dates) -> Vec<String> {
 }
 
 fn pools_with_shares<'a>(mut pools: impl Iterator<Item = (&'a PoolName, f64)>) -> String {
-    let name = |(pool, share): (&PoolName, f64)| format!("{} ({})", visible(&pool.pool), percent(share));
+    let name =
+        |(pool, share): (&PoolName, f64)| format!("{} ({})", visible(&pool.pool), percent(share));
     let mut names: Vec<String> = pools.by_ref().take(NAMES_IN_A_WARNING).map(name).collect();
     let more = pools.count();
     names.extend((more > 0).then(|| format!("and {}", counted(more, "more pool"))));
@@ -178,7 +182,8 @@ fn pools_with_shares<'a>(mut pools: impl Iterator<Item = (&'a PoolName, f64)>) -
 
 fn few_spans(report: &HistoryReport) -> Option<String> {
     let shares = report.slos.iter().filter_map(|slo| Some((&slo.pool, slo.span_coverage_ratio?)));
-    let few: BTreeMap<&PoolName, f64> = shares.filter(|(_, share)| *share < FULLY_WATCHED).collect();
+    let few: BTreeMap<&PoolName, f64> =
+        shares.filter(|(_, share)| *share < FULLY_WATCHED).collect();
     (!few.is_empty()).then(|| {
         format!(
             "In these pools only some finished requests had a span, and SLOs on spans speak for those alone: {}.",
@@ -215,7 +220,12 @@ impl<'a> SloView<'a> {
             history,
             pool: visible(&history.pool.pool),
             name: visible(&history.slo),
-            promise: promise(history.indicator, history.threshold_seconds, &history.terms, history.objective_ratio),
+            promise: promise(
+                history.indicator,
+                history.threshold_seconds,
+                &history.terms,
+                history.objective_ratio,
+            ),
             description: history.description.as_deref().map(sentence),
             runbook_url: history
                 .runbook_url

@@ -50,7 +50,9 @@ impl LatencyChart {
         // The chart is of all prompts, so the threshold of one size has no place in it.
         for slo in slos.iter().filter(|slo| slo.terms.prompt_tier.is_none()) {
             let own = slo.threshold_seconds.filter(|_| slo.indicator == indicator);
-            let Some(limit) = own.or(slo.terms.limits_seconds.get(&indicator).copied()) else { continue };
+            let Some(limit) = own.or(slo.terms.limits_seconds.get(&indicator).copied()) else {
+                continue;
+            };
             let is_drawn = limit <= peak * HIGHEST_THRESHOLD;
             let place = if is_drawn { "" } else { ", far above" };
             thresholds.push((

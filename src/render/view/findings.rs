@@ -7,8 +7,8 @@ use super::story::{Explanation, SHED_LOAD, Story, first_step};
 use super::trouble::{Kind, Trouble};
 use super::words::{capitalized, counted, sentence, visible};
 use super::{budget, probe};
-use crate::core::settings::EventSource;
 use crate::core::report::{Cause, Diagnosis, PoolReport, PoolState, Report, SloReport, Verdict};
+use crate::core::settings::EventSource;
 
 struct Subject<'a> {
     pool: &'a PoolReport,

@@ -49,12 +49,18 @@ impl SpansView {
 
 impl TierRow {
     pub const COLUMNS: [&'static str; 7] = [
-        "Requests/s", "First token p50", "First token p95", "Per token p50", "Per token p95",
-        "End to end p50", "End to end p95",
+        "Requests/s",
+        "First token p50",
+        "First token p95",
+        "Per token p50",
+        "Per token p95",
+        "End to end p50",
+        "End to end p95",
     ];
 
     fn new(tier: &TierFigures) -> Self {
-        let [medium, long] = [PromptTier::Medium, PromptTier::Long].map(|it| whole(it.least_tokens() as f64));
+        let [medium, long] =
+            [PromptTier::Medium, PromptTier::Long].map(|it| whole(it.least_tokens() as f64));
         let quantiles = |samples: &Distribution| {
             [samples.p50, samples.p95].map(|it| known(it.map(|it| it.estimate), latency_text))
         };
@@ -80,7 +86,8 @@ impl SlowRow {
         let tokens = |count: Option<u64>| (known(count.map(|count| count as f64), whole), false);
         let is_by = |latency| request.slowest_by.contains(&latency);
         let target = request.target.as_ref().map(|name| format!(" on {name}")).unwrap_or_default();
-        let id = request.request_id.as_ref().map(|id| format!(", request {id}")).unwrap_or_default();
+        let id =
+            request.request_id.as_ref().map(|id| format!(", request {id}")).unwrap_or_default();
         Self {
             trace_id: request.trace_id.clone(),
             remark: visible(&format!("{}{target}{id}", dates.recent(request.timestamp_seconds))),
@@ -103,7 +110,9 @@ pub(super) fn why_missing(pool: &PoolReport) -> &'static str {
         Some(spans) if spans.slowest_requests.is_empty() => {
             "Requests finish, and no spans come. The check command says what to give vLLM."
         }
-        Some(_) => "Under half of the finished requests have a span. The rest are sampled out or lost.",
+        Some(_) => {
+            "Under half of the finished requests have a span. The rest are sampled out or lost."
+        }
     }
 }
 
@@ -120,13 +129,18 @@ pub(super) fn notices(report: &Report) -> Vec<Finding> {
 /// A claim, and its detail.
 pub fn port_trouble(port: &ReceiverReport) -> Option<(&'static str, String)> {
     let closed = port.error.as_ref().map(|why| ("Spans cannot be received", sentence(why)));
-    closed.or(port.recent_refusal.as_ref().map(|why| ("A sender of spans was refused", sentence(why))))
+    closed.or(port
+        .recent_refusal
+        .as_ref()
+        .map(|why| ("A sender of spans was refused", sentence(why))))
 }
 
 /// Why its spans are not counted, and what to set.
 pub fn unattributed(stranger: &Stranger) -> String {
     let sender = stranger.address.as_ref().map_or("a sender".to_owned(), Clone::clone);
-    let said = |value: &Option<String>| value.as_ref().map_or("not set".to_owned(), |it| format!("\"{it}\""));
+    let said = |value: &Option<String>| {
+        value.as_ref().map_or("not set".to_owned(), |it| format!("\"{it}\""))
+    };
     visible(&match &stranger.target {
         Some(target) => format!(
             "Target {target} sends spans, but is in no pool or in several. Once it is up, add \

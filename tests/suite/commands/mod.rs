@@ -5,6 +5,7 @@ mod check;
 mod record;
 mod replay;
 mod report;
+mod spans;
 
 use std::fs;
 use std::path::PathBuf;

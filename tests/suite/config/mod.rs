@@ -151,7 +151,7 @@ discovery: {files: {files: '*.json'}}";
     let flags = ["http://a:8000/v1".to_owned(), "b:8000".to_owned()];
     let config = Config::load(
         Some(&folder.join("config.yaml")),
-        &Overrides { targets: flags.into(), prometheus_url: None },
+        &Overrides { targets: flags.into(), ..Overrides::default() },
     )
     .unwrap();
 

@@ -5,6 +5,7 @@ mod faults;
 mod lifecycle;
 mod reload;
 mod scraping;
+mod spans;
 mod usage;
 
 use crate::support::exporter::{Exporter, Metrics};

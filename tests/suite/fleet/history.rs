@@ -49,7 +49,7 @@ fn a_definition_that_no_curve_can_answer_starts_afresh_and_says_so() {
     rig.save();
     rig.crash(1.0);
     rig.reload(Settings { default_slos: false, ..named(Indicator::Availability) });
-    assert!(rig.log().contains("SLO ttft of pool m has a new indicator or threshold"));
+    assert!(rig.log().contains("SLO ttft of pool m has a new indicator, threshold or limit"));
 }
 
 #[test]

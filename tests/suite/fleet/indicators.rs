@@ -101,13 +101,18 @@ impl Truth {
     }
 }
 
+/// Goodput comes from spans alone, and has no bounds.
+fn indicators() -> impl Iterator<Item = Indicator> {
+    Indicator::iter().filter(|each| *each != Goodput)
+}
+
 fn settings() -> Settings {
     let slo = |each: Indicator| {
         Slo::new(each.into(), each, each.needs_threshold().then_some(THRESHOLD), 0.99)
     };
     let probe =
         ProbeIdentity { name: "p".into(), model: Some("m".into()), labels: Default::default() };
-    Settings { probes: vec![probe], ..with_slos(Indicator::iter().map(slo)) }
+    Settings { probes: vec![probe], ..with_slos(indicators().map(slo)) }
 }
 
 #[test]
@@ -166,7 +171,7 @@ fn the_truth_of_every_indicator_is_within_its_bounds() {
             *sums = [sums[0] + lower, sums[1] + bad];
         }
     }
-    for indicator in Indicator::iter() {
+    for indicator in indicators() {
         let [lower, bad] = proven[&indicator];
         assert!(lower > bad / 3.0, "{indicator}: only {lower} of {bad} are proven");
     }

@@ -20,6 +20,7 @@ mod recordings;
 mod recount;
 mod restarts;
 mod rig;
+mod spans;
 mod stalls;
 mod suggestions;
 mod tears;

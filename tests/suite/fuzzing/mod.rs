@@ -1,6 +1,7 @@
 //! The checks that `cargo fuzz` runs, on its seeds and on every input that has ever failed.
 
 mod config;
+mod otlp;
 mod pages;
 mod stream;
 
@@ -24,6 +25,11 @@ fn check_all(target: &str, check: fn(&[u8])) {
 #[test]
 fn kept_pages_hold() {
     check_all("pages", pages::check);
+}
+
+#[test]
+fn kept_exports_of_spans_hold() {
+    check_all("otlp", otlp::check);
 }
 
 #[test]

@@ -74,6 +74,7 @@ fn samples_carry_the_values_of_the_report() {
 #[test]
 fn what_is_unknown_is_absent() {
     let mut report = sample::report("llama");
+    report.pools[0].spans = Some(Default::default());
     report.pools[0].figures[0] = Figures {
         window: "5m".to_owned(),
         decode_weighting_ratio: Some(f64::NAN),

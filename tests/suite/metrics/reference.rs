@@ -3,7 +3,7 @@
 use strum::{EnumMessage, IntoEnumIterator};
 use vllm_slo_exporter::core::failure::Reason;
 use vllm_slo_exporter::core::report::{
-    Cause, Condition, PoolState, ProbeReason, PromptTier, TargetState,
+    Cause, Condition, PoolState, ProbeReason, PromptTier, SpanOutcome, TargetState,
 };
 use vllm_slo_exporter::render::metrics::{self, PREFIX};
 
@@ -18,6 +18,7 @@ fn the_reference_page_is_current() {
         .replace("{conditions}", &values::<Condition>())
         .replace("{causes}", &values::<Cause>())
         .replace("{prompt_tiers}", &values::<PromptTier>())
+        .replace("{span_outcomes}", &values::<SpanOutcome>())
         .replace("{probe_reasons}", &values::<ProbeReason>())
         .replace("{reasons}", &values::<Reason>());
     assert_current("docs/metrics.md", &page);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use vllm_slo_exporter::core::failure::Reason;
 use vllm_slo_exporter::core::labels::Labels;
 use vllm_slo_exporter::core::report::*;
-use vllm_slo_exporter::core::settings::{Alerts, Indicator};
+use vllm_slo_exporter::core::settings::{Alerts, Indicator, Terms};
 
 pub fn labels(pairs: &[(&str, &str)]) -> Labels {
     pairs.iter().map(|&(name, value)| (name.to_owned(), value.to_owned())).collect()
@@ -26,7 +26,9 @@ pub fn report(model: &str) -> Report {
             error: None,
             targets,
         }],
+        spans: Some(SpansReport::default()),
         exporter: ExporterReport {
+            otlp: Some(ReceiverReport::default()),
             config_last_reload_success_timestamp_seconds: Some(1_799_999_000.5),
             external_url: Some("https://slo.example.com".to_owned()),
             store_healthy: Some(true),
@@ -57,8 +59,22 @@ fn pool(name: Arc<PoolName>, targets: StateCounts) -> PoolReport {
         diagnosis: Some(Diagnosis { cause: Cause::Queue, evidence: String::new(), target: None }),
         figures: vec![figures()],
         slos: vec![slo()],
+        spans: Some(spans()),
         trend: Vec::new(),
     }
+}
+
+fn spans() -> PoolSpans {
+    let tier = TierFigures {
+        prompt_tier: PromptTier::Long,
+        requests_per_second: Some(0.5),
+        ttft_seconds: distribution(110.0),
+        tpot_seconds: distribution(120.0),
+        e2e_seconds: distribution(130.0),
+    };
+    let figures =
+        SpanFigures { window: "5m".to_owned(), coverage_ratio: Some(0.84), tiers: vec![tier] };
+    PoolSpans { figures: vec![figures], slowest_requests: Vec::new() }
 }
 
 fn distribution(mean: f64) -> Distribution {
@@ -117,6 +133,7 @@ fn slo() -> SloReport {
         name: "chat".to_owned(),
         indicator: Indicator::Ttft,
         threshold_seconds: Some(0.45),
+        terms: Terms::default(),
         objective_ratio: 0.99,
         period_seconds: 2_592_000.0,
         min_bad_events: 5,

@@ -6,6 +6,7 @@ pub mod dns;
 pub mod exporter;
 pub mod generated;
 pub mod http;
+pub mod otlp;
 pub mod recordings;
 pub mod remote_write;
 pub mod server;

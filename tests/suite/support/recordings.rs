@@ -17,8 +17,11 @@ pub fn names() -> Vec<String> {
 }
 
 /// The folder of a recording, unpacked once under the build directory. Do not write to it.
+///
+/// The name of one in a folder is its path, as in `spans/v035_t_bench`.
 pub fn folder(name: &str) -> PathBuf {
     let archive = Path::new(ARCHIVES).join(format!("{name}.tar.xz"));
+    let name = name.rsplit('/').next().unwrap();
     let size = archive.metadata().unwrap().len();
     let home = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{name}-{size}"));
     if !home.exists() {
@@ -46,4 +49,10 @@ pub fn pages(name: &str) -> Vec<(i64, String)> {
         .collect();
     pages.sort();
     pages
+}
+
+/// The records of one of its `.jsonl` files.
+pub fn records(name: &str, file: &str) -> Vec<serde_json::Value> {
+    let text = fs::read_to_string(folder(name).join(file)).unwrap();
+    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }

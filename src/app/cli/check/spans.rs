@@ -26,16 +26,21 @@ const MOST_LINES: usize = 20;
 
 pub async fn describe(otlp: &OtlpConfig, targets: &[&Target], flags: &Flags) -> Vec<String> {
     let (refusals, (sender, batches)) = (Arc::new(Refusals::of(otlp::SENDER)), mpsc::channel(4));
-    let mut lines = match Receiver::start(otlp, Arc::clone(&refusals), |part| vec![part.batch], sender) {
-        Ok(receiver) => {
-            receiver.know(targets.iter().copied());
-            let mut lines = listen(batches, targets).await;
-            lines.extend(refusals.last_within(LISTENS_FOR).map(|why| format!("Problem: a sender was refused: {why}.")));
-            lines
-        }
-        Err(error) if error.kind() == ErrorKind::AddrInUse => ask_exporter(flags).await,
-        Err(error) => vec![format!("Problem: {}", sentence(&error.to_string()))],
-    };
+    let mut lines =
+        match Receiver::start(otlp, Arc::clone(&refusals), |part| vec![part.batch], sender) {
+            Ok(receiver) => {
+                receiver.know(targets.iter().copied());
+                let mut lines = listen(batches, targets).await;
+                lines.extend(
+                    refusals
+                        .last_within(LISTENS_FOR)
+                        .map(|why| format!("Problem: a sender was refused: {why}.")),
+                );
+                lines
+            }
+            Err(error) if error.kind() == ErrorKind::AddrInUse => ask_exporter(flags).await,
+            Err(error) => vec![format!("Problem: {}", sentence(&error.to_string()))],
+        };
     lines.extend(instructions(otlp, targets));
     lines
 }
@@ -46,7 +51,9 @@ async fn listen(mut batches: mpsc::Receiver<Batch>, targets: &[&Target]) -> Vec<
     let names: HashSet<&str> = targets.iter().map(|target| &*target.name).collect();
     let (began, mut silent, mut senders) = (Instant::now(), names.clone(), BTreeMap::new());
     let mut stranger = None;
-    while let Ok(Some(Batch { origin, spans })) = timeout_at(began + LISTENS_FOR, batches.recv()).await {
+    while let Ok(Some(Batch { origin, spans })) =
+        timeout_at(began + LISTENS_FOR, batches.recv()).await
+    {
         let target = origin.target_names().find_map(|name| names.get(name).copied());
         let sender = match (target, &origin.model_name) {
             (Some(target), _) => format!("target {target}"),
@@ -63,7 +70,9 @@ async fn listen(mut batches: mpsc::Receiver<Batch>, targets: &[&Target]) -> Vec<
             break;
         }
     }
-    let arrived = |(sender, count): (String, usize)| format!("Spans arrive from {sender}: {} so far.", whole(count as f64));
+    let arrived = |(sender, count): (String, usize)| {
+        format!("Spans arrive from {sender}: {} so far.", whole(count as f64))
+    };
     let mut lines: Vec<String> = senders.into_iter().map(arrived).collect();
     lines.extend(stranger.map(|stranger| format!("Problem: {}", unattributed(&stranger))));
     let time = span(LISTENS_FOR.as_secs_f64());
@@ -124,7 +133,8 @@ async fn ask_exporter(flags: &Flags) -> Vec<String> {
              elsewhere or needs a login, its status page says whether spans arrive."
         )];
     };
-    let totals = spans.spans_total.iter().map(|(it, count)| format!("{} {it}", whole(*count as f64)));
+    let totals =
+        spans.spans_total.iter().map(|(it, count)| format!("{} {it}", whole(*count as f64)));
     let mut lines = vec![match spans.last_timestamp_seconds {
         Some(last) => format!(
             "Spans arrive at the running exporter, the last {} ago: {}.",
@@ -163,7 +173,11 @@ fn instructions(otlp: &OtlpConfig, targets: &[&Target]) -> Vec<String> {
         format!("  OTEL_RESOURCE_ATTRIBUTES=service.instance.id={name}"),
         "  OTEL_TRACES_SAMPLER=always_on".to_owned(),
     ];
-    lines.extend(otlp.credentials.as_ref().map(|_| "  OTEL_EXPORTER_OTLP_TRACES_HEADERS=authorization=Bearer%20TOKEN".to_owned()));
+    lines.extend(
+        otlp.credentials
+            .as_ref()
+            .map(|_| "  OTEL_EXPORTER_OTLP_TRACES_HEADERS=authorization=Bearer%20TOKEN".to_owned()),
+    );
     lines.push(
         "For HTTP in place of gRPC, end the URL with /v1/traces and set OTEL_EXPORTER_OTLP_TRACES_PROTOCOL=http/protobuf.".to_owned(),
     );

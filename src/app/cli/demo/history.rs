@@ -40,9 +40,16 @@ fn instants() -> impl Iterator<Item = f64> {
 }
 
 /// A server that has run up to the demo's start.
-pub fn live_through(name: &str, role: Role, model: &str, seed: u64, month: &Month) -> (Simulator, Pages) {
+pub fn live_through(
+    name: &str,
+    role: Role,
+    model: &str,
+    seed: u64,
+    month: &Month,
+) -> (Simulator, Pages) {
     let mut sampled = role.server(model, seed, month.began().seconds() - seed as f64);
-    let mut pages: Pages = month.live_through(&mut sampled).into_iter().map(|page| (page, Vec::new())).collect();
+    let mut pages: Pages =
+        month.live_through(&mut sampled).into_iter().map(|page| (page, Vec::new())).collect();
     let mut tracer = spans::named(name);
     let mut server = role.server(model, seed, month.end.seconds());
     server.metrics = sampled.metrics;

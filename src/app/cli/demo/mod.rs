@@ -50,7 +50,13 @@ pub fn run(flags: &Flags) -> Result<(), Error> {
     let newcomer = HttpServer::start(cast::newcomer(history_ends.seconds()))?;
 
     let url = address(&server);
-    let config = config::config(&replicas, &newcomer, &month, &url, flags.otlp_listen_address.as_deref().unwrap_or(ANY_FREE_PORT))?;
+    let config = config::config(
+        &replicas,
+        &newcomer,
+        &month,
+        &url,
+        flags.otlp_listen_address.as_deref().unwrap_or(ANY_FREE_PORT),
+    )?;
     let span_port = SpanPort::open(config.otlp.as_ref())?;
     let span_address = span_port.report().unwrap_or_default().listen_address;
     let targets = config.targets.iter().map(|endpoint| endpoint.target.clone());
@@ -72,7 +78,8 @@ pub fn run(flags: &Flags) -> Result<(), Error> {
     };
     let tracers = replicas.iter().map(|each| (&each.server, spans::named(&each.name)));
     let tracers = tracers.chain([(&newcomer, spans::of_model(POOLS[0].model))]).collect();
-    let client = reqwest::Client::builder().no_proxy().tls_certs_only([]).build().map_err(Error::failed)?;
+    let client =
+        reqwest::Client::builder().no_proxy().tls_certs_only([]).build().map_err(Error::failed)?;
     io::stdout().write_all(guide.as_bytes())?;
     block_on(async {
         tokio::select! {

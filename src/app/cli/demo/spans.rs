@@ -17,7 +17,11 @@ pub fn of_model(model: &str) -> Tracer {
     Tracer::new(&[("model_name", model)], fastrand::u64(..))
 }
 
-pub async fn send(client: reqwest::Client, address: &str, mut servers: Vec<(&HttpServer, Tracer)>) -> Infallible {
+pub async fn send(
+    client: reqwest::Client,
+    address: &str,
+    mut servers: Vec<(&HttpServer, Tracer)>,
+) -> Infallible {
     let url = format!("http://{address}/v1/traces");
     loop {
         tokio::time::sleep(5 * SECOND).await;

@@ -82,9 +82,9 @@ impl Connection {
         url.set_query(Some(query));
         let client = HttpClient::new(&url, &self.access(login))
             .map_err(|failure| Error::usage(failure.detail))?;
-            let reply = client.send(client.request(Method::GET, url).timeout(MINUTE)).await;
-            let mut reply =
-                reply.map_err(|cause| Error::failed(format!("{cause}; {}", advice(&cause))))?;
+        let reply = client.send(client.request(Method::GET, url).timeout(MINUTE)).await;
+        let mut reply =
+            reply.map_err(|cause| Error::failed(format!("{cause}; {}", advice(&cause))))?;
         let (status, body) = (reply.status(), read_up_to(&mut reply, MAX_ANSWER_BYTES).await);
         let server = &client.server;
         let said = || {

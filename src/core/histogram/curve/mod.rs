@@ -65,7 +65,11 @@ impl Curve {
     }
 
     /// Each place is a threshold, and whether it is a bucket bound.
-    pub(super) fn through(count: f64, mut places: Vec<(u64, bool)>, over: impl Fn(u64) -> Bounded) -> Self {
+    pub(super) fn through(
+        count: f64,
+        mut places: Vec<(u64, bool)>,
+        over: impl Fn(u64) -> Bounded,
+    ) -> Self {
         places.retain(|&(nanos, _)| nanos > 0);
         places.sort_by_key(|&(nanos, is_bucket_bound)| (nanos, !is_bucket_bound));
         places.dedup_by_key(|&mut (nanos, _)| nanos);

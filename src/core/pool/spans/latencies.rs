@@ -43,7 +43,8 @@ impl Latencies {
             samples.map(distribution).unwrap_or_default()
         });
         // Every counted span has an end-to-end time.
-        let requests_per_second = Some(e2e_seconds.count / covered_seconds).filter(|it| it.is_finite());
+        let requests_per_second =
+            Some(e2e_seconds.count / covered_seconds).filter(|it| it.is_finite());
         TierFigures { prompt_tier, requests_per_second, ttft_seconds, tpot_seconds, e2e_seconds }
     }
 }

@@ -1,7 +1,8 @@
 //! Sets spans beside scraped finishes, since nothing else shows that some were sampled out or lost.
 //!
 //! A request's span and its finish arrive seconds apart, in either order. So each waits for one of
-//! the other kind, and a finish counts only once it has a span or has waited in vain.
+//! the other kind, and a finish counts only once it has a span or has waited in vain. Any span will do,
+//! so in steady traffic a loss is passed on, and may show only with the last finishes before a pause.
 
 use std::collections::VecDeque;
 use std::time::Duration;
@@ -22,6 +23,7 @@ pub(super) struct Matching {
     finishes: VecDeque<(When, f64)>,
     settled: Timeline<Settled>,
     last_loss: Option<Time>,
+    has_news: bool,
 }
 
 /// Finishes that had a span, over all.
@@ -60,6 +62,7 @@ impl Matching {
             (*spans, *finishes) = (*spans - pairs, *finishes - pairs);
             if !when.is_gap {
                 self.settled.at(*when).add(&Settled(Ratio::new(pairs, pairs)));
+                self.has_news = true;
             }
             self.spans.pop_front_if(|(_, left)| *left <= 0.0);
             self.finishes.pop_front_if(|(_, left)| *left <= 0.0);
@@ -71,6 +74,7 @@ impl Matching {
         while let Some((when, lost)) = self.finishes.pop_front_if(|(it, _)| it.range.to <= until) {
             self.settled.at(when).add(&Settled(Ratio::new(0.0, lost)));
             self.last_loss = self.last_loss.max(Some(when.range.to));
+            self.has_news = true;
         }
     }
 
@@ -78,6 +82,11 @@ impl Matching {
         self.give_up(now - FINISH_WAITS);
         self.spans.retain(|(time, _)| now.since(*time) < SPAN_WAITS);
         self.settled.age(now, horizon);
+    }
+
+    /// Whether any finish has come to count since the last call.
+    pub fn take_news(&mut self) -> bool {
+        std::mem::take(&mut self.has_news)
     }
 
     /// When the newest finish that got no span was scraped.

@@ -26,7 +26,7 @@ const GATHERED_FOR: Duration = Duration::from_secs(5);
 #[derive(Default)]
 pub(super) struct Spans {
     matching: Matching,
-    /// It stays as it is while there are no finishes to tell by.
+    /// It stays as it is while no more requests finish.
     are_too_few: bool,
     last_arrival: Option<Time>,
     tiers_seen: BTreeSet<PromptTier>,
@@ -58,7 +58,7 @@ impl Spans {
     pub fn book_finishes(&mut self, when: When, count: f64) -> Option<TimeRange> {
         self.matching.add_finishes(count, when);
         // Unlike a histogram, spans do not catch up with a gap.
-        let is_silent = self.matching.last_loss() > self.last_arrival;
+        let is_silent = self.matching.last_loss() > self.last_arrival.map(|it| it + FINISH_WAITS);
         (!when.is_gap && !is_silent).then(|| self.cover(when.range))
     }
 
@@ -83,7 +83,9 @@ impl Spans {
     }
 
     fn judge(&mut self, now: Time) {
-        if let Some(coverage) = self.matching.coverage(TimeRange::trailing(now, JUDGED_OVER)) {
+        if self.matching.take_news()
+            && let Some(coverage) = self.matching.coverage(TimeRange::trailing(now, JUDGED_OVER))
+        {
             self.are_too_few = coverage < LEAST_SPAN_COVERAGE;
         }
     }

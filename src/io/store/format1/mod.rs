@@ -130,8 +130,11 @@ fn add_to_pool(
             for (when, records::Tally { events, bad, first_tokens }) in entries(part, value)? {
                 let [lower, estimate, upper] = bad;
                 let bad = Bounded { lower, estimate, upper };
-                let requests =
-                    if definition.events.indicator == Indicator::Itl { first_tokens } else { events };
+                let requests = if definition.events.indicator == Indicator::Itl {
+                    first_tokens
+                } else {
+                    events
+                };
                 tallies.at(when, SLOT).add(&Tally { events, bad, requests });
             }
         }

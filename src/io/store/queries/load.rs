@@ -142,7 +142,10 @@ pub(super) fn read_ledgers(
         places.iter().map(|(id, at)| (*id, vec![*at])).collect();
     for (place, each) in wanted.iter().enumerate() {
         if each.is_complete && each.definition.has_curves() {
-            covered.entry(curves_id(each.pool, each.definition.events.source)).or_default().push(place);
+            covered
+                .entry(curves_id(each.pool, each.definition.events.source))
+                .or_default()
+                .push(place);
         }
     }
     read(connection, &COVERAGE, "WHERE to_ms > ?", [start.millis()], |row| {

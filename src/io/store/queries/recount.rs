@@ -43,12 +43,7 @@ pub(super) fn recount(
         read(connection, table, &clause, (from, to, &pools, &indicators), |row| {
             let (stream, when, curve) = (parse_stream(&row.indicator)?, row.when(), row.curve()?);
             for &place in by_pool.get(&row.pool)? {
-                recounts[place].as_mut()?.add_curve(
-                    stream,
-                    Slot::of(when, length),
-                    when,
-                    &curve,
-                );
+                recounts[place].as_mut()?.add_curve(stream, Slot::of(when, length), when, &curve);
             }
             Some(())
         })?;

@@ -25,7 +25,9 @@ type Key = (i64, Stream);
 fn streams() -> impl Iterator<Item = Stream> {
     Indicator::FELT.into_iter().flat_map(|latency| {
         let tiers = [None].into_iter().chain(PromptTier::iter().map(Some));
-        [Stream::usual(latency)].into_iter().chain(tiers.map(move |it| Stream::of_spans(latency, it)))
+        [Stream::usual(latency)]
+            .into_iter()
+            .chain(tiers.map(move |it| Stream::of_spans(latency, it)))
     })
 }
 
@@ -46,7 +48,8 @@ impl Past<'_> {
         let (range, mut covered) = (frame.range, self.coverage(frame.range)?);
         let mut wanted: Vec<(Key, &PoolName, bool)> = Vec::new();
         let mut distributions = BTreeMap::new();
-        for (pool, stream) in pools.iter().flat_map(|pool| streams().map(move |each| (pool, each))) {
+        for (pool, stream) in pools.iter().flat_map(|pool| streams().map(move |each| (pool, each)))
+        {
             let labels = pool.all_labels();
             let alike = slos.iter().filter(|slo| Stream::of(slo) == stream && slo.selects(&labels));
             let names: Vec<&str> = alike.map(|slo| slo.name.as_str()).collect();

@@ -116,8 +116,7 @@ fn add_curves_and_activity(connection: &Connection, additions: &Additions) -> Re
     for (labels, pool) in &additions.0 {
         let id = pool_id(labels);
         for (stream, all) in &pool.curves {
-            curves
-                .extend(all.iter().map(|(slot, when, curve)| (slot, id, *stream, when, curve)));
+            curves.extend(all.iter().map(|(slot, when, curve)| (slot, id, *stream, when, curve)));
         }
         activity.extend(pool.activity.iter().map(|(slot, when, value)| (slot, id, when, value)));
     }

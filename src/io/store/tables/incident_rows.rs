@@ -3,8 +3,8 @@
 use serde_json::from_str;
 
 use super::IncidentRow;
-use super::indicators::{definition_text, parse_definition};
 use super::ids::json;
+use super::indicators::{definition_text, parse_definition};
 use crate::core::history::{Blame, Incident};
 use crate::core::time::Time;
 

@@ -13,16 +13,21 @@ pub fn stream_text(Stream { source, prompt_tier, indicator }: Stream) -> String 
 }
 
 pub fn parse_stream(text: &str) -> Option<Stream> {
-    let Some(rest) = text.strip_prefix(OF_SPANS) else { return text.parse().ok().map(Stream::usual) };
+    let Some(rest) = text.strip_prefix(OF_SPANS) else {
+        return text.parse().ok().map(Stream::usual);
+    };
     match rest.split_once(':') {
-        Some((indicator, tier)) => Some(Stream::of_spans(indicator.parse().ok()?, Some(tier.parse().ok()?))),
+        Some((indicator, tier)) => {
+            Some(Stream::of_spans(indicator.parse().ok()?, Some(tier.parse().ok()?)))
+        }
         None => Some(Stream::of_spans(rest.parse().ok()?, None)),
     }
 }
 
 /// Its stream, and then its limits: `spans:goodput ttft=400000000 tpot=60000000`.
 pub(super) fn definition_text(definition: &Definition) -> String {
-    let limits = definition.limits_nanos.iter().map(|(latency, nanos)| format!(" {latency}={nanos}"));
+    let limits =
+        definition.limits_nanos.iter().map(|(latency, nanos)| format!(" {latency}={nanos}"));
     std::iter::once(stream_text(definition.events)).chain(limits).collect()
 }
 
@@ -44,7 +49,8 @@ mod tests {
 
     #[test]
     fn each_form_is_written_as_it_is_read() {
-        let forms = ["probe_success", "spans:e2e", "spans:ttft:long", "spans:goodput:short ttft=4 tpot=6"];
+        let forms =
+            ["probe_success", "spans:e2e", "spans:ttft:long", "spans:goodput:short ttft=4 tpot=6"];
         for text in forms {
             assert_eq!(definition_text(&parse_definition(text, None).unwrap()), text);
         }

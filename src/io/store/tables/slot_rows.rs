@@ -5,8 +5,8 @@ use std::time::Duration;
 use prost::Message;
 use strum::IntoEnumIterator;
 
-use super::{ActivityRow, CurveRow, MeansRow, TallyRow};
 use super::indicators::stream_text;
+use super::{ActivityRow, CurveRow, MeansRow, TallyRow};
 use crate::core::bounded::Bounded;
 use crate::core::delta::{Activity, Ratio, Totals};
 use crate::core::histogram::Curve;
@@ -99,13 +99,7 @@ impl TallyRow {
 }
 
 impl CurveRow {
-    pub fn new(
-        pool: i64,
-        stream: Stream,
-        when: When,
-        length: Duration,
-        curve: &Curve,
-    ) -> Self {
+    pub fn new(pool: i64, stream: Stream, when: When, length: Duration, curve: &Curve) -> Self {
         let [slot, gap_from, from_ms, to_ms] = time_columns(when, length);
         let (samples, points) = (curve.count(), curve.to_stored().encode_to_vec());
         Self {

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use serde_json::from_str;
 
-use super::indicators::{definition_text, parse_definition};
 use super::ids::{json, ledger_id, pool_id, target_id};
+use super::indicators::{definition_text, parse_definition};
 use super::{LedgerRow, PoolRow, RestartRow, SketchRow, TargetRow};
 use crate::core::history::{LedgerCheckpoint, PoolCheckpoint, PoolTimes, Restart, StoredTarget};
 use crate::core::labels::Labels;

@@ -12,9 +12,9 @@ use tracing::{info, warn};
 
 use self::tls::Tls;
 use self::users::Users;
-use crate::io::listen::lock;
 use crate::config::yaml::{Document, Fields};
 use crate::config::{ConfigError, text};
+use crate::io::listen::lock;
 
 const MAX_FILE_BYTES: u64 = 1 << 20;
 const CHECK_EVERY: Duration = Duration::from_secs(1);

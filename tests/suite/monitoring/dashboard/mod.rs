@@ -19,6 +19,7 @@ fn the_dashboard_is_current() {
     pools::latency(&mut grid);
     pools::decode(&mut grid);
     pools::supporting_views(&mut grid);
+    pools::prompt_tiers(&mut grid);
     servers::probes(&mut grid);
     servers::replicas(&mut grid);
     servers::exporter(&mut grid);

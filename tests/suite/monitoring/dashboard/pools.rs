@@ -206,6 +206,57 @@ pub fn supporting_views(grid: &mut Grid) {
     );
 }
 
+pub fn prompt_tiers(grid: &mut Grid) {
+    let by_tier = |title, unit, family, matchers, description: &str| {
+        let series =
+            format!("max by (cluster, pool, prompt_tier) ({})", of_pools(family, matchers));
+        let description =
+            format!("{description} Short is under 2,000 prompt tokens, and long 10,000 or more.");
+        Panel::chart(title, unit, &description)
+            .set("noValue", "No spans".into())
+            .query("{{cluster}} {{pool}}: {{prompt_tier}}", &series)
+    };
+    grid.heading("By prompt size, from spans: $percentile over $window");
+    grid.line(
+        7,
+        [
+            by_tier(
+                "First token by prompt size",
+                "s",
+                "tier_ttft_seconds",
+                PERCENTILE,
+                "If short prompts wait as long as long ones, they wait in the queue.",
+            ),
+            by_tier(
+                "Time per token by prompt size",
+                "s",
+                "tier_tpot_seconds",
+                PERCENTILE,
+                "Each request of two or more tokens counts once.",
+            ),
+            by_tier(
+                "End to end by prompt size",
+                "s",
+                "tier_e2e_seconds",
+                PERCENTILE,
+                "From a request's arrival to its last token.",
+            ),
+        ],
+    );
+    grid.line(7, [
+        by_tier("Requests by prompt size", "reqps", "tier_requests_per_second", WINDOW, "More long prompts slow a pool that is as fast as ever."),
+        Panel::chart(
+            "Requests that have a span",
+            "percentunit",
+            "Spans over scraped finishes. Under 100%, some are sampled out or lost. Under 50%, an SLO \
+             on spans says that its source is missing.",
+        )
+        .set("max", 1.into())
+        .set("noValue", "No spans".into())
+        .query(POOL, &lowest("span_coverage_ratio", WINDOW)),
+    ]);
+}
+
 fn slowest_with_bounds(title: &str, latency: &str) -> Panel {
     let bound = |side: &str| {
         let matchers = format!("{PERCENTILE}, bound=\"{side}\"");

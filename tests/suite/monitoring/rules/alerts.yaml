@@ -102,10 +102,10 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: "{{ $labels.pool }} cannot measure {{ $labels.slo }}: a server lacks the metric for it."
+          summary: "{{ $labels.pool }} cannot measure {{ $labels.slo }}: the metric or the spans for it are missing."
           description: |-
-            For 5 minutes or more, a server of pool {{ $labels.pool }} has finished requests without exporting the metric behind SLO {{ $labels.slo }}. That SLO does not see those requests.
-            What to do: Run `vllm-slo-exporter check` on the pool's servers, and upgrade the one that lacks the metric.
+            For 5 minutes or more, pool {{ $labels.pool }} has finished requests that SLO {{ $labels.slo }} does not see. A server lacks the metric for it, or the SLO needs spans and under half of the requests have one.
+            What to do: The status page says which. `vllm-slo-exporter check` says what each server lacks, and how to send spans.
           runbook_url: |-
             <<exporter>>
             {{ with $exporter }}{{ . }}/runbooks#vllmslosourcemetricmissing{{ end }}
