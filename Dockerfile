@@ -20,6 +20,8 @@ USER 65532:65532
 ENV STATE_DIRECTORY=/var/lib/vllm-slo-exporter
 VOLUME /var/lib/vllm-slo-exporter
 WORKDIR /var/lib/vllm-slo-exporter
+# Not an argument, since the arguments of `docker run` replace all of CMD.
+ENV VLLM_SLO_LISTEN_ADDRESS=:10868
 EXPOSE 10868
 ENTRYPOINT ["/usr/bin/vllm-slo-exporter"]
-CMD ["--config.file=/etc/vllm-slo-exporter/config.yaml", "--web.listen-address=:10868"]
+CMD ["--config.file=/etc/vllm-slo-exporter/config.yaml"]

@@ -10,7 +10,6 @@ pub mod support {
     pub mod wait;
 }
 
-use std::fs;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -111,11 +110,9 @@ fn report(database: &Database, days: u32) -> (f64, f64, serde_json::Value) {
     let (mut child, mut peak) =
         (command.stdout(output.reopen().unwrap()).stderr(Stdio::null()).spawn().unwrap(), 0.0_f64);
     while child.try_wait().unwrap().is_none() {
-        let status = fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
-        let kib = status.lines().find_map(|line| {
-            line.strip_prefix("VmHWM:")?.trim_end_matches("kB").trim().parse().ok()
-        });
-        peak = peak.max(kib.unwrap_or(0.0) / 1_024.0);
+        let process = procfs::process::Process::new(child.id().cast_signed());
+        let kib = process.and_then(|process| process.status()).ok().and_then(|status| status.vmhwm);
+        peak = peak.max(kib.unwrap_or(0) as f64 / 1_024.0);
         std::thread::sleep(Duration::from_millis(10));
     }
     (began.elapsed().as_secs_f64(), peak, serde_json::from_reader(output).unwrap())

@@ -38,13 +38,11 @@ fn target_file(servers: &[HttpServer], rng: &mut fastrand::Rng) -> String {
 }
 
 fn resources(exporter: &Exporter) -> [u64; 4] {
-    let process = format!("/proc/{}", exporter.pid());
-    let status = fs::read_to_string(format!("{process}/status")).unwrap();
-    let resident = status.lines().find_map(|line| line.strip_prefix("VmRSS:")).unwrap();
+    let process = exporter.process();
     let files = fs::read_dir(exporter.launch.path("data")).unwrap().flatten();
     [
-        resident.trim_end_matches("kB").trim().parse().unwrap(),
-        fs::read_dir(format!("{process}/fd")).unwrap().count() as u64,
+        process.status().unwrap().vmrss.unwrap(),
+        process.fd_count().unwrap() as u64,
         exporter.get("/metrics").text().lines().filter(|line| !line.starts_with('#')).count()
             as u64,
         files.filter_map(|file| file.metadata().ok()).map(|file| file.len()).sum::<u64>() / 1024,

@@ -582,3 +582,24 @@ tests:
           - {value: 1, labels: '{alertname="VllmSloPrometheusFailing", severity="warning", instance="a"}'}
           - {value: 1, labels: '{alertname="VllmSloConfigReloadFailed", severity="warning", instance="a"}'}
       - {expr: *firing, eval_time: 20m, exp_samples: []}
+
+  - name: an SLO that matches nothing warns once for two replicas, and not during a cold start
+    interval: 1m
+    input_series:
+      - {series: 'vllm_slo_build_info', values: 1x40}
+      - {series: 'vllm_slo_unmatched_info{instance="a", key="slos", entry="chat", nearest_pool="org/Chat-8B"}', values: 1x40}
+      - {series: 'vllm_slo_unmatched_info{instance="b", key="slos", entry="chat", nearest_pool="org/Chat-8B"}', values: 1x40}
+      - {series: 'vllm_slo_unmatched_info{instance="a", key="slos", entry="loading", nearest_pool="org/Chat-8B"}', values: 1x15 stale}
+    alert_rule_test:
+      - {alertname: VllmSloMatchesNothing, eval_time: 15m, exp_alerts: []}
+      - alertname: VllmSloMatchesNothing
+        eval_time: 31m
+        exp_alerts:
+          - exp_labels: {key: slos, entry: chat, nearest_pool: org/Chat-8B, severity: warning}
+            exp_annotations:
+              summary: The entry chat under slos in the exporter's configuration matches nothing.
+              description: |-
+                For 30 minutes or more, chat under slos has matched none of the models that are served. The nearest pool is org/Chat-8B.
+                What to do: Correct the entry and reload, or remove it if its model is gone. A match is a regular expression such as org/.* and not a glob.
+              runbook_url: ""
+              status_url: ""

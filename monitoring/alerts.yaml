@@ -574,3 +574,26 @@ groups:
             {{ end -}}
             {{ with $exporter }}{{ . }}/runbooks#vllmsloconfigreloadfailed{{ end }}
           status_url: *status
+
+      # A model may take a quarter of an hour to load, and has no pool until then.
+      - alert: VllmSloMatchesNothing
+        expr: |
+          max without (instance, pod, container, endpoint, node, replica, prometheus_replica, pod_template_hash, controller_revision_hash, statefulset_kubernetes_io_pod_name, apps_kubernetes_io_pod_index) (
+            vllm_slo_unmatched_info
+          )
+        for: 30m
+        labels:
+          severity: warning
+        annotations:
+          summary: The entry {{ $labels.entry }} under {{ $labels.key }} in the exporter's configuration matches nothing.
+          description: |-
+            For 30 minutes or more, {{ $labels.entry }} under {{ $labels.key }} has matched none of the models that are served. The nearest pool is {{ $labels.nearest_pool }}.
+            What to do: Correct the entry and reload, or remove it if its model is gone. A match is a regular expression such as org/.* and not a glob.
+          runbook_url: |-
+            {{ $lately := "10m" -}}
+            {{ $exporter := "" }}{{ $job := printf "{job=%q,namespace=%q}[%s]" $labels.job $labels.namespace $lately -}}
+            {{ range printf "topk by (cluster) (1, last_over_time(vllm_slo_external_url_info%s) or on (cluster) label_replace(last_over_time(vllm_slo_build_info%s), 'url', 'http://$1', 'instance', '(.+)'))" $job $job | query | sortByLabel "cluster" -}}
+              {{ if eq .Labels.cluster "" $labels.cluster }}{{ $exporter = .Labels.url }}{{ end -}}
+            {{ end -}}
+            {{ with $exporter }}{{ . }}/runbooks#vllmslomatchesnothing{{ end }}
+          status_url: *status

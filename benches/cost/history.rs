@@ -64,7 +64,7 @@ fn watch_a_day(settings: &Settings, end: Time) -> Save {
     scenario.shape.start_time = Some(now.seconds());
     let (mut core, mut server) = (Fleet::new(settings.clone(), now), Simulator::new(scenario));
     let (id, name, labels) = ("stand-in".into(), "stand-in".into(), Labels::new());
-    let target = Target { id, name, labels, source: None, phase: Phase::Running };
+    let target = Target { id, name, labels: labels.into(), source: None, phase: Phase::Running };
     core.apply(now, Input::Targets { targets: vec![target.clone()], sources: Vec::new() });
     while now <= end {
         let outcome = PageReader::read(server.page().as_bytes());

@@ -1,12 +1,8 @@
 //! A child process, and what Linux says that it has used.
 
-use std::fs;
 use std::process::{Child, Command};
 
 use anyhow::{Context, Result, bail};
-
-/// The unit of times in `/proc`, which Linux fixes whatever the kernel's own tick.
-const TICKS_PER_SECOND: f64 = 100.0;
 
 /// Killed when dropped.
 pub struct Process {
@@ -39,25 +35,13 @@ impl Process {
 
 impl Usage {
     pub fn of(pid: u32) -> Result<Self> {
-        let read = |file: &str| {
-            let path = format!("/proc/{pid}/{file}");
-            fs::read_to_string(&path).with_context(|| format!("cannot read {path}"))
-        };
-        let number = |file: &str, key: &str| -> Result<u64> {
-            let text = read(file)?;
-            let value =
-                text.lines().find_map(|line| line.strip_prefix(key)?.split_whitespace().next());
-            Ok(value.with_context(|| format!("no {key} in the process's {file}"))?.parse()?)
-        };
-        // The name in brackets may hold spaces; utime and stime are the 12th and 13th fields after it.
-        let stat = read("stat")?;
-        let fields = stat.rsplit(')').next().unwrap_or_default().split_whitespace();
-        let ticks = fields.skip(11).take(2).map(str::parse::<f64>).sum::<Result<f64, _>>()?;
+        let process = procfs::process::Process::new(pid.cast_signed())?;
+        let (stat, status) = (process.stat()?, process.status()?);
         Ok(Self {
-            cpu_seconds: ticks / TICKS_PER_SECOND,
-            resident_bytes: number("status", "VmRSS:")? * 1_024,
-            peak_resident_bytes: number("status", "VmHWM:")? * 1_024,
-            disk_bytes_written: number("io", "write_bytes:")?,
+            cpu_seconds: (stat.utime + stat.stime) as f64 / procfs::ticks_per_second() as f64,
+            resident_bytes: status.vmrss.context("no resident size")? * 1_024,
+            peak_resident_bytes: status.vmhwm.context("no peak size")? * 1_024,
+            disk_bytes_written: process.io()?.write_bytes,
         })
     }
 }

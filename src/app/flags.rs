@@ -29,7 +29,7 @@ pub struct Flags {
 
     /// Where to serve; `:port` means all interfaces; repeat it for more
     #[arg(long = "web.listen-address", value_name = "ADDRESS", global = true)]
-    #[arg(default_value = DEFAULT_LISTEN_ADDRESS)]
+    #[arg(default_value = DEFAULT_LISTEN_ADDRESS, env = "VLLM_SLO_LISTEN_ADDRESS", hide_env_values = true)]
     pub listen_addresses: Vec<String>,
 
     /// TLS and passwords for what is served, in the format of Prometheus exporters

@@ -7,11 +7,10 @@ use url::Url;
 
 use super::yaml::quoted;
 use super::{Access, ConfigError, Credentials, Endpoint, Secret};
-use crate::core::labels::Labels;
+use crate::config::limits::MAX_URL_BYTES;
 use crate::core::target::{Phase, Target};
 
 pub const METRICS_PATH: &str = "/metrics";
-const MAX_URL_BYTES: usize = 2_048;
 /// What an OpenAI client is given as its base URL, or calls under it.
 const API_PATHS: [&str; 4] = ["/v1", "/v1/models", "/v1/completions", "/v1/chat/completions"];
 
@@ -81,6 +80,9 @@ impl Endpoint {
     pub fn parse(address: &str, access: &Arc<Access>) -> Result<Self, ConfigError> {
         let (mut url, credentials) = parse_url(address)?;
         let path = url.path().trim_end_matches('/');
+        // Some servers answer only with the slash. It still names the same server.
+        let as_written =
+            (path.ends_with(METRICS_PATH) && path != url.path()).then(|| url.as_str().into());
         let base = API_PATHS.iter().find_map(|api| path.strip_suffix(api));
         if let Some(base) =
             base.or(path.strip_suffix(METRICS_PATH)).or(path.is_empty().then_some(""))
@@ -91,7 +93,8 @@ impl Endpoint {
             Some(_) => Arc::new(Access { credentials, tls: access.tls.clone() }),
             None => Arc::clone(access),
         };
-        Ok(Self::new(&url, access))
+        let endpoint = Self::new(&url, access);
+        Ok(Self { url: as_written.unwrap_or(endpoint.url), ..endpoint })
     }
 
     /// The target whose page is exactly at `url`, with its default name.
@@ -100,11 +103,11 @@ impl Endpoint {
         let target = Target {
             id: url.as_str().into(),
             name: format!("{}{path}", host_and_port(url)).into(),
-            labels: Labels::new(),
+            labels: Arc::default(),
             source: None,
             phase: Phase::Running,
         };
-        Self { target, access }
+        Self { url: target.id.clone(), target, access }
     }
 }
 

@@ -5,11 +5,11 @@ use std::time::Duration;
 
 use super::yaml::{quoted, suggest};
 use super::{ConfigError, dates, value};
-use crate::core::review::{Inquiry, Stretch};
+use crate::core::review::{Inquiry, MAX_DAYS, Stretch};
 use crate::core::time::{DAY, MINUTE};
 
 const KEYS: [&str; 6] = ["month", "from", "to", "last", "pool", "slo"];
-const LENGTHS: RangeInclusive<Duration> = MINUTE..=DAY.saturating_mul(3_660);
+const LENGTHS: RangeInclusive<Duration> = MINUTE..=DAY.saturating_mul(MAX_DAYS);
 
 /// Names with their values. One without a value counts as absent, as a form's empty field does.
 #[derive(Clone, Debug, Default)]

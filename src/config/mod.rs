@@ -4,6 +4,7 @@ pub mod address;
 pub mod dates;
 mod error;
 pub mod inquiry;
+pub mod limits;
 mod listen_address;
 mod load;
 mod model;

@@ -9,6 +9,7 @@ use std::time::Duration;
 use url::Url;
 
 use super::{ConfigError, ListenAddress, text};
+use crate::config::limits::MAX_SECRET_FILE_BYTES;
 use crate::core::labels::Labels;
 use crate::core::probe::Prompt;
 use crate::core::settings::{ProbeIdentity, Settings};
@@ -78,10 +79,12 @@ pub struct ScrapeLimits {
     pub max_body_bytes: u64,
 }
 
-/// A target and the way to reach it. Unless the target is pending, its id is the URL to scrape.
+/// A target and the way to reach it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Endpoint {
     pub target: Target,
+    /// What is fetched: the target's id, but with any `/` that was written after `/metrics`.
+    pub url: Arc<str>,
     pub access: Arc<Access>,
 }
 
@@ -115,14 +118,11 @@ pub enum Secret {
 }
 
 impl Secret {
-    /// Room for a bundle of every public certificate authority.
-    const MAX_FILE_BYTES: u64 = 1 << 20;
-
     /// The text as it is now. A file's is trimmed, since editors add a line ending.
     pub fn reveal(&self) -> Result<String, ConfigError> {
         match self {
             Self::Inline(text) => Ok(text.clone()),
-            Self::File(path) => Ok(text::read(path, Self::MAX_FILE_BYTES)?.trim().to_owned()),
+            Self::File(path) => Ok(text::read(path, MAX_SECRET_FILE_BYTES)?.trim().to_owned()),
         }
     }
 }
@@ -143,7 +143,7 @@ pub struct DiscoveryEntry {
     /// `http` or `https`.
     pub scheme: String,
     pub path: String,
-    pub labels: Labels,
+    pub labels: Arc<Labels>,
     pub access: Arc<Access>,
     pub kind: DiscoveryKind,
 }

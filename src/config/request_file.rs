@@ -3,11 +3,10 @@
 use std::path::Path;
 
 use super::{ConfigError, text};
+use crate::config::limits::MAX_REQUEST_FILE_BYTES;
 use crate::core::probe::ChatRequest;
 
-const MAX_BYTES: u64 = 8 << 20;
-
 pub fn read(path: &Path) -> Result<ChatRequest, ConfigError> {
-    ChatRequest::parse(&text::read(path, MAX_BYTES)?)
+    ChatRequest::parse(&text::read(path, MAX_REQUEST_FILE_BYTES)?)
         .map_err(|cause| ConfigError(format!("the request file {} {cause}", path.display())))
 }

@@ -1,11 +1,12 @@
 //! Text files as people save them: with a byte order mark, in UTF-16, or with any line ending.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
 use bytesize::ByteSize;
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
 
 use super::ConfigError;
 
@@ -19,27 +20,33 @@ pub fn read(path: &Path, max_bytes: u64) -> Result<String, ConfigError> {
     if bytes.len() as u64 > max_bytes {
         return Err(fail(format!("it is larger than the limit of {}", ByteSize(max_bytes))));
     }
-    decode(&bytes).map_err(fail)
+    strictly(&bytes).map_err(fail)
 }
 
-fn decode(bytes: &[u8]) -> Result<String, String> {
-    // Without a mark, UTF-16 shows by the zero byte of its first character.
+/// The text of any saved file, and whether some bytes were no text and became U+FFFD.
+pub fn decode(bytes: &[u8]) -> (Cow<'_, str>, bool) {
+    // The manual promises UTF-16 without a mark, which YAML tells by the first character's zero byte.
     let unmarked = match bytes {
         [0, 1..=u8::MAX, ..] => UTF_16BE,
         [1..=u8::MAX, 0, ..] => UTF_16LE,
         _ => UTF_8,
     };
-    let (text, encoding, damaged) = unmarked.decode(bytes);
-    let text = text.replace("\r\n", "\n").replace('\r', "\n");
-    if damaged || text.contains('\0') {
-        return Err(not_text(&text, encoding));
-    }
-    Ok(text)
+    let (text, _, is_damaged) = unmarked.decode(bytes);
+    (text, is_damaged)
 }
 
-fn not_text(text: &str, encoding: &'static Encoding) -> String {
-    let sound = text.lines().take_while(|line| !line.contains(['\0', char::REPLACEMENT_CHARACTER]));
-    format!("line {} is not {} text; save the file as UTF-8", sound.count() + 1, encoding.name())
+fn strictly(bytes: &[u8]) -> Result<String, String> {
+    let (text, is_damaged) = decode(bytes);
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    if is_damaged || text.contains('\0') {
+        let sound =
+            text.lines().take_while(|line| !line.contains(['\0', char::REPLACEMENT_CHARACTER]));
+        return Err(format!(
+            "line {} is not UTF-8 text; save the file as UTF-8",
+            sound.count() + 1
+        ));
+    }
+    Ok(text)
 }
 
 #[cfg(test)]
@@ -60,13 +67,13 @@ mod tests {
             utf16("a: é\nb\n", u16::to_le_bytes),
             utf16("a: é\nb\n", u16::to_be_bytes),
         ] {
-            assert_eq!(decode(&saved).as_deref(), Ok("a: é\nb\n"), "{saved:?}");
+            assert_eq!(strictly(&saved).as_deref(), Ok("a: é\nb\n"), "{saved:?}");
         }
     }
 
     #[test]
     fn another_encoding_is_refused_with_its_line() {
-        let error = decode(b"a: 1\nb: caf\xe9\n").unwrap_err();
+        let error = strictly(b"a: 1\nb: caf\xe9\n").unwrap_err();
         assert_eq!(error, "line 2 is not UTF-8 text; save the file as UTF-8");
     }
 

@@ -10,10 +10,8 @@ use bytesize::ByteSize;
 use strum::IntoEnumIterator;
 
 use super::yaml::suggest;
+use crate::config::limits::{MAX_NAME_BYTES, MAX_PROSE_BYTES};
 use crate::core::time::duration_label;
-
-const MAX_NAME_BYTES: usize = 256;
-const MAX_PROSE_BYTES: usize = 1_024;
 
 /// Such as `450ms`, `0.5 s`, `1h30m` or `30D`.
 pub fn duration(text: &str) -> Result<Duration, String> {

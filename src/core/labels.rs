@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use regex::Regex;
+use super::pattern::Pattern;
 
 pub type Labels = BTreeMap<String, String>;
 
@@ -21,14 +21,11 @@ pub const RESERVED: &[&str] = &[
 
 /// Anchored regular expressions by label name. A missing label reads as empty, as in Prometheus.
 #[derive(Clone, Debug, Default)]
-pub struct Matchers(Vec<(String, Regex)>);
+pub struct Matchers(Vec<(String, Pattern)>);
 
 impl Matchers {
-    pub fn add(&mut self, label: &str, pattern: &str) -> Result<(), regex::Error> {
-        // Checked alone first, so that `a)|(b` cannot escape the anchors.
-        Regex::new(pattern)?;
-        let anchored = Regex::new(&format!("^(?s:{pattern})$"))?;
-        self.0.push((label.to_owned(), anchored));
+    pub fn add(&mut self, label: &str, pattern: &str) -> Result<(), String> {
+        self.0.push((label.to_owned(), Pattern::new(pattern)?));
         Ok(())
     }
 
@@ -40,14 +37,12 @@ impl Matchers {
     pub fn matches(&self, labels: &Labels) -> bool {
         self.0
             .iter()
-            .all(|(name, regex)| regex.is_match(labels.get(name).map_or("", String::as_str)))
+            .all(|(name, pattern)| pattern.matches(labels.get(name).map_or("", String::as_str)))
     }
 
     /// Each label with its expression, as it was given.
     pub fn patterns(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.0.iter().filter_map(|(name, regex)| {
-            Some((name.as_str(), regex.as_str().strip_prefix("^(?s:")?.strip_suffix(")$")?))
-        })
+        self.0.iter().map(|(name, pattern)| (name.as_str(), pattern.source()))
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {

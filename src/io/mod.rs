@@ -2,6 +2,7 @@
 
 pub mod clock;
 pub mod discovery;
+pub mod limits;
 pub mod listen;
 pub mod net;
 pub mod otlp;

@@ -18,8 +18,9 @@ fn collect() -> Vec<prometheus::proto::MetricFamily> {
     use prometheus::core::Collector;
     use prometheus::process_collector::ProcessCollector;
 
-    let stat = std::fs::read_to_string("/proc/self/stat").unwrap_or_default();
-    let Some(seconds) = cpu_seconds(&stat) else { return Vec::new() };
+    let stat = procfs::process::Process::myself().and_then(|process| process.stat());
+    let Ok(stat) = stat else { return Vec::new() };
+    let seconds = (stat.utime + stat.stime) as f64 / procfs::ticks_per_second() as f64;
     let mut families = ProcessCollector::for_self().collect();
     // The collector counts whole seconds, and a small fleet takes many minutes to use one.
     let cpu = families.iter_mut().filter(|family| family.name() == "process_cpu_seconds_total");
@@ -31,25 +32,22 @@ fn collect() -> Vec<prometheus::proto::MetricFamily> {
     families
 }
 
-/// `utime` plus `stime`: fields 14 and 15 in proc_pid_stat(5), where the command is field 2.
-#[cfg(target_os = "linux")]
-fn cpu_seconds(stat: &str) -> Option<f64> {
-    const USER_HZ: f64 = 100.0;
-    let (_, after_command) = stat.rsplit_once(')')?;
-    let mut ticks =
-        after_command.split_whitespace().skip(11).map(|field| field.parse::<f64>().ok());
-    Some((ticks.next()?? + ticks.next()??) / USER_HZ)
-}
-
 #[cfg(all(test, target_os = "linux"))]
 mod tests {
     use super::*;
 
     #[test]
     fn cpu_time_keeps_its_hundredths() {
-        let stat = "7 (a) b) S 1 7 7 0 -1 4194304 90 0 0 0 121 4 9 9 20 0 1 0 5000";
-        assert_eq!(cpu_seconds(stat), Some(1.25));
-        assert_eq!(cpu_seconds(""), None);
+        let seconds = || {
+            let families = collect();
+            let cpu = families.iter().find(|each| each.name() == "process_cpu_seconds_total");
+            cpu.unwrap().get_metric()[0].get_counter().get_value()
+        };
+        // Collecting uses the processor, so this ends unless only whole seconds are counted.
+        let mut readings = std::iter::repeat_with(seconds);
+        let first = readings.next().unwrap();
+        let reading = readings.find(|each| each.fract() != 0.0 || *each > first + 3.0).unwrap();
+        assert_ne!(reading.fract(), 0.0);
     }
 
     #[test]

@@ -121,12 +121,16 @@ _vllm__slo__exporter() {
             return 0
             ;;
         vllm__subcmd__slo__subcmd__exporter__subcmd__check)
-            opts="-h -V --config-only --config.file --target --prometheus.url --otlp.listen-address --web.listen-address --web.config.file --web.enable-lifecycle --storage.path --log.level --log.format --help --version"
+            opts="-h -V --config-only --web.enable-lifecycle --storage.path --config.file --target --prometheus.url --otlp.listen-address --web.listen-address --web.config.file --log.level --log.format --help --version"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
+                --storage.path)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --config.file)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -148,10 +152,6 @@ _vllm__slo__exporter() {
                     return 0
                     ;;
                 --web.config.file)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --storage.path)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -171,7 +171,7 @@ _vllm__slo__exporter() {
             return 0
             ;;
         vllm__subcmd__slo__subcmd__exporter__subcmd__demo)
-            opts="-h -V --config.file --target --prometheus.url --otlp.listen-address --web.listen-address --web.config.file --web.enable-lifecycle --storage.path --log.level --log.format --help --version"
+            opts="-h -V --config.file --target --prometheus.url --storage.path --otlp.listen-address --web.listen-address --web.config.file --web.enable-lifecycle --log.level --log.format --help --version"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -189,6 +189,10 @@ _vllm__slo__exporter() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --storage.path)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --otlp.listen-address)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -198,10 +202,6 @@ _vllm__slo__exporter() {
                     return 0
                     ;;
                 --web.config.file)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --storage.path)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -437,7 +437,7 @@ _vllm__slo__exporter() {
             return 0
             ;;
         vllm__subcmd__slo__subcmd__exporter__subcmd__record)
-            opts="-h -V --out --duration --config.file --target --prometheus.url --otlp.listen-address --web.listen-address --web.config.file --web.enable-lifecycle --storage.path --log.level --log.format --help --version"
+            opts="-h -V --out --duration --prometheus.url --web.listen-address --web.config.file --web.enable-lifecycle --storage.path --config.file --target --otlp.listen-address --log.level --log.format --help --version"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -451,19 +451,7 @@ _vllm__slo__exporter() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
-                --config.file)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --target)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
                 --prometheus.url)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --otlp.listen-address)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -476,6 +464,18 @@ _vllm__slo__exporter() {
                     return 0
                     ;;
                 --storage.path)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --config.file)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --target)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --otlp.listen-address)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -495,7 +495,7 @@ _vllm__slo__exporter() {
             return 0
             ;;
         vllm__subcmd__slo__subcmd__exporter__subcmd__replay)
-            opts="-h -V --format --config.file --target --prometheus.url --otlp.listen-address --web.listen-address --web.config.file --web.enable-lifecycle --storage.path --log.level --log.format --help --version"
+            opts="-h -V --format --target --prometheus.url --otlp.listen-address --web.listen-address --web.config.file --web.enable-lifecycle --storage.path --config.file --log.level --log.format --help --version"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -503,10 +503,6 @@ _vllm__slo__exporter() {
             case "${prev}" in
                 --format)
                     COMPREPLY=($(compgen -W "text json prometheus" -- "${cur}"))
-                    return 0
-                    ;;
-                --config.file)
-                    COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 --target)
@@ -533,6 +529,10 @@ _vllm__slo__exporter() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --config.file)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --log.level)
                     COMPREPLY=($(compgen -W "debug info warn error" -- "${cur}"))
                     return 0
@@ -549,7 +549,7 @@ _vllm__slo__exporter() {
             return 0
             ;;
         vllm__subcmd__slo__subcmd__exporter__subcmd__report)
-            opts="-h -V --format --fail-on-miss --month --from --to --last --pool --slo --url --username --password-file --ca-file --cert-file --key-file --insecure-skip-verify --config.file --target --prometheus.url --otlp.listen-address --web.listen-address --web.config.file --web.enable-lifecycle --storage.path --log.level --log.format --help --version"
+            opts="-h -V --format --fail-on-miss --month --from --to --last --pool --slo --url --username --password-file --ca-file --cert-file --key-file --insecure-skip-verify --target --otlp.listen-address --web.listen-address --web.config.file --web.enable-lifecycle --config.file --prometheus.url --storage.path --log.level --log.format --help --version"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -607,15 +607,7 @@ _vllm__slo__exporter() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
-                --config.file)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
                 --target)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --prometheus.url)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -628,6 +620,14 @@ _vllm__slo__exporter() {
                     return 0
                     ;;
                 --web.config.file)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --config.file)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --prometheus.url)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -651,7 +651,7 @@ _vllm__slo__exporter() {
             return 0
             ;;
         vllm__subcmd__slo__subcmd__exporter__subcmd__suggest)
-            opts="-h -V --objective --format --month --from --to --last --pool --slo --url --username --password-file --ca-file --cert-file --key-file --insecure-skip-verify --config.file --target --prometheus.url --otlp.listen-address --web.listen-address --web.config.file --web.enable-lifecycle --storage.path --log.level --log.format --help --version"
+            opts="-h -V --objective --format --month --from --to --last --pool --slo --url --username --password-file --ca-file --cert-file --key-file --insecure-skip-verify --target --otlp.listen-address --web.listen-address --web.config.file --web.enable-lifecycle --config.file --prometheus.url --storage.path --log.level --log.format --help --version"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -713,15 +713,7 @@ _vllm__slo__exporter() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
-                --config.file)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
                 --target)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --prometheus.url)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -734,6 +726,14 @@ _vllm__slo__exporter() {
                     return 0
                     ;;
                 --web.config.file)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --config.file)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --prometheus.url)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;

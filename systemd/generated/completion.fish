@@ -51,10 +51,10 @@ complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_needs_command" -f -a 
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand demo" -l config.file -d 'The configuration file, in YAML' -r -F
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand demo" -l target -d 'A vLLM server to watch, such as http://gpu-1:8000; repeat it for more' -r
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand demo" -l prometheus.url -d 'A Prometheus, Thanos, Mimir or VictoriaMetrics that has vLLM\'s series, such as http://prometheus:9090' -r
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand demo" -l storage.path -d 'The folder for the SLOs\' history [default: $STATE_DIRECTORY, else data]' -r -F
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand demo" -l otlp.listen-address -d 'Where to receive vLLM\'s trace spans, over gRPC and HTTP, such as 127.0.0.1:4317' -r
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand demo" -l web.listen-address -d 'Where to serve; `:port` means all interfaces; repeat it for more' -r
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand demo" -l web.config.file -d 'TLS and passwords for what is served, in the format of Prometheus exporters' -r -F
-complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand demo" -l storage.path -d 'The folder for the SLOs\' history [default: $STATE_DIRECTORY, else data]' -r -F
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand demo" -l log.level -d 'The least severe messages to log' -r -f -a "debug\t''
 info\t''
 warn\t''
@@ -64,13 +64,13 @@ json\t''"
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand demo" -l web.enable-lifecycle -d 'Allow reloading by POST /-/reload'
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand demo" -s h -l help -d 'Print help'
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand demo" -s V -l version -d 'Print version'
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand check" -l storage.path -d 'The folder for the SLOs\' history [default: $STATE_DIRECTORY, else data]' -r -F
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand check" -l config.file -d 'The configuration file, in YAML' -r -F
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand check" -l target -d 'A vLLM server to watch, such as http://gpu-1:8000; repeat it for more' -r
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand check" -l prometheus.url -d 'A Prometheus, Thanos, Mimir or VictoriaMetrics that has vLLM\'s series, such as http://prometheus:9090' -r
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand check" -l otlp.listen-address -d 'Where to receive vLLM\'s trace spans, over gRPC and HTTP, such as 127.0.0.1:4317' -r
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand check" -l web.listen-address -d 'Where to serve; `:port` means all interfaces; repeat it for more' -r
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand check" -l web.config.file -d 'TLS and passwords for what is served, in the format of Prometheus exporters' -r -F
-complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand check" -l storage.path -d 'The folder for the SLOs\' history [default: $STATE_DIRECTORY, else data]' -r -F
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand check" -l log.level -d 'The least severe messages to log' -r -f -a "debug\t''
 info\t''
 warn\t''
@@ -98,12 +98,12 @@ complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand repo
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand report" -l ca-file -d 'The certificates to trust instead of the system\'s, in PEM' -r -F
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand report" -l cert-file -d 'A client certificate to present, in PEM' -r -F
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand report" -l key-file -d 'That certificate\'s key' -r -F
-complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand report" -l config.file -d 'The configuration file, in YAML' -r -F
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand report" -l target -d 'A vLLM server to watch, such as http://gpu-1:8000; repeat it for more' -r
-complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand report" -l prometheus.url -d 'A Prometheus, Thanos, Mimir or VictoriaMetrics that has vLLM\'s series, such as http://prometheus:9090' -r
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand report" -l otlp.listen-address -d 'Where to receive vLLM\'s trace spans, over gRPC and HTTP, such as 127.0.0.1:4317' -r
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand report" -l web.listen-address -d 'Where to serve; `:port` means all interfaces; repeat it for more' -r
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand report" -l web.config.file -d 'TLS and passwords for what is served, in the format of Prometheus exporters' -r -F
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand report" -l config.file -d 'The configuration file, in YAML' -r -F
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand report" -l prometheus.url -d 'A Prometheus, Thanos, Mimir or VictoriaMetrics that has vLLM\'s series, such as http://prometheus:9090' -r
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand report" -l storage.path -d 'The folder for the SLOs\' history [default: $STATE_DIRECTORY, else data]' -r -F
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand report" -l log.level -d 'The least severe messages to log' -r -f -a "debug\t''
 info\t''
@@ -131,12 +131,12 @@ complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand sugg
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand suggest" -l ca-file -d 'The certificates to trust instead of the system\'s, in PEM' -r -F
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand suggest" -l cert-file -d 'A client certificate to present, in PEM' -r -F
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand suggest" -l key-file -d 'That certificate\'s key' -r -F
-complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand suggest" -l config.file -d 'The configuration file, in YAML' -r -F
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand suggest" -l target -d 'A vLLM server to watch, such as http://gpu-1:8000; repeat it for more' -r
-complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand suggest" -l prometheus.url -d 'A Prometheus, Thanos, Mimir or VictoriaMetrics that has vLLM\'s series, such as http://prometheus:9090' -r
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand suggest" -l otlp.listen-address -d 'Where to receive vLLM\'s trace spans, over gRPC and HTTP, such as 127.0.0.1:4317' -r
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand suggest" -l web.listen-address -d 'Where to serve; `:port` means all interfaces; repeat it for more' -r
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand suggest" -l web.config.file -d 'TLS and passwords for what is served, in the format of Prometheus exporters' -r -F
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand suggest" -l config.file -d 'The configuration file, in YAML' -r -F
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand suggest" -l prometheus.url -d 'A Prometheus, Thanos, Mimir or VictoriaMetrics that has vLLM\'s series, such as http://prometheus:9090' -r
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand suggest" -l storage.path -d 'The folder for the SLOs\' history [default: $STATE_DIRECTORY, else data]' -r -F
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand suggest" -l log.level -d 'The least severe messages to log' -r -f -a "debug\t''
 info\t''
@@ -150,13 +150,13 @@ complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand sugg
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand suggest" -s V -l version -d 'Print version'
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand record" -l out -d 'The folder to write to; each target gets a folder in it' -r -F
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand record" -l duration -d 'How long to record, such as 90s or 1h [default: until interrupted]' -r
-complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand record" -l config.file -d 'The configuration file, in YAML' -r -F
-complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand record" -l target -d 'A vLLM server to watch, such as http://gpu-1:8000; repeat it for more' -r
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand record" -l prometheus.url -d 'A Prometheus, Thanos, Mimir or VictoriaMetrics that has vLLM\'s series, such as http://prometheus:9090' -r
-complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand record" -l otlp.listen-address -d 'Where to receive vLLM\'s trace spans, over gRPC and HTTP, such as 127.0.0.1:4317' -r
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand record" -l web.listen-address -d 'Where to serve; `:port` means all interfaces; repeat it for more' -r
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand record" -l web.config.file -d 'TLS and passwords for what is served, in the format of Prometheus exporters' -r -F
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand record" -l storage.path -d 'The folder for the SLOs\' history [default: $STATE_DIRECTORY, else data]' -r -F
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand record" -l config.file -d 'The configuration file, in YAML' -r -F
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand record" -l target -d 'A vLLM server to watch, such as http://gpu-1:8000; repeat it for more' -r
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand record" -l otlp.listen-address -d 'Where to receive vLLM\'s trace spans, over gRPC and HTTP, such as 127.0.0.1:4317' -r
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand record" -l log.level -d 'The least severe messages to log' -r -f -a "debug\t''
 info\t''
 warn\t''
@@ -169,13 +169,13 @@ complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand reco
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand replay" -l format -d 'How to print the state at the last file' -r -f -a "text\t'What the status page says'
 json\t'What /api/v1/report gives'
 prometheus\t'What /metrics gives'"
-complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand replay" -l config.file -d 'The configuration file, in YAML' -r -F
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand replay" -l target -d 'A vLLM server to watch, such as http://gpu-1:8000; repeat it for more' -r
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand replay" -l prometheus.url -d 'A Prometheus, Thanos, Mimir or VictoriaMetrics that has vLLM\'s series, such as http://prometheus:9090' -r
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand replay" -l otlp.listen-address -d 'Where to receive vLLM\'s trace spans, over gRPC and HTTP, such as 127.0.0.1:4317' -r
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand replay" -l web.listen-address -d 'Where to serve; `:port` means all interfaces; repeat it for more' -r
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand replay" -l web.config.file -d 'TLS and passwords for what is served, in the format of Prometheus exporters' -r -F
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand replay" -l storage.path -d 'The folder for the SLOs\' history [default: $STATE_DIRECTORY, else data]' -r -F
+complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand replay" -l config.file -d 'The configuration file, in YAML' -r -F
 complete -c vllm-slo-exporter -n "__fish_vllm_slo_exporter_using_subcommand replay" -l log.level -d 'The least severe messages to log' -r -f -a "debug\t''
 info\t''
 warn\t''

@@ -43,10 +43,10 @@ _arguments "${_arguments_options[@]}" : \
 '--config.file=[The configuration file, in YAML]:FILE:_files' \
 '*--target=[A vLLM server to watch, such as http\://gpu-1\:8000; repeat it for more]:URL:_default' \
 '--prometheus.url=[A Prometheus, Thanos, Mimir or VictoriaMetrics that has vLLM'\''s series, such as http\://prometheus\:9090]:URL:_default' \
+'--storage.path=[The folder for the SLOs'\'' history \[default\: \$STATE_DIRECTORY, else data\]]:DIR:_files' \
 '--otlp.listen-address=[Where to receive vLLM'\''s trace spans, over gRPC and HTTP, such as 127.0.0.1\:4317]:ADDRESS:_default' \
 '*--web.listen-address=[Where to serve; \`\:port\` means all interfaces; repeat it for more]:ADDRESS:_default' \
 '--web.config.file=[TLS and passwords for what is served, in the format of Prometheus exporters]:FILE:_files' \
-'--storage.path=[The folder for the SLOs'\'' history \[default\: \$STATE_DIRECTORY, else data\]]:DIR:_files' \
 '--log.level=[The least severe messages to log]:LEVEL:(debug info warn error)' \
 '--log.format=[The form of the log, which goes to stderr]:FORMAT:(text json)' \
 '--web.enable-lifecycle[Allow reloading by POST /-/reload]' \
@@ -58,13 +58,13 @@ _arguments "${_arguments_options[@]}" : \
 ;;
 (check)
 _arguments "${_arguments_options[@]}" : \
+'--storage.path=[The folder for the SLOs'\'' history \[default\: \$STATE_DIRECTORY, else data\]]:DIR:_files' \
 '--config.file=[The configuration file, in YAML]:FILE:_files' \
 '*--target=[A vLLM server to watch, such as http\://gpu-1\:8000; repeat it for more]:URL:_default' \
 '--prometheus.url=[A Prometheus, Thanos, Mimir or VictoriaMetrics that has vLLM'\''s series, such as http\://prometheus\:9090]:URL:_default' \
 '--otlp.listen-address=[Where to receive vLLM'\''s trace spans, over gRPC and HTTP, such as 127.0.0.1\:4317]:ADDRESS:_default' \
 '*--web.listen-address=[Where to serve; \`\:port\` means all interfaces; repeat it for more]:ADDRESS:_default' \
 '--web.config.file=[TLS and passwords for what is served, in the format of Prometheus exporters]:FILE:_files' \
-'--storage.path=[The folder for the SLOs'\'' history \[default\: \$STATE_DIRECTORY, else data\]]:DIR:_files' \
 '--log.level=[The least severe messages to log]:LEVEL:(debug info warn error)' \
 '--log.format=[The form of the log, which goes to stderr]:FORMAT:(text json)' \
 '()--config-only[Validate the configuration, and contact nothing]' \
@@ -95,12 +95,12 @@ json\:"What /api/v1/history gives"))' \
 '--ca-file=[The certificates to trust instead of the system'\''s, in PEM]:FILE:_files' \
 '--cert-file=[A client certificate to present, in PEM]:FILE:_files' \
 '--key-file=[That certificate'\''s key]:FILE:_files' \
-'--config.file=[The configuration file, in YAML]:FILE:_files' \
 '*--target=[A vLLM server to watch, such as http\://gpu-1\:8000; repeat it for more]:URL:_default' \
-'--prometheus.url=[A Prometheus, Thanos, Mimir or VictoriaMetrics that has vLLM'\''s series, such as http\://prometheus\:9090]:URL:_default' \
 '--otlp.listen-address=[Where to receive vLLM'\''s trace spans, over gRPC and HTTP, such as 127.0.0.1\:4317]:ADDRESS:_default' \
 '*--web.listen-address=[Where to serve; \`\:port\` means all interfaces; repeat it for more]:ADDRESS:_default' \
 '--web.config.file=[TLS and passwords for what is served, in the format of Prometheus exporters]:FILE:_files' \
+'--config.file=[The configuration file, in YAML]:FILE:_files' \
+'--prometheus.url=[A Prometheus, Thanos, Mimir or VictoriaMetrics that has vLLM'\''s series, such as http\://prometheus\:9090]:URL:_default' \
 '--storage.path=[The folder for the SLOs'\'' history \[default\: \$STATE_DIRECTORY, else data\]]:DIR:_files' \
 '--log.level=[The least severe messages to log]:LEVEL:(debug info warn error)' \
 '--log.format=[The form of the log, which goes to stderr]:FORMAT:(text json)' \
@@ -131,12 +131,12 @@ json\:"What /api/v1/suggestions gives"))' \
 '--ca-file=[The certificates to trust instead of the system'\''s, in PEM]:FILE:_files' \
 '--cert-file=[A client certificate to present, in PEM]:FILE:_files' \
 '--key-file=[That certificate'\''s key]:FILE:_files' \
-'--config.file=[The configuration file, in YAML]:FILE:_files' \
 '*--target=[A vLLM server to watch, such as http\://gpu-1\:8000; repeat it for more]:URL:_default' \
-'--prometheus.url=[A Prometheus, Thanos, Mimir or VictoriaMetrics that has vLLM'\''s series, such as http\://prometheus\:9090]:URL:_default' \
 '--otlp.listen-address=[Where to receive vLLM'\''s trace spans, over gRPC and HTTP, such as 127.0.0.1\:4317]:ADDRESS:_default' \
 '*--web.listen-address=[Where to serve; \`\:port\` means all interfaces; repeat it for more]:ADDRESS:_default' \
 '--web.config.file=[TLS and passwords for what is served, in the format of Prometheus exporters]:FILE:_files' \
+'--config.file=[The configuration file, in YAML]:FILE:_files' \
+'--prometheus.url=[A Prometheus, Thanos, Mimir or VictoriaMetrics that has vLLM'\''s series, such as http\://prometheus\:9090]:URL:_default' \
 '--storage.path=[The folder for the SLOs'\'' history \[default\: \$STATE_DIRECTORY, else data\]]:DIR:_files' \
 '--log.level=[The least severe messages to log]:LEVEL:(debug info warn error)' \
 '--log.format=[The form of the log, which goes to stderr]:FORMAT:(text json)' \
@@ -153,13 +153,13 @@ json\:"What /api/v1/suggestions gives"))' \
 _arguments "${_arguments_options[@]}" : \
 '--out=[The folder to write to; each target gets a folder in it]:DIR:_files' \
 '--duration=[How long to record, such as 90s or 1h \[default\: until interrupted\]]:DURATION:_default' \
-'--config.file=[The configuration file, in YAML]:FILE:_files' \
-'*--target=[A vLLM server to watch, such as http\://gpu-1\:8000; repeat it for more]:URL:_default' \
 '--prometheus.url=[A Prometheus, Thanos, Mimir or VictoriaMetrics that has vLLM'\''s series, such as http\://prometheus\:9090]:URL:_default' \
-'--otlp.listen-address=[Where to receive vLLM'\''s trace spans, over gRPC and HTTP, such as 127.0.0.1\:4317]:ADDRESS:_default' \
 '*--web.listen-address=[Where to serve; \`\:port\` means all interfaces; repeat it for more]:ADDRESS:_default' \
 '--web.config.file=[TLS and passwords for what is served, in the format of Prometheus exporters]:FILE:_files' \
 '--storage.path=[The folder for the SLOs'\'' history \[default\: \$STATE_DIRECTORY, else data\]]:DIR:_files' \
+'--config.file=[The configuration file, in YAML]:FILE:_files' \
+'*--target=[A vLLM server to watch, such as http\://gpu-1\:8000; repeat it for more]:URL:_default' \
+'--otlp.listen-address=[Where to receive vLLM'\''s trace spans, over gRPC and HTTP, such as 127.0.0.1\:4317]:ADDRESS:_default' \
 '--log.level=[The least severe messages to log]:LEVEL:(debug info warn error)' \
 '--log.format=[The form of the log, which goes to stderr]:FORMAT:(text json)' \
 '--web.enable-lifecycle[Allow reloading by POST /-/reload]' \
@@ -174,13 +174,13 @@ _arguments "${_arguments_options[@]}" : \
 '--format=[How to print the state at the last file]:FORMAT:((text\:"What the status page says"
 json\:"What /api/v1/report gives"
 prometheus\:"What /metrics gives"))' \
-'--config.file=[The configuration file, in YAML]:FILE:_files' \
 '*--target=[A vLLM server to watch, such as http\://gpu-1\:8000; repeat it for more]:URL:_default' \
 '--prometheus.url=[A Prometheus, Thanos, Mimir or VictoriaMetrics that has vLLM'\''s series, such as http\://prometheus\:9090]:URL:_default' \
 '--otlp.listen-address=[Where to receive vLLM'\''s trace spans, over gRPC and HTTP, such as 127.0.0.1\:4317]:ADDRESS:_default' \
 '*--web.listen-address=[Where to serve; \`\:port\` means all interfaces; repeat it for more]:ADDRESS:_default' \
 '--web.config.file=[TLS and passwords for what is served, in the format of Prometheus exporters]:FILE:_files' \
 '--storage.path=[The folder for the SLOs'\'' history \[default\: \$STATE_DIRECTORY, else data\]]:DIR:_files' \
+'--config.file=[The configuration file, in YAML]:FILE:_files' \
 '--log.level=[The least severe messages to log]:LEVEL:(debug info warn error)' \
 '--log.format=[The form of the log, which goes to stderr]:FORMAT:(text json)' \
 '--web.enable-lifecycle[Allow reloading by POST /-/reload]' \

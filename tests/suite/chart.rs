@@ -4,7 +4,6 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::support::cluster::{CHART, Cluster};
@@ -30,8 +29,7 @@ fn template(chart: impl AsRef<Path>, values: &Path) -> Command {
 }
 
 fn objects(manifest: &str) -> Vec<Value> {
-    let documents = serde_yaml::Deserializer::from_str(manifest);
-    documents.map(|document| Value::deserialize(document).unwrap()).collect()
+    serde_saphyr::from_multiple(manifest).unwrap()
 }
 
 /// The one value that some object has at a JSON pointer.

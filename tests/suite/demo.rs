@@ -60,11 +60,16 @@ fn the_demo_tells_its_story_feeds_every_rule_and_stores_nothing() {
     assert_eq!(of("target_stalled", "translate", "target", "translate-1"), Some(1.0));
     assert_eq!(of("error_budget_remaining_ratio", "translate", "slo", "availability"), Some(1.0));
 
-    // The demo reads no Prometheus.
+    // The demo reads no Prometheus, and all of its configuration matches.
     assert_eq!(
         missing_families(&metrics),
         BTreeSet::from(
-            ["vllm_slo_backfill_progress_ratio", "vllm_slo_prometheus_healthy"].map(str::to_owned)
+            [
+                "vllm_slo_backfill_progress_ratio",
+                "vllm_slo_prometheus_healthy",
+                "vllm_slo_unmatched_info"
+            ]
+            .map(str::to_owned)
         )
     );
 

@@ -1,5 +1,6 @@
 //! Discovery against real files and a DNS server on loopback.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use vllm_slo_exporter::config::Config;
@@ -150,4 +151,34 @@ async fn a_file_that_appears_is_followed() {
 #[tokio::test]
 async fn with_nothing_to_find_there_is_still_a_first_listing() {
     assert_eq!(until(&mut start(""), |_| true).await, Listing::default());
+}
+
+#[tokio::test]
+async fn a_referral_is_a_failure_and_no_scale_to_zero() {
+    let server = DnsServer::start().await;
+    server.set("vllm.test", Answer::Addresses(&["127.0.0.1"]));
+    let mut discovery = start(&asking(&server, &["names: [vllm.test], port: 1"]));
+    until(&mut discovery, is_working).await;
+    server.set("vllm.test", Answer::Referral);
+    let has_changed = |listing: &Listing| !is_working(listing) || listing.endpoints.is_empty();
+    let listing = until(&mut discovery, has_changed).await;
+    assert_eq!(names(&listing), ["127.0.0.1:1"]);
+    assert!(listing.sources[0].error.as_ref().unwrap().contains("only names other servers"));
+}
+
+#[tokio::test]
+async fn the_targets_of_a_group_share_one_copy_of_its_labels() {
+    let folder = tempfile::tempdir().unwrap();
+    let labels: Vec<_> = (0..64).map(|n| format!("l{n:0>100}: v{n:0>250}")).collect();
+    let targets: Vec<_> = (0..50_000).map(|n| format!("gpu-{n}.test")).collect();
+    let group = format!("- targets: [{}]\n  labels: {{{}}}", targets.join(", "), labels.join(", "));
+    std::fs::write(folder.path().join("a.yaml"), group).unwrap();
+    std::fs::write(folder.path().join("b.yaml"), "- ".repeat(15 << 19)).unwrap();
+    let pattern = folder.path().join("*.yaml");
+    let mut discovery = start(&format!("discovery: {{files: [{{files: [{pattern:?}]}}]}}"));
+    let Listing { endpoints, sources } = until(&mut discovery, |it| it.sources[0].answered).await;
+    let first = &endpoints[0].target.labels;
+    assert_eq!((endpoints.len(), first.len()), (50_000, 64));
+    assert!(endpoints.iter().all(|each| Arc::ptr_eq(&each.target.labels, first)));
+    assert!(sources[0].error.as_ref().unwrap().contains("b.yaml, line 1: values are nested"));
 }

@@ -146,11 +146,15 @@ fn a_slow_start_and_a_scale_to_zero_burn_nothing_but_a_crash_loop_does() {
 }
 
 fn follow(api: &Server) -> Exporter {
+    following(api).start()
+}
+
+fn following(api: &Server) -> Launch {
     let kubeconfig = json!({"current-context": "c",
         "clusters": [{"name": "c", "cluster": {"server": api.url()}}],
         "contexts": [{"name": "c", "context": {"cluster": "c", "namespace": "llm"}}]});
     let launch = Launch::with_config("discovery: {kubernetes: {selector: app=vllm}}");
-    launch.file("kubeconfig", kubeconfig.to_string()).env("KUBECONFIG", "kubeconfig").start()
+    launch.file("kubeconfig", kubeconfig.to_string()).env("KUBECONFIG", "kubeconfig")
 }
 
 fn pending(name: &str, version: &str) -> Value {
@@ -209,4 +213,24 @@ fn a_forbidden_watch_fails_steadily_and_clears_without_any_event() {
     assert!(!exporter.log().contains("discovery is working"));
     is_allowed.store(true, SeqCst);
     exporter.wait_for_value("discovery_healthy", &[], 1.0);
+}
+
+#[test]
+fn a_kubeconfigs_server_is_reached_through_the_proxy_unless_no_proxy_names_it() {
+    let api = Server::start(|request| match request.path.contains("watch=true") {
+        true => Reply::Silence,
+        false => list("a", "10", ""),
+    });
+    let proxy = Server::start(|_| Reply::status(403));
+    let launch = |exempt| following(&api).env("HTTPS_PROXY", &proxy.url()).env("NO_PROXY", exempt);
+    for exempt in ["127.0.0.1", ".internal.test, 127.0.0.0/8"] {
+        wait_for_targets(&launch(exempt).start(), &[("llm/a", "starting")]);
+    }
+    launch("127.0.0.1,")
+        .start()
+        .wait_for_log("NO_PROXY is not valid: comma-separated value is empty");
+    assert_eq!(proxy.connections(), 0);
+    launch(".internal.test").start().wait_for_log("discovery is failing");
+    let asked = &proxy.requests()[0];
+    assert_eq!((&*asked.method, &asked.path), ("CONNECT", &api.address()));
 }

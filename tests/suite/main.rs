@@ -18,6 +18,7 @@ mod package;
 mod page;
 mod probe;
 mod prometheus;
+mod released;
 mod sim;
 mod store;
 pub mod support;

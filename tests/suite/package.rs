@@ -3,9 +3,8 @@
 use std::path::Path;
 use std::process::Command;
 
-use clap::CommandFactory;
 use clap_complete::Shell;
-use vllm_slo_exporter::app::cli::Cli;
+use vllm_slo_exporter::app::cli;
 use vllm_slo_exporter::config::Config;
 
 use crate::support::exporter::BINARY;
@@ -16,7 +15,7 @@ const UNIT: &str = "systemd/vllm-slo-exporter.service";
 
 #[test]
 fn each_man_page_is_current() {
-    let mut root = Cli::command().disable_help_subcommand(true);
+    let mut root = cli::definition().disable_help_subcommand(true);
     root.build();
     for command in root.get_subcommands().filter(|command| !command.is_hide_set()).chain([&root]) {
         let man = clap_mangen::Man::new(command.clone()).source(NAME);
@@ -31,7 +30,7 @@ fn each_man_page_is_current() {
 fn each_completion_is_current() {
     for shell in [Shell::Bash, Shell::Fish, Shell::Zsh] {
         let mut script = Vec::new();
-        clap_complete::generate(shell, &mut Cli::command(), NAME, &mut script);
+        clap_complete::generate(shell, &mut cli::definition(), NAME, &mut script);
         let path = format!("systemd/generated/completion.{shell}");
         generated::assert_current(&path, &String::from_utf8(script).unwrap());
     }

@@ -132,6 +132,6 @@ fn write_yaml(
     name: &'static str,
     config: &serde_json::Value,
 ) -> Result<&'static str> {
-    serde_yaml::to_writer(File::create(folder.join(name))?, config)?;
+    serde_saphyr::to_io_writer(&mut File::create(folder.join(name))?, config)?;
     Ok(name)
 }

@@ -13,7 +13,7 @@ mod suggest;
 use std::io::Write;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use super::{Error, Flags, daemon, logging};
 use crate::io::net;
@@ -36,7 +36,7 @@ There is nothing to watch yet. Start with one of these:
 /// --config.file name.
 #[derive(Debug, Parser)]
 #[command(name = "vllm-slo-exporter", version, propagate_version = true, max_term_width = 100)]
-pub struct Cli {
+struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
 
@@ -62,7 +62,43 @@ enum Command {
     Probe(probe::Args),
 }
 
+/// The ids of the common flags that a command reads.
+fn flags_of(command: &str) -> &'static [&'static str] {
+    match command {
+        "demo" => {
+            &["listen_addresses", "otlp_listen_address", "web_config_file", "enable_lifecycle"]
+        }
+        "check" => &[
+            "config_file",
+            "targets",
+            "prometheus_url",
+            "otlp_listen_address",
+            "listen_addresses",
+            "web_config_file",
+        ],
+        "report" | "suggest" => &["config_file", "prometheus_url", "given_storage_path"],
+        "record" => &["config_file", "targets", "otlp_listen_address"],
+        "replay" => &["config_file"],
+        _ => &[],
+    }
+}
+
+/// Every command accepts every common flag, but its help lists only those that it reads.
+pub fn definition() -> clap::Command {
+    let root = Cli::command();
+    let optional = root.get_arguments().filter(|flag| !flag.get_id().as_str().starts_with("log_"));
+    let optional: Vec<_> = optional.cloned().collect();
+    root.mut_subcommands(|command| {
+        let read = flags_of(command.get_name());
+        let unread = optional.iter().filter(|flag| !read.contains(&flag.get_id().as_str()));
+        command.args(unread.map(|flag| flag.clone().hide(true)))
+    })
+}
+
 fn run(command: Option<Command>, flags: &Flags) -> Result<(), Error> {
+    if matches!(command, None | Some(Command::Demo | Command::Record(_))) {
+        logging::never_wait()?;
+    }
     match command {
         None => daemon::run(flags),
         Some(Command::Demo) => demo::run(flags),
@@ -76,7 +112,8 @@ fn run(command: Option<Command>, flags: &Flags) -> Result<(), Error> {
 }
 
 pub fn main() -> ExitCode {
-    let Cli { command, flags } = Cli::parse();
+    let Cli { command, flags } =
+        Cli::from_arg_matches(&definition().get_matches()).unwrap_or_else(|error| error.exit());
     if command.is_none()
         && flags.config_file.is_none()
         && flags.targets.is_empty()
@@ -87,16 +124,17 @@ pub fn main() -> ExitCode {
     }
     logging::start(flags.log_level, flags.log_format);
     net::install_crypto_provider();
-    let Err(error) = run(command, &flags) else { return ExitCode::SUCCESS };
-    match error {
-        Error::Reported | Error::OutputClosed => {}
-        _ if flags.log_format == logging::Format::Json => tracing::error!("{error}"),
-        _ => complain(&format!("error: {}", visible(&error.to_string()))),
+    let outcome = run(command, &flags);
+    match &outcome {
+        Ok(()) | Err(Error::Reported | Error::OutputClosed) => {}
+        Err(error) if flags.log_format == logging::Format::Json => tracing::error!("{error}"),
+        Err(error) => complain(&format!("error: {}", visible(&error.to_string()))),
     }
-    ExitCode::from(error.exit_code())
+    logging::finish();
+    ExitCode::from(outcome.map_or_else(|error| error.exit_code(), |()| 0))
 }
 
 fn complain(text: &str) {
     // With stderr closed there is nobody left to tell.
-    let _ = writeln!(std::io::stderr(), "{text}");
+    let _ = logging::output().write_all(format!("{text}\n").as_bytes());
 }

@@ -388,6 +388,7 @@ impl Owner {
             prometheus: self.prometheus.as_ref().map(Link::report),
             otlp: self.span_port.report(),
             scrapes_missed_total: self.scraper.missed(),
+            log_lines_dropped_total: crate::app::logging::dropped_lines(),
             web_refused_total: self.refusals.total(),
             ..self.condition.clone()
         };

@@ -74,7 +74,7 @@ impl Loader<'_> {
                     name: name.into(),
                     scheme: scheme.to_string(),
                     path: parsed(&entry, "path", url_path)?.unwrap_or(METRICS_PATH.to_owned()),
-                    labels: labels::of_servers(&entry, "labels")?,
+                    labels: labels::of_servers(&entry, "labels")?.into(),
                     access: self.access(&entry, default)?,
                     kind: read_kind(self, &entry)?,
                 });

@@ -1,13 +1,12 @@
 //! `exclusions`.
 
 use super::{Result, joined_list, labels, parsed};
+use crate::config::limits::MAX_EXCLUSIONS;
 use crate::config::yaml::{Fields, Node, suggest};
 use crate::config::{dates, value};
 use crate::core::exclusion::{Exclusion, Repeat};
 use crate::core::settings::Settings;
 use crate::core::window::TimeRange;
-
-const MAX_EXCLUSIONS: usize = 1_000;
 
 /// Read after the SLOs and the time zone.
 pub fn read(sections: &[&Fields<'_>], settings: &Settings) -> Result<Vec<Exclusion>> {

@@ -1,12 +1,10 @@
 //! Label names, label sets and matchers.
 
 use super::Result;
+use crate::config::limits::{MAX_LABELS, MAX_PATTERN_BYTES};
 use crate::config::value;
 use crate::config::yaml::{Fields, Node, quoted, suggest};
 use crate::core::labels::{Labels, MODEL_NAME, Matchers, POOL, PROBE, RESERVED};
-
-const MAX_LABELS: usize = 32;
-const MAX_PATTERN_BYTES: usize = 4_096;
 
 /// A label name that neither the exporter nor Prometheus sets.
 pub fn free_name(text: &str) -> std::result::Result<String, String> {
@@ -73,12 +71,9 @@ pub fn matchers(
             if pattern.len() > MAX_PATTERN_BYTES {
                 return Err(format!("is longer than {MAX_PATTERN_BYTES} bytes"));
             }
-            matchers.add(name, pattern).map_err(|error| {
-                // The lines before the last only repeat the pattern.
-                let text = error.to_string();
-                let cause = text.lines().last().unwrap_or_default().trim_start_matches("error: ");
-                format!("is not a regular expression: {cause}")
-            })
+            matchers
+                .add(name, pattern)
+                .map_err(|cause| format!("is not a regular expression: {cause}"))
         })?;
     }
     Ok(matchers)

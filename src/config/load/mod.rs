@@ -8,6 +8,7 @@ mod otlp;
 mod probes;
 mod prometheus;
 mod settings;
+mod slips;
 mod slos;
 mod targets;
 mod terms;
@@ -20,11 +21,9 @@ use std::time::Duration;
 
 use super::yaml::{Document, Fields, Node, quoted};
 use super::{Config, ConfigError, Overrides, ScrapeLimits, value};
+use crate::config::limits::{MAX_ENTRIES, MAX_FILE_BYTES};
 use crate::core::time::{HOUR, duration_label};
 
-const MAX_FILE_BYTES: u64 = 4 << 20;
-/// For each of the lists of SLOs, probes, congestion rules and discovery entries.
-const MAX_ENTRIES: usize = 256;
 const MAX_WARNINGS: usize = 20;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(4);
@@ -67,6 +66,7 @@ struct Loader<'a> {
 impl Loader<'_> {
     fn config(&mut self, document: &Document, flags: &Overrides) -> Result<Config> {
         let root = document.root().fields(KEYS)?;
+        self.warn_of_variables(&document.root());
         let scrape_keys = access::with_keys(&["interval", "timeout", "max_body_size"]);
         let scrape = root.section("scrape", &scrape_keys)?;
         let access = self.access(&scrape, &Default::default())?;
@@ -78,6 +78,7 @@ impl Loader<'_> {
         settings.scrape_interval = scrape.interval;
         let probes = self.probes(&root)?;
         let files = self.slo_files(&root)?;
+        files.iter().for_each(|file| self.warn_of_variables(&file.root()));
         let files = files.iter().map(|file| file.root().fields(&["slos", "exclusions"]));
         let files = files.collect::<Result<Vec<_>>>()?;
         let sections: Vec<&Fields<'_>> = [&root].into_iter().chain(&files).collect();

@@ -7,6 +7,7 @@ use super::{
     Loader, MAX_ENTRIES, Names, Result, access, duration, labels, list_of_at_most, parsed,
 };
 use crate::config::address::{host_and_port, parse_url};
+use crate::config::limits::MAX_TOKENS;
 use crate::config::yaml::{Fields, Node};
 use crate::config::{ProbeConfig, request_file, value};
 use crate::core::probe::{Prompt, PromptTier};
@@ -16,7 +17,6 @@ use crate::core::time::{DAY, HOUR};
 const DEFAULT_INTERVAL: Duration = Duration::from_secs(30);
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(25);
 const SHORTEST: Duration = Duration::from_millis(100);
-const MAX_TOKENS: u32 = 32_768;
 /// For a request file that sets no limit: room for a tool call, or for some reasoning.
 const DEFAULT_FILE_TOKENS: u32 = 256;
 const DEFAULT_PROMPT: Prompt = Prompt::BuiltIn(PromptTier::Short);

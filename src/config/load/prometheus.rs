@@ -11,6 +11,7 @@ use super::{Loader, Result, access, duration, parsed};
 use crate::config::address::{host_and_port, parse_url};
 use crate::config::yaml::{Fields, Node};
 use crate::config::{Access, Config, ConfigError, DiscoveryKind, PrometheusConfig};
+use crate::core::labels::Labels;
 
 /// What people copy from a browser or from another program's settings.
 const PAGES: [&str; 6] =
@@ -59,7 +60,7 @@ impl Loader<'_> {
             address
                 .into_iter()
                 .chain([target.name.to_string()])
-                .map(|name| (name, target.labels.clone()))
+                .map(|name| (name, Labels::clone(&target.labels)))
         });
         Ok(Some(PrometheusConfig {
             url: base(url),

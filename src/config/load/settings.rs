@@ -3,15 +3,13 @@
 use std::time::Duration;
 
 use super::{Loader, MAX_ENTRIES, Result, duration, labels, list_of_at_most, parsed};
+use crate::config::limits::{MAX_EXPECTED, MAX_GROUP_BY, MAX_WINDOWS};
 use crate::config::yaml::{Fields, Node};
 use crate::config::{Config, DiscoveryEntry, DiscoveryKind, dates, value};
 use crate::core::labels::{Labels, MODEL_NAME, Matchers};
-use crate::core::settings::{CongestionLimits, Settings, Slo};
+use crate::core::settings::{CongestionLimits, Indicator, Settings, Slo};
 use crate::core::time::{DAY, SECOND, duration_label};
 
-const MAX_GROUP_BY: usize = 8;
-const MAX_EXPECTED: usize = 1_000;
-const MAX_WINDOWS: usize = 8;
 const MIN_WINDOW: Duration = Duration::from_secs(10);
 const MAX_RETENTION: Duration = DAY.saturating_mul(3_650);
 const MILLISECOND: Duration = Duration::from_millis(1);
@@ -145,6 +143,11 @@ impl Loader<'_> {
         }
         for (name, node) in settings.pool_labels.iter().zip(root.list("group_by")) {
             self.warn_if_merged(&node, name);
+        }
+        for rule in root.list("congestion") {
+            for (_, limit) in rule.entries().iter().flatten().filter(|(key, _)| *key == "ttft") {
+                self.warn_if_never_reached(limit, Indicator::Ttft);
+            }
         }
         if config.discovery.is_empty() && !config.targets.is_empty() {
             for (name, node) in settings.pool_labels.iter().zip(root.list("group_by")) {

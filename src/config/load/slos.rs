@@ -9,6 +9,7 @@ use super::{
     Loader, MAX_ENTRIES, MAX_FILE_BYTES, Names, Result, duration, joined_list, labels,
     list_of_at_most, parsed, terms,
 };
+use crate::config::limits::MAX_SLO_FILES;
 use crate::config::yaml::{Document, Fields, Node};
 use crate::config::{text, value};
 use crate::core::settings::{Alerts, Indicator, Slo};
@@ -20,13 +21,11 @@ const KEYS: &[&str] = &[
     "alerts", "labels", "description", "runbook_url", "source", "prompt_tier", "limits",
 ];
 
-const MAX_FILES: usize = 256;
-
 impl Loader<'_> {
     /// Each file that `slo_files` names, once.
     pub(super) fn slo_files(&mut self, root: &Fields<'_>) -> Result<Vec<Document>> {
         let (mut files, mut seen) = (Vec::new(), HashSet::new());
-        for node in list_of_at_most(MAX_FILES, root, "slo_files")? {
+        for node in list_of_at_most(MAX_SLO_FILES, root, "slo_files")? {
             let paths = self.matches(&node)?;
             if paths.is_empty() {
                 self.warn(&node, "this matches no file");
@@ -35,8 +34,8 @@ impl Loader<'_> {
                 .iter()
                 .filter(|path| seen.insert(path.canonicalize().unwrap_or(path.to_path_buf())))
             {
-                if files.len() == MAX_FILES {
-                    return Err(node.error(format!("there are more than {MAX_FILES} files")));
+                if files.len() == MAX_SLO_FILES {
+                    return Err(node.error(format!("there are more than {MAX_SLO_FILES} files")));
                 }
                 let text = text::read(path, MAX_FILE_BYTES).map_err(|error| node.error(error))?;
                 files.push(Document::parse(&text, &path.display().to_string())?);
@@ -55,8 +54,9 @@ impl Loader<'_> {
         let options = MatchOptions { require_literal_leading_dot: true, ..MatchOptions::new() };
         let found = glob::glob_with(&pattern.to_string_lossy(), options)
             .map_err(|error| node.error(error.msg))?;
-        let files =
-            found.filter(|path| !path.as_ref().is_ok_and(|path| path.is_dir())).take(MAX_FILES + 1);
+        let files = found
+            .filter(|path| !path.as_ref().is_ok_and(|path| path.is_dir()))
+            .take(MAX_SLO_FILES + 1);
         files.map(|path| path.map_err(|error| node.error(error))).collect()
     }
 
@@ -77,6 +77,13 @@ impl Loader<'_> {
             }
             if slo.indicator.is_probe() && !has_probes {
                 self.warn(&node, "this SLO gets no events, since `probes` is empty");
+            }
+            let entry = node.fields(KEYS)?;
+            if let Some(threshold) = entry.get("threshold") {
+                self.warn_if_never_reached(threshold, slo.indicator);
+            }
+            for (name, limit) in entry.read("limits", Node::entries)?.unwrap_or_default() {
+                self.warn_if_never_reached(&limit, name.parse().unwrap_or(slo.indicator));
             }
             slo.labels.keys().for_each(|name| self.warn_if_merged(&node, name));
             slos.push(slo);

@@ -4,10 +4,9 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::{Loader, Names, Result, access, labels, list_of_at_most, parsed};
+use crate::config::limits::MAX_TARGETS;
 use crate::config::yaml::{Fields, Node, quoted};
 use crate::config::{Access, ConfigError, Endpoint, value};
-
-const MAX_TARGETS: usize = 50_000;
 
 impl Loader<'_> {
     pub(super) fn targets(
@@ -57,7 +56,7 @@ impl Loader<'_> {
         if let Some(name) = parsed(&entry, "name", value::name)? {
             endpoint.target.name = name.into();
         }
-        endpoint.target.labels = labels::of_servers(&entry, "labels")?;
+        endpoint.target.labels = labels::of_servers(&entry, "labels")?.into();
         Ok(endpoint)
     }
 }

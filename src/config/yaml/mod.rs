@@ -11,6 +11,7 @@
 //! # Ok::<(), ConfigError>(())
 //! ```
 
+mod lenient;
 mod tree;
 
 use std::collections::HashSet;
@@ -18,16 +19,13 @@ use std::fmt::Display;
 use std::path::Path;
 
 use super::{ConfigError, text};
-use tree::{SyntaxError, Tree, Value};
+use tree::{Cause, Refusal, Tree, Value};
 
 const MERGE_KEY: &str = "<<";
-/// Text that is copied from a web page often has these.
-const NO_BREAK_SPACE: char = '\u{a0}';
 
 pub struct Document {
     origin: String,
-    text: String,
-    root: Tree,
+    root: Option<Tree>,
 }
 
 impl Document {
@@ -37,34 +35,58 @@ impl Document {
 
     /// `origin` names the text in errors.
     pub fn parse(text: &str, origin: &str) -> Result<Self, ConfigError> {
-        match tree::parse(text) {
-            Ok(root) => Ok(Self { origin: origin.to_owned(), text: text.to_owned(), root }),
-            Err(SyntaxError { line, message }) => {
-                let hint = line.map_or(String::new(), |line| syntax_hint(text, line));
-                Err(ConfigError(format!("{}: not valid YAML: {message}{hint}", at(origin, line))))
-            }
-        }
+        let root = lenient::parse(text).map_err(|Refusal { line, cause }| {
+            let hint = if let Cause::Syntax(_) = cause { hint(text, line) } else { String::new() };
+            ConfigError(format!("{}: {cause}{hint}", at(origin, line)))
+        })?;
+        Ok(Self { origin: origin.to_owned(), root })
+    }
+
+    /// Whether no value is written, not even `null`.
+    pub fn is_blank(&self) -> bool {
+        self.root.is_none()
     }
 
     pub fn root(&self) -> Node<'_> {
-        Node { document: self, value: &self.root.value, position: 0, path: String::new() }
+        let (value, line) =
+            self.root.as_ref().map_or((&Value::Null, 1), |root| (&root.value, root.line));
+        Node { document: self, value, line, path: String::new() }
     }
 }
 
 /// Names a cause that cannot be seen in an editor.
-fn syntax_hint(text: &str, line: usize) -> String {
+fn hint(text: &str, line: usize) -> String {
     let culprit = text.lines().nth(line.saturating_sub(1)).unwrap_or_default();
     if culprit.trim_start_matches([' ', '-']).starts_with('\t') {
         return "; this line is indented with a tab, and YAML takes only spaces".to_owned();
     }
-    let odd = text.lines().take(line).position(|line| line.contains(NO_BREAK_SPACE));
-    odd.map_or(String::new(), |index| {
-        format!("; line {} holds a no-break space, which YAML does not take for a space", index + 1)
-    })
+    for (start, cause) in [("```", "a Markdown code fence"), ("//", "a `//` comment")] {
+        let mut lines = text.lines().zip(1..=line);
+        if let Some((_, line)) = lines.find(|(text, _)| text.trim_start().starts_with(start)) {
+            return format!("; line {line} is {cause}, so remove it");
+        }
+    }
+    let mut lines = text
+        .lines()
+        .zip(1..=line)
+        .filter(|(text, _)| !text.trim_start_matches(' ').starts_with('#'));
+    let odd = lines.find_map(|(text, line)| Some(format!("; line {line} {}", odd_space(text)?)));
+    odd.unwrap_or_default()
 }
 
-fn at(origin: &str, line: Option<usize>) -> String {
-    line.map_or_else(|| origin.to_owned(), |line| format!("{origin}, line {line}"))
+/// Text that is copied from a web page or a chat often has these.
+fn odd_space(text: &str) -> Option<String> {
+    let name = text.chars().find_map(|character| match character {
+        '\u{a0}' | '\u{2007}' | '\u{202f}' => Some("a no-break space"),
+        '\u{200b}' | '\u{2060}' | '\u{feff}' => Some("a zero-width space"),
+        _ if character.is_whitespace() && !character.is_ascii() => Some("a typographic space"),
+        _ => None,
+    })?;
+    Some(format!("holds {name}, which YAML does not take for a space; type it again"))
+}
+
+fn at(origin: &str, line: usize) -> String {
+    format!("{origin}, line {line}")
 }
 
 /// One value, and where it stands. Only [`Node::parse`] quotes the value in its errors.
@@ -72,14 +94,14 @@ fn at(origin: &str, line: Option<usize>) -> String {
 pub struct Node<'a> {
     document: &'a Document,
     value: &'a Value,
-    position: usize,
+    line: usize,
     path: String,
 }
 
 impl<'a> Node<'a> {
-    /// Its file and line. Finding that takes a parse of the file.
+    /// Its file and line.
     pub fn place(&self) -> String {
-        at(&self.document.origin, tree::line_of(&self.document.text, self.position))
+        at(&self.document.origin, self.line)
     }
 
     pub fn error(&self, message: impl Display) -> ConfigError {
@@ -129,7 +151,7 @@ impl<'a> Node<'a> {
             Value::Map(entries) if entries.is_empty() => Vec::new(),
             Value::List(items) => {
                 let nodes = items.iter().enumerate().map(|(index, item)| {
-                    self.child(&item.value, item.position, format!("{}[{index}]", self.path))
+                    self.child(&item.value, item.line, format!("{}[{index}]", self.path))
                 });
                 nodes.filter(|node| !node.is_null()).collect()
             }
@@ -146,11 +168,11 @@ impl<'a> Node<'a> {
             _ => return Err(self.mismatch("keys with values (`key: value`)")),
         };
         let (mut entries, mut merged, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
-        for (key, value) in written {
-            let name = self.child(&key.value, key.position, self.path.clone()).text()?;
+        for [key, value] in written.as_chunks().0 {
+            let name = self.child(&key.value, key.line, self.path.clone()).text()?;
             let dot = if self.path.is_empty() { "" } else { "." };
             let path = format!("{}{dot}{}", self.path, shortened(name));
-            let node = self.child(&value.value, key.position, path);
+            let node = self.child(&value.value, key.line, path);
             if name == MERGE_KEY {
                 merged.extend(node.items());
             } else if seen.insert(name) {
@@ -165,22 +187,33 @@ impl<'a> Node<'a> {
         Ok(entries)
     }
 
+    /// The values in a list or a mapping.
+    pub fn children(&self) -> Vec<Node<'a>> {
+        match self.value {
+            Value::List(_) => self.items(),
+            _ => self.entries().into_iter().flatten().map(|(_, node)| node).collect(),
+        }
+    }
+
     /// A mapping that takes only these keys.
     pub fn fields(&self, known: &[&str]) -> Result<Fields<'a>, ConfigError> {
         let entries = self.entries()?;
         if let Some((key, node)) = entries.iter().find(|(key, _)| !known.contains(key)) {
-            let place = self.child(node.value, node.position, self.path.clone());
-            return Err(place.error(match key.split_once([':', '=']) {
+            let place = self.child(node.value, node.line, self.path.clone());
+            return Err(place.error(match (odd_space(key), key.split_once([':', '='])) {
+                (Some(cause), _) => format!("this line {cause}"),
                 // What follows may be a secret.
-                Some((key, _)) => format!("{} needs a colon and a space after it", quoted(key)),
-                None => format!("unknown key {}; {}", quoted(key), suggest(key, known)),
+                (_, Some((key, _))) => {
+                    format!("{} needs a colon and a space after it", quoted(key))
+                }
+                _ => format!("unknown key {}; {}", quoted(key), suggest(key, known)),
             }));
         }
         Ok(Fields { node: self.clone(), entries })
     }
 
-    fn child(&self, value: &'a Value, position: usize, path: String) -> Self {
-        Self { document: self.document, value, position, path }
+    fn child(&self, value: &'a Value, line: usize, path: String) -> Self {
+        Self { document: self.document, value, line, path }
     }
 
     fn mismatch(&self, expected: &str) -> ConfigError {
@@ -190,7 +223,9 @@ impl<'a> Node<'a> {
             Value::List(_) => "a list",
             Value::Map(_) => "keys with values",
         };
-        self.error(format!("expected {expected}, found {found}"))
+        let odd = if let Value::Scalar(text) = self.value { odd_space(text) } else { None };
+        let hint = odd.map_or(String::new(), |cause| format!("; it {cause}"));
+        self.error(format!("expected {expected}, found {found}{hint}"))
     }
 }
 

@@ -1,203 +1,184 @@
-//! YAML text to a tree of bounded size. This is the only file that uses `serde_yaml`.
+//! YAML or JSON text to a tree of bounded size, in which each value knows its line.
 
-use std::cell::Cell;
-use std::fmt;
+use std::collections::HashMap;
+use std::ops::RangeInclusive;
+use std::rc::Rc;
 
-use serde::de::{
-    self, Deserialize, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor,
-};
+use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, ScanError, StructureStyle, Tag};
 
-/// Aliases count each time they are used, so that a small file cannot expand without end.
-const MAX_VALUES: usize = 1_000_000;
-const MAX_TEXT_BYTES: usize = 32 << 20;
-const MAX_NUMBER_BYTES: usize = 128;
-/// The parser's time grows with the square of this depth.
-const MAX_OPEN_BRACKETS: usize = 200;
+use crate::config::limits::{MAX_DEPTH, MAX_TEXT_BYTES, MAX_VALUES};
 
+/// An alias shares what its anchor holds.
+#[derive(Clone)]
 pub struct Tree {
-    /// How many values come before this one in the document.
-    pub position: usize,
+    pub line: usize,
     pub value: Value,
 }
 
+#[derive(Clone)]
 pub enum Value {
     Null,
     /// As it was written, so that `1.10` stays `1.10`.
-    Scalar(String),
-    List(Vec<Tree>),
-    Map(Vec<(Tree, Tree)>),
+    Scalar(Rc<str>),
+    List(Rc<[Tree]>),
+    /// Keys and their values by turns.
+    Map(Rc<[Tree]>),
 }
 
-pub struct SyntaxError {
-    pub line: Option<usize>,
-    pub message: String,
+pub struct Refusal {
+    pub line: usize,
+    pub cause: Cause,
 }
 
-impl From<serde_yaml::Error> for SyntaxError {
-    fn from(error: serde_yaml::Error) -> Self {
-        Self { line: error.location().map(|at| at.line()), message: error.to_string() }
-    }
+#[derive(Debug, thiserror::Error)]
+pub enum Cause {
+    #[error("not valid YAML: {} at column {}", .0.info(), .0.marker().col() + 1)]
+    Syntax(ScanError),
+    #[error("a value begins with `!`, which YAML takes for a tag; put quotes around it")]
+    Tag,
+    #[error("a second YAML document begins here; remove the `---` before it")]
+    SecondDocument,
+    #[error("an alias stands inside its own anchor")]
+    Circular,
+    #[error("values are nested more than {MAX_DEPTH} levels deep")]
+    TooDeep,
+    #[error("the file is too large once its aliases are expanded")]
+    TooLarge,
 }
 
-pub fn parse(text: &str) -> Result<Tree, SyntaxError> {
-    check_depth(text)?;
-    let mut tree = build(text, MAX_VALUES)?;
-    if !matches!(tree.value, Value::Null) {
-        Spelling(&mut tree).deserialize(serde_yaml::Deserializer::from_str(text))?;
-    }
-    Ok(tree)
-}
-
-/// The parser tells a line only with an error, so this parses again and fails at the value.
-pub fn line_of(text: &str, position: usize) -> Option<usize> {
-    build(text, position).err()?.line
-}
-
-fn build(text: &str, max_values: usize) -> Result<Tree, SyntaxError> {
-    let builder = Builder { max_values, values: Cell::new(0), bytes: Cell::new(0) };
-    Ok(builder.deserialize(serde_yaml::Deserializer::from_str(text))?)
-}
-
-fn check_depth(text: &str) -> Result<(), SyntaxError> {
-    let mut depth = 0_usize;
-    for (index, line) in text.lines().enumerate() {
-        for byte in line.bytes() {
-            match byte {
-                b'[' | b'{' => depth += 1,
-                b']' | b'}' => depth = depth.saturating_sub(1),
-                _ => {}
-            }
-            if depth > MAX_OPEN_BRACKETS {
-                let message = format!("more than {MAX_OPEN_BRACKETS} brackets are open");
-                return Err(SyntaxError { line: Some(index + 1), message });
-            }
+impl From<ScanError> for Refusal {
+    fn from(error: ScanError) -> Self {
+        let line = error.marker().line();
+        match error.kind() {
+            ErrorKind::RecursionLimitExceeded => Self { line, cause: Cause::TooDeep },
+            _ => Self { line, cause: Cause::Syntax(error) },
         }
     }
-    Ok(())
 }
 
-struct Builder {
-    max_values: usize,
-    values: Cell<usize>,
-    bytes: Cell<usize>,
+pub struct Parsed {
+    /// `None` for a text in which no value is written, not even `null`.
+    pub root: Option<Tree>,
+    /// The lines that begin within `[]` or `{}`.
+    pub bracketed: Vec<RangeInclusive<usize>>,
 }
+
+pub fn parse(text: &str) -> Result<Parsed, Refusal> {
+    let options = granit_parser::options! {
+        emit_comments: false,
+        // A secret at the very end of a file must not gain a line ending.
+        block_scalar_eof_without_line_feed: true,
+        bom_inside_document_as_content: true,
+    };
+    let mut builder = Builder::default();
+    for next in Parser::new_from_str_with_options(text, options) {
+        let (event, span) = next?;
+        let line = span.start.line();
+        builder.take(event, line, span.is_empty()).map_err(|cause| Refusal { line, cause })?;
+    }
+    Ok(Parsed { root: builder.root, bracketed: builder.bracketed })
+}
+
+/// What a value amounts to with its aliases expanded.
+#[derive(Clone, Copy, Default)]
+struct Size {
+    values: usize,
+    bytes: usize,
+    depth: usize,
+}
+
+/// A list or mapping whose end is still to come.
+struct Open {
+    line: usize,
+    anchor: usize,
+    has_brackets: bool,
+    children: Vec<Tree>,
+    size: Size,
+}
+
+#[derive(Default)]
+struct Builder {
+    root: Option<Tree>,
+    open: Vec<Open>,
+    anchors: HashMap<usize, (Value, Size)>,
+    total: Size,
+    bracketed: Vec<RangeInclusive<usize>>,
+}
+
+const NO_ANCHOR: usize = 0;
 
 impl Builder {
-    fn next_position<E: de::Error>(&self) -> Result<usize, E> {
-        let position = self.values.replace(self.values.get() + 1);
-        if position >= self.max_values || self.bytes.get() > MAX_TEXT_BYTES {
-            return Err(E::custom("the file is too large once its aliases are expanded"));
+    fn take(&mut self, event: Event<'_>, line: usize, is_blank: bool) -> Result<(), Cause> {
+        if event.tag().is_some_and(is_local) {
+            return Err(Cause::Tag);
         }
-        Ok(position)
-    }
-
-    fn leaf<E: de::Error>(&self, value: Value) -> Result<Tree, E> {
-        Ok(Tree { position: self.next_position()?, value })
-    }
-}
-
-impl<'de> DeserializeSeed<'de> for &Builder {
-    type Value = Tree;
-
-    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Tree, D::Error> {
-        deserializer.deserialize_any(self)
-    }
-}
-
-/// These scalars arrive converted; [`Spelling`] fills in their text.
-macro_rules! visit_converted {
-    ($($method:ident: $kind:ty),*) => {$(
-        fn $method<E: de::Error>(self, _: $kind) -> Result<Tree, E> {
-            self.leaf(Value::Scalar(String::new()))
-        }
-    )*};
-}
-
-impl<'de> Visitor<'de> for &Builder {
-    type Value = Tree;
-
-    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str("a value without a !tag (quote text that starts with `!`)")
-    }
-
-    visit_converted!(visit_bool: bool, visit_f64: f64, visit_i64: i64, visit_u64: u64);
-    visit_converted!(visit_i128: i128, visit_u128: u128);
-
-    fn visit_str<E: de::Error>(self, text: &str) -> Result<Tree, E> {
-        self.bytes.set(self.bytes.get() + text.len());
-        self.leaf(Value::Scalar(text.to_owned()))
-    }
-
-    fn visit_unit<E: de::Error>(self) -> Result<Tree, E> {
-        self.leaf(Value::Null)
-    }
-
-    fn visit_none<E: de::Error>(self) -> Result<Tree, E> {
-        self.leaf(Value::Null)
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut access: A) -> Result<Tree, A::Error> {
-        let position = self.next_position()?;
-        let mut items = Vec::new();
-        while let Some(item) = access.next_element_seed(self)? {
-            items.push(item);
-        }
-        Ok(Tree { position, value: Value::List(items) })
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut access: A) -> Result<Tree, A::Error> {
-        let position = self.next_position()?;
-        let mut entries = Vec::new();
-        while let Some(entry) = access.next_entry_seed(self, self)? {
-            entries.push(entry);
-        }
-        Ok(Tree { position, value: Value::Map(entries) })
-    }
-}
-
-/// A second pass, which knows the tree's shape and so can ask for each scalar as text.
-struct Spelling<'a>(&'a mut Tree);
-
-impl<'de> DeserializeSeed<'de> for Spelling<'_> {
-    type Value = ();
-
-    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
-        match &mut self.0.value {
-            Value::Scalar(text) if text.is_empty() => {
-                *text = String::deserialize(deserializer)?;
-                if text.len() > MAX_NUMBER_BYTES {
-                    return Err(de::Error::custom("this number is too long; quote it"));
-                }
-                Ok(())
+        match event {
+            Event::Scalar(..) if is_blank && self.open.is_empty() => {}
+            _ if self.root.is_some() && event.is_node() => return Err(Cause::SecondDocument),
+            Event::Scalar(text, style, anchor, tag) => {
+                let size = self.spend(Size { values: 1, bytes: text.len(), depth: 0 })?;
+                let value = scalar(&text, style, tag.as_deref());
+                self.attach(Tree { line, value }, size, anchor);
             }
-            Value::Null | Value::Scalar(_) => IgnoredAny::deserialize(deserializer).map(drop),
-            Value::List(_) | Value::Map(_) => deserializer.deserialize_any(self),
-        }
-    }
-}
-
-impl<'de> Visitor<'de> for Spelling<'_> {
-    type Value = ();
-
-    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str("a list or a mapping")
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut access: A) -> Result<(), A::Error> {
-        if let Value::List(items) = &mut self.0.value {
-            for item in items {
-                access.next_element_seed(Spelling(item))?;
+            Event::Alias(anchor) => {
+                let (value, size) = self.anchors.get(&anchor).cloned().ok_or(Cause::Circular)?;
+                self.spend(size)?;
+                self.attach(Tree { line, value }, size, NO_ANCHOR);
             }
+            Event::SequenceStart(style, anchor, _) | Event::MappingStart(style, anchor, _) => {
+                let size = self.spend(Size { values: 1, bytes: 0, depth: 1 })?;
+                let has_brackets = style == StructureStyle::Flow;
+                self.open.push(Open { line, anchor, has_brackets, children: Vec::new(), size });
+            }
+            Event::SequenceEnd => self.close(Value::List, line),
+            Event::MappingEnd => self.close(Value::Map, line),
+            _ => {}
         }
         Ok(())
     }
 
-    fn visit_map<A: MapAccess<'de>>(self, mut access: A) -> Result<(), A::Error> {
-        if let Value::Map(entries) = &mut self.0.value {
-            for (key, value) in entries {
-                access.next_entry_seed(Spelling(key), Spelling(value))?;
-            }
+    fn spend(&mut self, size: Size) -> Result<Size, Cause> {
+        self.total.values += size.values;
+        self.total.bytes += size.bytes;
+        if self.open.len() + size.depth > MAX_DEPTH {
+            return Err(Cause::TooDeep);
         }
-        Ok(())
+        if self.total.values > MAX_VALUES || self.total.bytes > MAX_TEXT_BYTES {
+            return Err(Cause::TooLarge);
+        }
+        Ok(size)
+    }
+
+    fn close(&mut self, collection: fn(Rc<[Tree]>) -> Value, last_line: usize) {
+        if let Some(Open { line, anchor, has_brackets, children, size }) = self.open.pop() {
+            self.bracketed
+                .extend((has_brackets && last_line > line).then_some(line + 1..=last_line));
+            self.attach(Tree { line, value: collection(children.into()) }, size, anchor);
+        }
+    }
+
+    fn attach(&mut self, tree: Tree, size: Size, anchor: usize) {
+        if anchor != NO_ANCHOR {
+            self.anchors.insert(anchor, (tree.value.clone(), size));
+        }
+        let Some(parent) = self.open.last_mut() else { return self.root = Some(tree) };
+        parent.children.push(tree);
+        parent.size.values += size.values;
+        parent.size.bytes += size.bytes;
+        parent.size.depth = parent.size.depth.max(size.depth + 1);
+    }
+}
+
+/// Such as `!include`, or a password that begins with `!`. Taking it for a tag would drop it.
+fn is_local(tag: &Tag) -> bool {
+    tag.handle().starts_with('!') || tag.handle().is_empty() && tag.suffix().starts_with('!')
+}
+
+fn scalar(text: &str, style: ScalarStyle, tag: Option<&Tag>) -> Value {
+    let may_be_null =
+        tag.map_or(style == ScalarStyle::Plain, |tag| tag.core_suffix() == Some("null"));
+    match text {
+        "" | "~" | "null" | "Null" | "NULL" if may_be_null => Value::Null,
+        _ => Value::Scalar(text.into()),
     }
 }

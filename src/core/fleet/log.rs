@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::core::notice::Notice;
+use crate::core::report::Unmatched;
 use crate::core::time::Time;
 use crate::core::window::SLOT;
 
@@ -14,11 +15,18 @@ pub(super) struct Log {
     /// The alerts and congestion that were last announced, and when they were looked at.
     troubles: BTreeSet<String>,
     looked: Time,
+    /// What was last said to match nothing.
+    unmatched: BTreeSet<String>,
 }
 
 impl Log {
     pub fn new(now: Time) -> Self {
-        Self { waiting: Vec::new(), troubles: BTreeSet::new(), looked: now }
+        Self {
+            waiting: Vec::new(),
+            troubles: BTreeSet::new(),
+            looked: now,
+            unmatched: BTreeSet::new(),
+        }
     }
 
     /// These were announced by an earlier process.
@@ -27,20 +35,26 @@ impl Log {
     }
 
     pub fn add(&mut self, notices: impl IntoIterator<Item = Notice>) {
-        let room = MAX_WAITING - self.waiting.len();
+        let room = MAX_WAITING.saturating_sub(self.waiting.len());
         self.waiting.extend(notices.into_iter().take(room));
     }
 
-    /// The notices since the last call. Once a slot, they tell which troubles began and ended.
-    pub fn take(&mut self, now: Time, troubles: impl FnOnce() -> BTreeSet<String>) -> Vec<Notice> {
-        let mut notices = std::mem::take(&mut self.waiting);
-        if now.since(self.looked) >= SLOT {
-            let (before, active) = (&self.troubles, troubles());
-            notices.extend(active.difference(before).map(|it| Notice::warn(format!("{it} began"))));
-            notices
-                .extend(before.difference(&active).map(|it| Notice::info(format!("{it} ended"))));
-            (self.troubles, self.looked) = (active, now);
-        }
-        notices
+    /// Whether it is time to look for changes, as it is once a slot.
+    pub fn is_due(&self, now: Time) -> bool {
+        now.since(self.looked) >= SLOT
+    }
+
+    pub fn tell_changes(&mut self, now: Time, active: BTreeSet<String>, unmatched: &[Unmatched]) {
+        let before = &self.troubles;
+        let began = active.difference(before).map(|it| Notice::warn(format!("{it} began")));
+        let ended = before.difference(&active).map(|it| Notice::info(format!("{it} ended")));
+        let new = unmatched.iter().filter(|each| !self.unmatched.contains(&each.claim()));
+        self.waiting.extend(began.chain(ended).chain(new.map(|it| Notice::warn(it.to_string()))));
+        (self.troubles, self.looked) = (active, now);
+        self.unmatched = unmatched.iter().map(Unmatched::claim).collect();
+    }
+
+    pub fn take(&mut self) -> Vec<Notice> {
+        std::mem::take(&mut self.waiting)
     }
 }

@@ -317,10 +317,12 @@ impl Fleet {
 
     /// The changes of state since the last call.
     pub fn take_notices(&mut self) -> Vec<Notice> {
-        let now = self.now;
+        let (now, wall) = (self.now, self.wall(self.now));
         self.log.add(self.pools.take_notices());
-        self.log.take(now, || {
-            self.pools.exported(now).flat_map(|(_, pool)| pool.troubles(now)).collect()
-        })
+        if self.log.is_due(now) {
+            let troubles = self.pools.exported(now).flat_map(|(_, pool)| pool.troubles(now));
+            self.log.tell_changes(now, troubles.collect(), &self.pools.matches(now, wall).1);
+        }
+        self.log.take()
     }
 }

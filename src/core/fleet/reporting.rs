@@ -37,6 +37,7 @@ impl Fleet {
         }
         pools.sort_by(|left, right| left.name.cmp(&right.name));
 
+        let (slos, unmatched) = self.pools.matches(now, self.wall(now));
         let mut report = Report {
             timestamp_seconds: now.seconds(),
             pools,
@@ -48,6 +49,8 @@ impl Fleet {
                 .filter_map(|probe| self.probe_report(probe, now))
                 .collect(),
             spans: settings.receives_spans.then(|| self.spans.report()),
+            slos,
+            unmatched,
             exporter: ExporterReport {
                 external_url: settings.external_url.clone(),
                 calendar: settings.calendar.clone(),

@@ -46,7 +46,8 @@ impl Fleet {
         let Restart { time, url: id, name, source, labels, dictionary, pages } = restart;
         let Some(pages) = LastPages::decode(&dictionary, &pages) else { return };
         let checkpoint = self.targets.take_absent(&id);
-        let listing = Target { id: id.clone(), name, labels, source, phase: Phase::Running };
+        let listing =
+            Target { id: id.clone(), name, labels: labels.into(), source, phase: Phase::Running };
         let mut target = WatchedTarget::new(listing, checkpoint, time);
         for page in pages {
             let scrape = ScrapeContext { wall: page.wall, ..self.scrape_context(page.time) };

@@ -159,9 +159,18 @@ impl Pool {
         !self.target_counts.is_empty()
     }
 
-    /// Whether it has servers of its own, now or in the past, and none is meant to serve just now.
+    /// Whether it has servers of its own, now or in the past.
+    pub fn is_served(&self) -> bool {
+        self.has_targets() || self.times.covered_until.is_some()
+    }
+
+    pub fn slos(&self) -> impl Iterator<Item = &Slo> {
+        self.objectives.ledgers_of_slos().map(|(slo, _)| slo)
+    }
+
+    /// Whether it is served, and none of its servers is meant to serve just now.
     pub fn is_resting(&self, fleet_is_known: bool) -> bool {
-        (self.has_targets() || self.times.covered_until.is_some())
+        self.is_served()
             && self.is_available(fleet_is_known) == Some(true)
             && self.count(Standing::Serving) == 0
     }

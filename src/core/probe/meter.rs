@@ -11,9 +11,9 @@ use super::chunk::{Choice, Chunk, Usage, error_message};
 use super::{Measurement, ProbeFailure, ProbeReason, PromptTier};
 
 const MIB: usize = 1 << 20;
-const MAX_STREAM_BYTES: usize = 32 * MIB;
-const MAX_EVENT_BYTES: NonZeroUsize = NonZeroUsize::new(MIB).unwrap();
-const MAX_CHOICES: usize = 128;
+pub const MAX_STREAM_BYTES: usize = 32 * MIB;
+pub const MAX_EVENT_BYTES: NonZeroUsize = NonZeroUsize::new(MIB).unwrap();
+pub const MAX_CHOICES: usize = 128;
 /// What arrives within this many seconds came in one piece, which hides its pace.
 const ONE_PIECE: f64 = 0.001;
 

@@ -11,7 +11,7 @@ mod verdict;
 
 pub use chunk::error_message;
 pub use history::ProbeHistory;
-pub use meter::StreamMeter;
+pub use meter::{MAX_CHOICES, MAX_EVENT_BYTES, MAX_STREAM_BYTES, StreamMeter};
 pub use prompt::{Prompt, filler_words, prompt};
 pub use request::{ChatRequest, UsageLevel};
 pub use summary::summarize;

@@ -13,6 +13,7 @@ mod slo;
 mod spans;
 mod suggestion;
 mod target;
+mod unmatched;
 
 use std::sync::Arc;
 
@@ -30,6 +31,7 @@ pub use slo::*;
 pub use spans::*;
 pub use suggestion::*;
 pub use target::*;
+pub use unmatched::*;
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Report {
@@ -43,6 +45,9 @@ pub struct Report {
     pub probes: Vec<ProbeReport>,
     /// Absent unless spans are received.
     pub spans: Option<SpansReport>,
+    /// The configured SLOs. Empty until every target has been tried, and while no pool is served.
+    pub slos: Vec<SloMatches>,
+    pub unmatched: Vec<Unmatched>,
     pub exporter: ExporterReport,
 }
 
@@ -75,6 +80,7 @@ pub struct ExporterReport {
     pub scrapes_missed_total: u64,
     /// Connections and requests to the exporter that were refused at a limit.
     pub web_refused_total: u64,
+    pub log_lines_dropped_total: u64,
     /// In the demo: the history before this instant is simulated rather than scraped.
     pub simulated_until_timestamp_seconds: Option<f64>,
     pub prometheus: Option<PrometheusReport>,
@@ -104,6 +110,7 @@ impl Default for ExporterReport {
             store_last_write_timestamp_seconds: None,
             scrapes_missed_total: 0,
             web_refused_total: 0,
+            log_lines_dropped_total: 0,
             simulated_until_timestamp_seconds: None,
             prometheus: None,
             otlp: None,

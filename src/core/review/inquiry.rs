@@ -13,9 +13,9 @@ use crate::core::time::{DAY, Time};
 use crate::core::window::TimeRange;
 
 const DEFAULT_LENGTH: Duration = DAY.saturating_mul(30);
-const MAX_DAYS: u32 = 3_660;
+pub const MAX_DAYS: u32 = 3_660;
 /// Days times SLOs in one report.
-const MAX_DAILY_FIGURES: usize = 500_000;
+pub const MAX_DAILY_FIGURES: usize = 500_000;
 
 #[derive(Clone, Debug, Default)]
 pub struct Inquiry {

@@ -7,5 +7,5 @@ mod inquiry;
 mod suggest;
 
 pub use account::Account;
-pub use inquiry::{Frame, Inquiry, Moment, Refusal, Stretch};
+pub use inquiry::{Frame, Inquiry, MAX_DAILY_FIGURES, MAX_DAYS, Moment, Refusal, Stretch};
 pub use suggest::{Distribution, Trial};

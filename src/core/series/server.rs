@@ -7,7 +7,7 @@ use super::event::{Event, Planned, SOURCE, STEP, Wanted, What, step_end};
 use super::pulse::{Beat, Scraped};
 use super::same_server::SKEW;
 use crate::core::failure::{Failure, Reason};
-use crate::core::labels::{Labels, MODEL_NAME};
+use crate::core::labels::MODEL_NAME;
 use crate::core::target::{Phase, Target, TargetId};
 use crate::core::time::Time;
 use crate::core::window::{Periods, TimeRange};
@@ -50,7 +50,7 @@ impl Server {
         let target = Target {
             id: Arc::clone(id),
             name: name.into(),
-            labels: Labels::new(),
+            labels: Arc::default(),
             source: Some(SOURCE.into()),
             phase: Phase::Running,
         };
@@ -79,10 +79,8 @@ impl Server {
                 return;
             }
         }
-        self.target.labels = beat.stream.0.clone();
-        self.target
-            .labels
-            .extend(beat.model.as_ref().map(|model| (MODEL_NAME.to_owned(), model.to_string())));
+        let model = beat.model.as_ref().map(|model| (MODEL_NAME.to_owned(), model.to_string()));
+        self.target.labels = Arc::new(beat.stream.0.clone().into_iter().chain(model).collect());
         (self.is_listed, self.labelled_by) = (true, Some(beat.clone()));
         planned.changes.push((beat.at.shifted(-1), Ok(self.target.clone())));
     }

@@ -5,7 +5,7 @@ mod resends;
 
 use super::request::{Request, Wait};
 pub use origin::Origin;
-pub use resends::{Resends, SpanId};
+pub use resends::{REMEMBERED_FOR, REMEMBERED_SPANS, Resends, SpanId};
 
 /// The name of the span that a server makes for each finished request. Others are ignored.
 pub const REQUEST_SPAN: &str = "llm_request";

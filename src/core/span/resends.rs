@@ -7,9 +7,9 @@ use std::time::Duration;
 use crate::core::time::{MINUTE, Time};
 
 /// A collector gives up resending after five minutes, and vLLM after ten seconds.
-const REMEMBERED_FOR: Duration = MINUTE.saturating_mul(6);
+pub const REMEMBERED_FOR: Duration = MINUTE.saturating_mul(6);
 /// Just under what a table of 2^20 places holds, so that two take 18 MiB.
-const REMEMBERED_SPANS: usize = 900_000;
+pub const REMEMBERED_SPANS: usize = 900_000;
 
 /// Requests under one parent share a trace, so it takes both to tell a resend.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

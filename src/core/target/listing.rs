@@ -14,7 +14,8 @@ pub type TargetId = Arc<str>;
 pub struct Target {
     pub id: TargetId,
     pub name: Arc<str>,
-    pub labels: Labels,
+    /// Shared, since a target file can give thousands of targets the same labels.
+    pub labels: Arc<Labels>,
     /// The discovery entry that found it. A configured target has none.
     pub source: Option<Arc<str>>,
     pub phase: Phase,

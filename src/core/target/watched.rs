@@ -251,7 +251,7 @@ impl WatchedTarget {
     fn restart(&self, pages: LastPages, time: Time) -> Restart {
         let Target { id: url, name, labels, source, .. } = self.listing.clone();
         let (dictionary, pages) = pages.encode();
-        Restart { time, url, name, source, labels, dictionary, pages }
+        Restart { time, url, name, source, labels: Arc::unwrap_or_clone(labels), dictionary, pages }
     }
 
     /// Those of one model, each with the length of its stall.

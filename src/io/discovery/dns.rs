@@ -7,6 +7,8 @@ use std::time::Duration;
 use futures_util::future::join_all;
 use hickory_resolver::config::{NameServerConfig, ResolverConfig, ResolverOpts};
 use hickory_resolver::net::runtime::TokioRuntimeProvider;
+use hickory_resolver::net::{DnsError, NetError, NoRecords};
+use hickory_resolver::proto::op::ResponseCode;
 use hickory_resolver::proto::rr::{Name, RData, RecordType};
 use hickory_resolver::{TokioResolver, system_conf};
 
@@ -64,11 +66,20 @@ async fn look_up(name: &str, dns: &DnsDiscovery) -> Result<BTreeSet<String>, Str
                 let records = lookup.answers().iter();
                 return Ok(records.filter_map(|each| address(&each.data, dns.record)).collect());
             }
+            Err(NetError::Dns(DnsError::NoRecordsFound(reply))) if is_referral(&reply) => {
+                let cause = "the DNS server does not know, and only names other servers to ask";
+                failure = Some(format!("the {record_type} lookup failed: {cause}"));
+            }
             Err(error) if error.is_no_records_found() => {}
             Err(error) => failure = Some(format!("the {record_type} lookup failed: {error}")),
         }
     }
     failure.map_or_else(|| Ok(BTreeSet::new()), Err)
+}
+
+/// By RFC 2308, section 2.2, name servers without a SOA record do not say that there is no record.
+fn is_referral(reply: &NoRecords) -> bool {
+    reply.response_code == ResponseCode::NoError && reply.ns.is_some() && reply.soa.is_none()
 }
 
 fn settings(nameservers: &[SocketAddr]) -> Result<(ResolverConfig, ResolverOpts), String> {

@@ -8,9 +8,9 @@ use std::time::Duration;
 use super::findings::{Reading, Reporter};
 use super::target_file;
 use crate::config::{DiscoveryEntry, text};
+use crate::io::limits::MAX_TARGET_FILE_BYTES;
 
 const REFRESH_INTERVAL: Duration = Duration::from_secs(5);
-const MAX_FILE_BYTES: u64 = 16 << 20;
 
 pub async fn follow(entry: DiscoveryEntry, patterns: Vec<PathBuf>, reporter: Reporter) {
     let mut files = Files::new(entry, patterns);
@@ -46,7 +46,7 @@ impl Files {
         let mut before = std::mem::take(&mut self.parsed);
         for path in self.patterns.iter().flat_map(|(_, matched)| matched) {
             readings.entry(key(path)).or_insert_with(|| {
-                let text = match text::read(path, MAX_FILE_BYTES) {
+                let text = match text::read(path, MAX_TARGET_FILE_BYTES) {
                     Ok(text) => text,
                     Err(error) => return Err(error.0).into(),
                 };

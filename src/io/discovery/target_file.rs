@@ -1,14 +1,15 @@
 //! Prometheus's `file_sd` format, as JSON or YAML: a list of `{targets, labels}` groups.
 
+use std::sync::Arc;
+
 use url::form_urlencoded::Serializer;
 
 use super::address::locate;
+use crate::config::limits::MAX_TEXT_BYTES;
 use crate::config::yaml::{Document, Node};
 use crate::config::{ConfigError, DiscoveryEntry, Endpoint, value};
 use crate::core::labels::{Labels, MODEL_NAME, RESERVED};
-
-const MAX_TARGETS: usize = 50_000;
-const MAX_LABELS: usize = 64;
+use crate::io::limits::{MAX_FILE_LABELS, MAX_FILE_TARGETS};
 
 pub fn parse(
     text: &str,
@@ -16,25 +17,38 @@ pub fn parse(
     entry: &DiscoveryEntry,
 ) -> Result<Vec<Endpoint>, ConfigError> {
     let document = Document::parse(text, origin)?;
-    let root = document.root();
     // A file is empty for a moment whenever it is rewritten in place.
-    if root.is_null() {
+    if document.is_blank() {
         return Err(ConfigError(format!("{origin} is empty; write [] for no targets")));
     }
     let mut endpoints = Vec::new();
-    for group in root.items() {
+    // Each group copies the entry's labels, and each target its group's path.
+    let mut room = MAX_TEXT_BYTES;
+    let mut spend = |bytes: usize| {
+        room = room
+            .checked_sub(bytes)
+            .ok_or("the file is too large once its URLs and labels are spelled out")?;
+        Ok::<_, &str>(())
+    };
+    for group in document.root().items() {
         if group.is_scalar() {
             return Err(group.error("expected a group such as {\"targets\": [\"gpu-1:8000\"]}"));
         }
         let group = group.fields(&["targets", "labels"])?;
         let Shared { scheme, path, labels } = Shared::read(group.get("labels"), entry)?;
+        spend(labels.iter().map(|(name, value)| name.len() + value.len()).sum())
+            .map_err(|cause| group.error(cause))?;
+        let labels = Arc::new(labels);
         for node in group.list("targets") {
-            if endpoints.len() == MAX_TARGETS {
-                return Err(node.error(format!("the file has more than {MAX_TARGETS} targets")));
+            if endpoints.len() == MAX_FILE_TARGETS {
+                return Err(
+                    node.error(format!("the file has more than {MAX_FILE_TARGETS} targets"))
+                );
             }
             let mut endpoint = locate(node.text()?, &scheme, &path, &entry.access)
                 .map_err(|error| node.error(error))?;
-            endpoint.target.labels = labels.clone();
+            spend(endpoint.target.id.len()).map_err(|cause| node.error(cause))?;
+            endpoint.target.labels = Arc::clone(&labels);
             endpoints.push(endpoint);
         }
     }
@@ -51,7 +65,7 @@ struct Shared {
 impl Shared {
     fn read(written: Option<&Node<'_>>, entry: &DiscoveryEntry) -> Result<Self, ConfigError> {
         let (mut scheme, mut path) = (entry.scheme.clone(), entry.path.clone());
-        let mut labels = entry.labels.clone();
+        let mut labels = Labels::clone(&entry.labels);
         let mut query = Serializer::new(String::new());
         for (name, node) in written.map(Node::entries).transpose()?.unwrap_or_default() {
             // As in Prometheus, an empty label is no label.
@@ -67,8 +81,8 @@ impl Shared {
             } else if name == MODEL_NAME || !(name.starts_with("__") || RESERVED.contains(&name)) {
                 labels.insert(name.to_owned(), node.parse(value::label_value)?);
             }
-            if labels.len() > MAX_LABELS {
-                return Err(node.error(format!("there are more than {MAX_LABELS} labels")));
+            if labels.len() > MAX_FILE_LABELS {
+                return Err(node.error(format!("there are more than {MAX_FILE_LABELS} labels")));
             }
         }
         let query = query.finish();
@@ -103,6 +117,29 @@ mod tests {
             read(json).unwrap(),
             [format!("http://a:1/metrics {labels}"), format!("http://[::1]:2/metrics {labels}")]
         );
+    }
+
+    #[test]
+    fn a_character_that_json_writes_as_two_escapes_is_read() {
+        let found = read(r#"[{"targets": ["a:1"], "labels": {"role": "search \ud83d\ude80"}}]"#);
+        assert_eq!(found.unwrap(), [r#"http://a:1/metrics {"role": "search 🚀", "site": "b"}"#]);
+    }
+
+    #[test]
+    fn null_is_no_targets_but_a_blank_file_is_being_written() {
+        for text in ["null", "null\n", "~", "--- null", "[]"] {
+            assert_eq!(read(text), Ok(Vec::new()), "{text}");
+        }
+        for text in ["", "\n", "# a heading\n", "---\n"] {
+            assert!(read(text).unwrap_err().0.contains("is empty"), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_long_path_is_not_spelled_out_without_end() {
+        let (path, targets) = ("x".repeat(100_000), "a:1, ".repeat(50_000));
+        let text = format!("- {{labels: {{__metrics_path__: {path}}}, targets: [{targets}]}}");
+        assert!(read(&text).unwrap_err().0.contains("too large once its URLs and labels"));
     }
 
     #[test]

@@ -5,9 +5,8 @@ use serde_json::Value;
 use super::reply::refusal;
 use super::transport::Transport;
 use crate::core::probe::{ProbeFailure, ProbeReason};
+use crate::io::limits::MAX_MODEL_LIST_BYTES;
 use crate::io::net::read_up_to;
-
-const MAX_LIST_BYTES: usize = 1 << 20;
 
 #[derive(Clone)]
 pub struct Model {
@@ -26,7 +25,7 @@ pub async fn look_up(transport: &Transport, wanted: Option<&str>) -> Result<Mode
         }
         return Err(failure);
     }
-    let body = read_up_to(&mut response, MAX_LIST_BYTES).await;
+    let body = read_up_to(&mut response, MAX_MODEL_LIST_BYTES).await;
     choose(&serde_json::from_slice(&body).unwrap_or_default(), wanted).ok_or_else(|| {
         let path = response.url().path();
         let detail = format!("{path} gives no list of models; check the URL, or name the model");

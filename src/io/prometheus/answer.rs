@@ -85,6 +85,11 @@ impl Results {
     }
 }
 
+/// The series in the body of a successful answer.
+pub fn series_in(body: &[u8]) -> Result<Vec<Series>, Problem> {
+    read(StatusCode::OK, body, None).map(Results::into_series)
+}
+
 /// Each sentence goes on from the server's name.
 pub(super) fn read<T: for<'de> Deserialize<'de> + Default>(
     status: StatusCode,

@@ -13,11 +13,9 @@ use tokio::runtime::Runtime;
 
 use super::answer::{self, Problem};
 use crate::config::PrometheusConfig;
-use crate::core::time::MINUTE;
+use crate::io::limits::{ANSWER_TIMEOUT, MAX_ANSWER_BYTES};
 use crate::io::net::{HttpClient, presentable, root_cause};
 
-const MAX_ANSWER_BYTES: usize = 32 << 20;
-const TIMEOUT: Duration = MINUTE;
 /// Each server ignores those of the others. Thanos's own merging of replicas could take the series of
 /// one scrape from two of them, and VictoriaMetrics moves the steps of a query that it may cache.
 const WHOLE_AND_RAW: [(&str, &str); 5] = [
@@ -76,7 +74,7 @@ impl Client {
         let request = request
             .headers(self.config.headers.clone())
             .header(ACCEPT_ENCODING, encoding)
-            .timeout(TIMEOUT);
+            .timeout(ANSWER_TIMEOUT);
         let exchange = async {
             let reply = client.send(request).await.map_err(Problem::NoReply)?;
             read(reply)

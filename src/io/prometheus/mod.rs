@@ -9,7 +9,7 @@ mod queries;
 mod reader;
 mod targets;
 
-pub use answer::Problem;
+pub use answer::{Problem, series_in};
 pub use backoff::Backoff;
 pub use queries::Database;
 pub use reader::{DOWN_FOR_AT_MOST, LEAD_IN, Reader};

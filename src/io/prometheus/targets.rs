@@ -1,10 +1,12 @@
 //! Gives the servers that Prometheus knows the labels by which the exporter forms its pools.
 
+use std::sync::Arc;
+
 use crate::config::PrometheusConfig;
 use crate::core::target::Target;
 
 pub(super) fn label(target: &mut Target, config: &PrometheusConfig) {
-    let labels = &mut target.labels;
+    let labels = Arc::make_mut(&mut target.labels);
     let renamed = labels.iter().filter_map(|(name, value)| {
         Some((name.strip_prefix("exported_")?.to_owned(), value.clone()))
     });

@@ -7,6 +7,7 @@ use std::path::Path;
 use strum::{Display, EnumString, IntoStaticStr};
 
 use super::Capture;
+use crate::config::text;
 use crate::core::failure::{Failure, Reason};
 use crate::core::time::Time;
 
@@ -55,21 +56,12 @@ pub fn read_page(path: &Path, max_bytes: u64) -> Result<Vec<u8>, Failure> {
         let detail = format!("it is larger than scrape.max_body_size, {max_bytes} bytes");
         return Err(Failure::new(Reason::BodyTooLarge, detail));
     }
-    Ok(without_byte_order_mark(page))
-}
-
-/// PowerShell saves text as UTF-16, and some editors mark UTF-8.
-fn without_byte_order_mark(bytes: Vec<u8>) -> Vec<u8> {
-    match encoding_rs::Encoding::for_bom(&bytes) {
-        Some((encoding, _)) => encoding.decode(&bytes).0.into_owned().into_bytes(),
-        None => bytes,
-    }
+    Ok(text::decode(&page).0.into_owned().into_bytes())
 }
 
 /// An `.error` file says that the scrape failed, whatever it holds and even if it cannot be read.
 pub(super) fn read_failure(path: &Path) -> Failure {
-    let bytes = without_byte_order_mark(read_start(path, 4_096).unwrap_or_default());
-    parse_failure(&String::from_utf8_lossy(&bytes))
+    parse_failure(&text::decode(&read_start(path, 4_096).unwrap_or_default()).0)
 }
 
 fn parse_failure(text: &str) -> Failure {

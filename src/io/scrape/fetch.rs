@@ -21,8 +21,8 @@ use crate::config::{Endpoint, ScrapeLimits};
 use crate::core::failure::{Failure, Reason};
 use crate::core::target::TargetId;
 use crate::core::time::duration_label;
+use crate::io::limits::MAX_REDIRECTS;
 
-const MAX_REDIRECTS: usize = 5;
 /// A deadline that we notice this late passed while we were not running.
 const OVERSLEPT: Duration = Duration::from_millis(50);
 /// When the second deadline is noticed this late too, the timeout says nothing about the target.
@@ -42,7 +42,7 @@ pub async fn fetch(
     mut sink: impl FnMut(&[u8]) -> Result<(), Failure> + Send,
 ) -> Result<(), Failure> {
     let keys = Keys::new(&endpoint.access);
-    Fetcher::new(endpoint.target.id.clone(), keys, limits).fetch(&mut sink).await
+    Fetcher::new(endpoint, keys, limits).fetch(&mut sink).await
 }
 
 pub struct Fetcher {
@@ -83,8 +83,9 @@ impl Stage {
 }
 
 impl Fetcher {
-    pub fn new(id: TargetId, keys: Arc<Keys>, limits: ScrapeLimits) -> Self {
-        let (url, resolver) = (Url::parse(&id), Resolver::default());
+    pub fn new(endpoint: &Endpoint, keys: Arc<Keys>, limits: ScrapeLimits) -> Self {
+        let id = endpoint.target.id.clone();
+        let (url, resolver) = (Url::parse(&endpoint.url), Resolver::default());
         Self { id, url, keys, limits, resolver, idle: None, permit: None, stage: Stage::Secrets }
     }
 

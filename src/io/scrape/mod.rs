@@ -59,6 +59,7 @@ struct Shared {
 }
 
 struct Running {
+    url: Arc<str>,
     keys: Arc<Keys>,
     limits: ScrapeLimits,
     task: AbortHandle,
@@ -91,7 +92,9 @@ impl Scraper {
         for endpoint in endpoints.iter().filter(|each| each.target.phase != Phase::Pending) {
             match before.remove_entry(&endpoint.target.id) {
                 Some((id, running))
-                    if running.limits == limits && *running.keys.access() == endpoint.access =>
+                    if running.limits == limits
+                        && running.url == endpoint.url
+                        && *running.keys.access() == endpoint.access =>
                 {
                     self.running.insert(id, running);
                 }
@@ -105,9 +108,12 @@ impl Scraper {
                 keyring.entry(&endpoint.access).or_insert_with(|| Keys::new(&endpoint.access));
             let id = &endpoint.target.id;
             let schedule = Schedule::new(id, self.shared.epoch, limits.interval, first);
-            let fetcher = Fetcher::new(id.clone(), keys.clone(), limits);
+            let fetcher = Fetcher::new(endpoint, keys.clone(), limits);
             let task = tokio::spawn(follow(fetcher, schedule, self.shared.clone())).abort_handle();
-            self.running.insert(id.clone(), Running { keys: keys.clone(), limits, task });
+            self.running.insert(
+                id.clone(),
+                Running { url: endpoint.url.clone(), keys: keys.clone(), limits, task },
+            );
         }
     }
 

@@ -10,10 +10,11 @@ use tokio::task::JoinHandle;
 use tokio::time::timeout;
 
 use crate::core::failure::{Failure, Reason};
+use crate::io::limits::MAX_LOOKUPS;
 use crate::io::net;
 
 /// Each lookup blocks a thread. This leaves most of the runtime's 512 to other work.
-static LOOKUPS: Semaphore = Semaphore::const_new(128);
+static LOOKUPS: Semaphore = Semaphore::const_new(MAX_LOOKUPS);
 
 #[derive(Default)]
 pub struct Resolver {

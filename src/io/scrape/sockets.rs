@@ -7,11 +7,9 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::timeout;
 
 use crate::core::failure::{Failure, Reason};
+use crate::io::limits::{MOST_KEPT_BACK, OTHER_FILES};
 
 const WANTED_FILES: u64 = 1 << 20;
-/// Kept back beside the quarter of the limit that the web server may take.
-const OTHER_FILES: u64 = 24;
-const MOST_KEPT_BACK: u64 = 2_048;
 
 pub struct Sockets {
     free: Arc<Semaphore>,

@@ -1,6 +1,5 @@
 //! How long the exporter was away, by clocks that may have been set meanwhile.
 
-use std::fs;
 use std::time::Duration;
 
 use thiserror::Error;
@@ -35,11 +34,16 @@ pub(super) fn read(time: Time) -> ClockReading {
     ClockReading { time, wall: wall_clock(), boot: boot() }
 }
 
+#[cfg(target_os = "linux")]
 fn boot() -> Option<(String, Duration)> {
-    let id = fs::read_to_string("/proc/sys/kernel/random/boot_id").ok()?;
-    let uptime = fs::read_to_string("/proc/uptime").ok()?;
-    let seconds = uptime.split_whitespace().next()?.parse().ok()?;
-    Some((id.trim().to_owned(), Duration::try_from_secs_f64(seconds).ok()?))
+    use procfs::{Current, Uptime, sys::kernel::random};
+    let uptime = Duration::try_from_secs_f64(Uptime::current().ok()?.uptime).ok()?;
+    Some((random::boot_id().ok()?.trim().to_owned(), uptime))
+}
+
+#[cfg(not(target_os = "linux"))]
+fn boot() -> Option<(String, Duration)> {
+    None
 }
 
 #[derive(Debug, PartialEq, Eq)]

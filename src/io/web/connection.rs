@@ -25,10 +25,8 @@ use tracing::debug;
 
 use super::refusal::Refusal;
 use super::security::Security;
+use crate::io::limits::{IDLE_TIME, MAX_REQUEST_BYTES, TIME_TO_ASK, TIME_TO_READ};
 use crate::io::listen::{Quiet, Refusals, lock};
-
-/// For the request line and headers together, and for a body, which no route reads.
-const MAX_REQUEST_BYTES: usize = 32 << 10;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Phase {
@@ -42,10 +40,9 @@ impl Phase {
     /// How long it may last, and what it is called when it lasts longer.
     fn limit(self) -> (Duration, Option<Refusal>) {
         match self {
-            Self::Asking => (Duration::from_secs(10), Some(Refusal::SlowRequest)),
-            Self::Answering => (Duration::from_secs(30), Some(Refusal::SlowReader)),
-            // Not a whole number of minutes, so that it does not race with a scrape.
-            Self::Idle => (Duration::from_secs(130), None),
+            Self::Asking => (TIME_TO_ASK, Some(Refusal::SlowRequest)),
+            Self::Answering => (TIME_TO_READ, Some(Refusal::SlowReader)),
+            Self::Idle => (IDLE_TIME, None),
         }
     }
 }

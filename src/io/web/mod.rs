@@ -21,10 +21,9 @@ use crate::config::ConfigError;
 use crate::core::labels::Labels;
 use crate::core::report::{Gate, Report};
 use crate::core::settings::Settings;
+use crate::io::limits::MAX_CONNECTIONS;
 use crate::io::listen::{Clients, Refusals, Serving, bind};
 use crate::io::store::{Past, ReadError};
-
-const MAX_CONNECTIONS: u64 = 512;
 
 /// What the routes ask of the daemon. `None` means that the core has stopped.
 pub trait Exporter: Send + Sync + 'static {

@@ -17,10 +17,9 @@ use flate2::write::GzEncoder;
 use hyper::body::{Frame, SizeHint};
 
 use super::refusal::Refusal;
+use crate::io::limits::MAX_HELD_BYTES;
 use crate::io::listen::{Refusals, lock};
 
-/// Past this, the oldest pages are dropped and their readers cut off.
-const MAX_HELD_BYTES: usize = 16 << 20;
 const PIECE_BYTES: usize = 16 << 10;
 
 pub(super) struct Page {

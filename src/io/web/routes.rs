@@ -18,6 +18,7 @@ use super::pages::{Page, Shelf};
 use super::{Exporter, gate};
 use crate::config::ConfigError;
 use crate::core::report::Report;
+use crate::io::limits::HISTORY_TIMEOUT;
 use crate::io::listen::Refusals;
 use crate::io::process_metrics;
 use crate::io::store::ReadError;
@@ -26,8 +27,6 @@ use crate::render::{self, metrics};
 
 const HTML: &str = "text/html; charset=utf-8";
 const CORE_TIMEOUT: Duration = Duration::from_secs(10);
-/// A connection is given 30 seconds for its answer.
-const HISTORY_TIMEOUT: Duration = Duration::from_secs(25);
 
 struct Routes<E> {
     exporter: Arc<E>,

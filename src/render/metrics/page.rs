@@ -137,7 +137,7 @@ impl Samples<'_, '_> {
     }
 
     /// For a family of one label.
-    pub fn each<V: Value>(&mut self, samples: impl IntoIterator<Item = (&'static str, V)>) {
+    pub fn each<'a, V: Value>(&mut self, samples: impl IntoIterator<Item = (&'a str, V)>) {
         for (label, value) in samples {
             self.with(&[label], value);
         }

@@ -24,6 +24,10 @@ pub fn of(report: &Report) -> Vec<Finding> {
     let stray_probes = report.probes.iter().filter(|each| each.pool.is_none());
     notices.extend(stray_probes.filter_map(probe::finding));
     notices.extend(super::spans::notices(report));
+    for each in &report.unmatched {
+        let finding = Finding::notice(Tone::Warning, visible(&each.claim()), visible(&each.hint()));
+        notices.push(finding.advise(each.advice()).see(Runbook::MatchesNothing));
+    }
     notices.extend(exporter(&report.exporter, &dates));
     notices.sort_by_key(Finding::rank);
     notices
@@ -103,10 +107,11 @@ fn exporter(exporter: &ExporterReport, dates: &Dates) -> Vec<Finding> {
             ));
         }
     }
-    // These two count since the start, so they do not say that anything is wrong now.
+    // These count since the start, so they do not say that anything is wrong now.
     let totals = [
         (exporter.scrapes_missed_total, "missed", "scrape", "It was behind at the time."),
         (exporter.web_refused_total, "refused", "request", "Its clients were past a limit."),
+        (exporter.log_lines_dropped_total, "dropped", "log line", "The log's reader was too slow."),
     ];
     for (count, verb, noun, why) in totals.into_iter().filter(|(count, ..)| *count > 0) {
         let amount = counted(count as usize, noun);

@@ -39,6 +39,8 @@ pub enum Runbook {
     Prometheus,
     #[strum(serialize = "vllmsloconfigreloadfailed")]
     Reload,
+    #[strum(serialize = "vllmslomatchesnothing")]
+    MatchesNothing,
 }
 
 impl Runbook {

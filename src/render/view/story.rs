@@ -53,7 +53,7 @@ impl Story {
                 runbook,
             )
         } else {
-            let advice = "Start its servers. If it was removed on purpose, take it out of `expect` in the exporter's configuration.";
+            let advice = "Start its servers. If it was removed on purpose or has another name, change `expect` in the exporter's configuration.";
             Self::new(claim, "it should have a server, and none is up", advice, runbook)
         };
         Some(story.blaming(Trouble::first_of(kind, troubles)))

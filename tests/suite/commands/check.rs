@@ -178,3 +178,36 @@ fn files_are_validated_without_contacting_anything() {
     ]));
     assert_eq!(server.connections(), 0);
 }
+
+#[test]
+fn what_matches_nothing_is_named_with_the_nearest_model() {
+    let (desk, server) = (Desk::new(), Vllm::new("org/Chat-8B").serve());
+    let slo = |pattern| {
+        format!(
+            "slos: {{name: chat, indicator: errors, objective: 99%, match: {{pool: '{pattern}'}}}}"
+        )
+    };
+    let check = |config: &str, more: &str| {
+        desk.write("config.yaml", config);
+        let run = desk.run(&format!("check --config.file config.yaml{more}"));
+        assert_eq!(run.code, Some(0));
+        run
+    };
+    desk.write("page.prom", Vllm::new("org/Chat-8B").page());
+    check(&slo("org/*"), " page.prom").assert_says(
+        "\n\nWarning: SLO chat matches no pool. The nearest pool is {model_name: org/Chat-8B}.",
+    );
+    assert!(!check(&slo("org/.*"), " page.prom").stdout.contains("Warning"));
+
+    let expecting = |model| {
+        let (url, labels) = (server.url(), format!("{{model_name: {model}}}"));
+        format!("targets: {{url: '{url}', labels: {labels}}}\nexpect: {labels}")
+    };
+    let run = check(&expecting("chat-8b"), "");
+    run.assert_says("it serves org/Chat-8B, but its model_name label says chat-8b");
+    run.assert_says(
+        "\n\nWarning: The expected pool chat-8b matches no server. The nearest pool is",
+    );
+    check(&expecting("chat-8b"), " page.prom").assert_says("may be meant for the others");
+    assert!(!check(&expecting("org/Chat-8B"), "").stdout.contains("Warning"));
+}

@@ -98,7 +98,9 @@ impl Run {
     /// As a terminal would show it, without what differs from run to run.
     fn transcript(&self) -> String {
         let Self { arguments, code, stdout, stderr } = self;
-        let stderr: String = stderr.lines().map(|line| format!("[stderr] {line}\n")).collect();
+        // A run tells of its progress only on a machine that is slow enough.
+        let stderr = stderr.lines().filter(|line| !line.contains("INFO so far: "));
+        let stderr: String = stderr.map(|line| format!("[stderr] {line}\n")).collect();
         let code = code.expect("it was killed");
         let text = format!("$ vllm-slo-exporter {arguments}\n{stdout}{stderr}[exit {code}]\n");
         let changing =

@@ -46,7 +46,7 @@ fn a_label_keeps_the_spelling_of_a_number() {
         parse("targets: {url: a:8000, labels: {a: 1.10, b: 007, c: 0x1F, d: True, e: 1e3, f: ''}}");
     let expected =
         [("a", "1.10"), ("b", "007"), ("c", "0x1F"), ("d", "True"), ("e", "1e3"), ("f", "")];
-    assert_eq!(config.targets[0].target.labels, labels(&expected));
+    assert_eq!(*config.targets[0].target.labels, labels(&expected));
 }
 
 #[test]
@@ -74,4 +74,24 @@ fn the_example_saved_on_windows_means_the_same() {
     let utf16: Vec<u8> = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();
     assert_eq!(load(windows.as_bytes()), load(clean.as_bytes()));
     assert_eq!(load(&utf16), load(clean.as_bytes()));
+}
+
+/// The first release loads each of these.
+#[test]
+fn what_libyaml_takes_beyond_the_standard_still_loads() {
+    assert_same(
+        "targets: [{url: 'a:1', name: x, labels: {x: '-', y: 'b#c'}}, 'b:1']",
+        &[
+            "targets: [{url: a:1, name: x, labels: {x: -, y: b#c}},#one\n b:1]#two",
+            "targets: [\n\t{url: a:1, name: x,\n\t# a note\n\n\t labels: {x: -, y: b#c}},\n\tb:1,\n\t]\n",
+            "targets:\n- url: a:1\n  name: &n \"x\"#one\n  labels:\n    *n: '-'\n    y: |-#two\n      b#c\n- b:1",
+            "targets: [{url: a:1, name: x, labels: {x: -, y: b#c}}, b:1]\n\u{feff}# the next file\n",
+            "scrape: {}\u{2028}targets: [{url: a:1, name: x, labels: {x: -, y: b#c}}, b:1]",
+        ],
+    );
+    let many: String = (0..20_000).map(|n| format!("\tgpu-{n}:8000,\n")).collect();
+    assert_eq!(parse(&format!("targets: [\n{many}]")).targets.len(), 20_000);
+    // Without its tab, the second line would be a valid key of the top level.
+    let error = Config::parse("scrape:\n\ttargets: [a:1]").unwrap_err().0;
+    assert!(error.contains("line 2") && error.contains("indented with a tab"), "{error}");
 }

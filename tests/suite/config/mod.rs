@@ -218,3 +218,45 @@ fn what_can_have_no_effect_gets_a_warning() {
         assert!(matches!(&warnings[..], [only] if only.contains(warning)), "{warnings:?}");
     }
 }
+
+#[test]
+fn a_threshold_that_no_client_would_wait_for_gets_a_warning() {
+    let warnings = |indicator: &str, threshold: &str| {
+        let keys =
+            format!("name: a, objective: 99%, indicator: {indicator}, threshold: {threshold}");
+        parse(&format!("slos: {{{keys}}}")).warnings.concat()
+    };
+    assert_eq!(
+        warnings("ttft", "500m"),
+        "config, line 1: slos.threshold: `500m` is so long that `ttft` will hardly ever exceed it; \
+         `m` means minutes, so did you mean 500ms?"
+    );
+    assert!(warnings("tpot", "40 M").ends_with("did you mean 40ms?"));
+    assert!(warnings("itl", "100s").ends_with("hardly ever exceed it"));
+    assert!(parse("congestion: {ttft: 800m}").warnings[0].ends_with("did you mean 800ms?"));
+    let goodput = "slos: {name: a, objective: 99%, indicator: goodput, limits: {tpot: 5m}}";
+    assert!(parse(goodput).warnings.iter().any(|each| each.ends_with("did you mean 5ms?")));
+    for (indicator, fine) in [("ttft", "500ms"), ("ttft", "2m"), ("e2e", "30m"), ("itl", "5s")] {
+        assert_eq!(warnings(indicator, fine), "");
+    }
+}
+
+#[test]
+fn a_variable_gets_a_warning_that_shows_no_secret() {
+    let warnings = |text: &str| {
+        parse(&format!("scrape:\n  authorization:\n    credentials: {text}")).warnings.concat()
+    };
+    let place = "config, line 3: scrape.authorization.credentials";
+    for text in ["${KEY}", "$(KEY)", "sk-${KEY}-hunter2", "${KEY:-hunter2}"] {
+        let warning = warnings(text);
+        assert!(
+            warning.starts_with(&format!("{place}: `${{KEY}}` is used as written")),
+            "{warning}"
+        );
+        assert!(!warning.contains("hunter2"));
+    }
+    assert!(warnings("$HUNTER2").starts_with(&format!("{place}: this value is used as written")));
+    assert_eq!(["pa$$word", "$2y$10$abc", "a${2}"].map(warnings), [""; 3]);
+    let labelled = parse("targets: [{url: a:1, labels: {site: '${SITE}'}}]").warnings;
+    assert!(labelled[0].contains("targets[0].labels.site: `${SITE}`"));
+}

@@ -30,12 +30,14 @@ fn a_file_past_a_limit_is_refused() {
     let doubling = (1..40).map(|level| format!("a{level}: &a{level} [*a{0}, *a{0}]\n", level - 1));
     let alias_bomb = format!("a0: &a0 [x, x]\n{}", doubling.collect::<String>());
     let long_aliases = format!("a: &a {}\nb: [{}]", "x".repeat(100_000), "*a, ".repeat(1_000));
+    let chain = (1..200).map(|level| format!("a{level}: &a{level} {{<<: *a{}}}\n", level - 1));
     let many_slos = format!("slos: [{}]", "{}, ".repeat(257));
     for (text, cause) in [
-        (alias_bomb, "limit exceeded"),
+        (alias_bomb, "too large once its aliases are expanded"),
         (long_aliases, "too large once its aliases are expanded"),
-        ("&a [*a]".to_owned(), "limit exceeded"),
-        ("[".repeat(1_000_000), "more than 200 brackets are open"),
+        ("&a [*a]".to_owned(), "an alias stands inside its own anchor"),
+        ("[".repeat(1_000_000), "nested more than 128 levels"),
+        (format!("a0: &a0 x\n{}", chain.collect::<String>()), "nested more than 128 levels"),
         (many_slos, "there are 257 entries, and the limit is 256"),
     ] {
         let error = Config::parse(&text).unwrap_err().0;

@@ -167,9 +167,7 @@ fn a_refused_connection_names_the_address() {
 #[cfg(target_os = "linux")]
 fn every_fault_at_once_takes_under_160_mib() {
     let exporter = withstand("1s", &[BAD_BODIES, BAD_REPLIES, LOAD_BALANCER, EVER_NEW].concat());
-    let status = std::fs::read_to_string(format!("/proc/{}/status", exporter.pid())).unwrap();
-    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
-    let kibibytes: u64 = peak.trim_end_matches("kB").trim().parse().unwrap();
+    let kibibytes = exporter.process().status().unwrap().vmhwm.unwrap();
     println!("peak memory: {} MiB", kibibytes / 1_024);
     assert!(kibibytes < 160 * 1_024, "{kibibytes} KiB");
 }

@@ -2,6 +2,7 @@
 
 mod access;
 mod faults;
+mod large_files;
 mod lifecycle;
 mod reload;
 mod scraping;

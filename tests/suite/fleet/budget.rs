@@ -95,3 +95,16 @@ fn a_few_bad_minutes_after_a_healthy_gap_are_not_the_whole_hour() {
     assert_close(rig.settled().window("ttft", "1h").burn_rate.map(|burn| burn.estimate), 2.0, 1e-9);
     assert_eq!(rig.slo("ttft").alert_active, Verdict::default());
 }
+
+#[test]
+fn an_idle_model_never_alerts() {
+    let (mut rig, mut server) = rig(2.0, 60);
+    // All of its past was slow, but that was before it was watched.
+    serve(&mut server, 1_000, 30.0);
+    rig = Rig::new(rig.settings, &["a"]);
+    for _ in 0..7 * 60 {
+        rig.next(&server.page());
+        assert!(rig.pool().slos.iter().all(|slo| slo.alert_active == Verdict::default()));
+    }
+    assert_eq!(rig.slo("availability").events_total, (7.0 * 60.0 - 1.0) * 60.0);
+}

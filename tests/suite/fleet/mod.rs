@@ -12,6 +12,7 @@ mod history;
 mod impossible;
 mod incidents;
 mod indicators;
+mod matching;
 mod months;
 mod outliers;
 mod pager;

@@ -7,6 +7,7 @@ use vllm_slo_exporter::core::settings::{Indicator, Settings};
 use vllm_slo_exporter::core::time::Time;
 
 use super::rig::*;
+use crate::support::client::Client;
 use crate::support::recordings;
 
 fn settings() -> Settings {
@@ -86,46 +87,66 @@ fn every_recording_gives_its_pages_own_differences_and_only_the_hang_is_flagged(
     }
 }
 
+/// The client's clock also sees the frontend and the network, so the two never agree exactly.
+#[track_caller]
+fn assert_within_percent(ours: Option<f64>, clients: f64, percent: f64) {
+    assert_close(ours, clients, clients * percent / 100.0);
+}
+
 #[test]
 fn decode_figures_agree_with_the_clients() {
-    // In milliseconds: request- and token-weighted, as the clients measured them.
-    for (name, request, token) in [
-        ("v035_a_mixed", 56.18, 25.40),
-        ("v035_e_data_parallel_2", 25.56, 24.71),
-        ("v035_x_admission_custom_buckets", 26.66, 26.66),
+    for (name, percent) in [
+        ("v035_a_mixed", 1.0),
+        ("v035_d_spec_decode", 1.0),
+        ("v035_e_data_parallel_2", 1.0),
+        ("v035_x_admission_custom_buckets", 1.0),
+        // A real model on a processor is slow enough for the network not to matter.
+        ("v023real_a_mixed", 0.09),
     ] {
-        let decode = replay(name, |_| ()).figures().decode_seconds_per_token;
-        assert_close(decode.request, request / 1e3, request / 1e5);
-        assert_close(decode.token, token / 1e3, token / 1e5);
+        let (ours, client) = (replay(name, |_| ()).figures(), Client::of(name));
+        let (decode, per_token) =
+            (ours.decode_seconds_per_token, client.token_weighted_token_time());
+        assert_within_percent(decode.request, client.request_weighted_token_time(), percent);
+        assert_within_percent(decode.token_finished, per_token, percent);
+        // This one has the gaps of abandoned requests too.
+        assert_within_percent(decode.token, per_token, 1.0);
     }
-    let real = replay("v023real_a_mixed", |_| ()).figures();
-    assert_close(real.decode_seconds_per_token.request, 0.21345, 0.0002);
 }
 
 #[test]
-fn the_mixed_recording_leaves_out_zeros_and_sees_its_disconnects() {
-    let mixed = replay("v035_a_mixed", |rig| assert!(!rig.pool().congestion.congested)).figures();
-    assert_close(mixed.decode_seconds_per_token.request, 0.05658, 0.000005);
-    assert_close(mixed.decode_seconds_per_token.token, 0.02546, 0.000005);
-    assert_close(mixed.abandoned_request_ratio, 3.0 / 50.0, 1e-12);
-    let rust = replay("v035_a_mixed_rust_frontend", |_| ()).figures();
-    assert_close(rust.abandoned_request_ratio, 3.0 / 50.0, 1e-12);
-    let gave_up = replay("v035_x_queue_aborts_rust_frontend", |_| ()).figures();
-    assert_close(gave_up.abandoned_request_ratio, 3.0 / 5.0, 1e-12);
+fn the_abandoned_requests_are_those_that_the_client_cut_off() {
+    for name in ["v035_a_mixed", "v035_a_mixed_rust_frontend", "v035_x_queue_aborts_rust_frontend"]
+    {
+        let (ours, client) = (replay(name, |_| ()).figures(), Client::of(name));
+        assert!(client.disconnects() > 0.0);
+        let share = client.disconnects() / client.answered_with(200);
+        assert_close(ours.abandoned_request_ratio, share, 1e-12);
+    }
 }
 
 #[test]
-fn under_speculation_a_token_takes_less_than_a_gap() {
-    let figures = replay("v035_d_spec_decode", |_| ()).figures();
-    assert_close(figures.decode_seconds_per_token.token, 0.00935, 0.000005);
-    assert_close(figures.itl_seconds.mean, 0.02355, 0.000005);
+fn under_speculation_a_gap_holds_several_tokens() {
+    let name = "v035_d_spec_decode";
+    let (ours, client) = (replay(name, |_| ()).figures(), Client::of(name));
+    let tokens_of_a_gap = client.mean_gap() / client.token_weighted_token_time();
+    assert!(tokens_of_a_gap > 2.0);
+    assert_within_percent(ours.itl_seconds.mean, client.mean_gap(), 0.5);
+    assert_close(ours.tokens_per_output_event, tokens_of_a_gap, 1e-9);
 }
 
 #[test]
 fn refused_admissions_are_errors() {
-    let errors = replay("v035_x_admission_custom_buckets", |_| ()).slo("errors");
-    let bad = errors.bad_events_total;
-    assert_eq!((errors.events_total, bad.lower, bad.upper), (48.0, 24.0, 24.0));
+    let name = "v035_x_admission_custom_buckets";
+    let (errors, client) = (replay(name, |_| ()).slo("errors"), Client::of(name));
+    let (bad, refused) = (errors.bad_events_total, client.answered_with(503));
+    assert!(refused > 0.0);
+    assert_eq!(errors.events_total, refused + client.answered_with(200));
+    assert_eq!((bad.lower, bad.upper), (refused, refused));
+}
+
+#[test]
+fn mixed_traffic_is_never_congested() {
+    replay("v035_a_mixed", |rig| assert!(!rig.pool().congestion.congested));
 }
 
 #[test]
@@ -135,7 +156,10 @@ fn the_overload_is_congested() {
 
 #[test]
 fn the_hang_is_flagged_while_it_lasts_and_clear_after() {
-    let (stopped, resumed) = (1_798_178_561.484, 1_798_178_581.492);
+    let events = std::fs::read_to_string(recordings::folder("v035_f_stall").join("events.jsonl"));
+    let time = |line: &str| line.parse::<serde_json::Value>().unwrap()["t"].as_f64().unwrap();
+    let times: Vec<f64> = events.unwrap().lines().map(time).collect();
+    let [stopped, resumed] = times[..] else { panic!("{times:?}") };
     replay("v035_f_stall", |rig| {
         let (now, stalled) = (rig.now.seconds(), rig.target().pools[0].engines[0].stalled);
         if !(stopped + 10.0..resumed + 0.5).contains(&now) {

@@ -38,7 +38,7 @@ pub fn target(name: &str) -> Target {
 
 pub fn pod(name: &str, labels: &[(&str, &str)]) -> Target {
     let labels = labels.iter().map(|(name, value)| (name.to_string(), value.to_string())).collect();
-    Target { labels, source: Some("pods".into()), ..target(name) }
+    Target { labels: std::sync::Arc::new(labels), source: Some("pods".into()), ..target(name) }
 }
 
 pub fn slo(indicator: Indicator, threshold: f64) -> Slo {

@@ -1,8 +1,12 @@
 //! The checks that `cargo fuzz` runs, on its seeds and on every input that has ever failed.
 
 mod config;
+mod inquiry;
+mod json;
 mod otlp;
 mod pages;
+mod pattern;
+mod series;
 mod stream;
 
 use std::fs;
@@ -40,6 +44,29 @@ fn kept_streams_hold() {
 #[test]
 fn kept_configs_hold() {
     check_all("config", config::check);
+}
+
+#[test]
+fn kept_json_holds() {
+    check_all("json", json::check);
+}
+
+#[test]
+fn kept_inquiries_hold() {
+    check_all("inquiry", inquiry::check);
+}
+
+#[test]
+fn kept_series_hold() {
+    check_all("series", series::check);
+    // The seed reaches the pool: its first tokens go from 0 to 6.
+    let report = series::report(include_bytes!("../../data/fuzz/series/server")).unwrap();
+    assert_eq!(report.pools[0].slos[0].events_total, 6.0);
+}
+
+#[test]
+fn kept_patterns_hold() {
+    check_all("pattern", pattern::check);
 }
 
 #[test]

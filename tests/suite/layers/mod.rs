@@ -61,9 +61,9 @@ fn layers_import_one_way() {
 fn the_core_imports_along_the_flow_of_data() {
     #[rustfmt::skip]
     let flow = [
-        "time", "labels", "failure", "notice", "bounded", "stored", "exposition", "histogram", "window",
+        "time", "pattern", "labels", "failure", "notice", "bounded", "stored", "exposition", "histogram", "window",
         "calendar", "exclusion", "prompt_tier", "settings", "request", "span", "engine", "delta", "codes",
-        "report", "slo", "history", "review", "target", "series", "probe", "health", "pool", "fleet",
+        "report", "matching", "slo", "history", "review", "target", "series", "probe", "health", "pool", "fleet",
     ];
     assert_eq!(against_the_order("core/", &flow), [""; 0]);
     assert!(against_the_order("core/", &flow.into_iter().rev().collect::<Vec<_>>()).len() > 100);

@@ -1,7 +1,7 @@
 //! A report, rendered as `/metrics`.
 
 mod reference;
-mod sample;
+pub mod sample;
 
 use std::collections::BTreeSet;
 
@@ -64,6 +64,8 @@ fn samples_carry_the_values_of_the_report() {
         probe_chunk_gap_seconds_bucket{POOL,probe="tools",prompt_tier="short",le="+Inf"} 3
         probe_chunk_gap_seconds_sum{POOL,probe="tools",prompt_tier="short"} 20.75
         discovery_targets{source="pods",state="down"} 0
+        slo_matched_pools{slo="chat"} 1
+        unmatched_info{key="expect",entry="typo",nearest_pool="m/decode"} 1
         config_last_reload_successful 1"#;
     for line in expected.trim().lines() {
         let line = line.trim().replace("POOL", r#"model_name="m",role="decode",pool="m/decode""#);

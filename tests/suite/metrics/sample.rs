@@ -19,6 +19,12 @@ pub fn report(model: &str) -> Report {
         timestamp_seconds: 1_800_000_000.0,
         targets: vec![target(&name)],
         probes: vec![probe(&name)],
+        slos: vec![SloMatches { slo: "chat".to_owned(), matched_pools: 1 }],
+        unmatched: vec![Unmatched {
+            key: ConfigKey::Expect,
+            entry: "typo".to_owned(),
+            nearest: Arc::clone(&name),
+        }],
         pools: vec![pool(name, targets)],
         discovery: vec![SourceReport {
             source: "pods".into(),

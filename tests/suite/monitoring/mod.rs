@@ -37,7 +37,7 @@ fn dashboard() -> Value {
 }
 
 fn rules() -> Vec<Value> {
-    let file: Value = serde_yaml::from_str(&read(ALERTS)).unwrap();
+    let file: Value = serde_saphyr::from_str(&read(ALERTS)).unwrap();
     items(&file["groups"]).flat_map(|group| items(&group["rules"])).cloned().collect()
 }
 

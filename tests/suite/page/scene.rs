@@ -123,7 +123,7 @@ fn target(number: usize) -> Target {
     Target {
         id: format!("http://gpu-{number}:8000/metrics").into(),
         name: format!("gpu-{number}").into(),
-        labels: Labels::new(),
+        labels: std::sync::Arc::new(Labels::new()),
         source: None,
         phase: Phase::Running,
     }

@@ -74,11 +74,12 @@ fn one_request_is_in_flight_and_its_log_line_has_figures_but_no_text() {
         active.fetch_sub(1, SeqCst);
         mock::answer(request, socket)
     });
-    let exporter = Exporter::start(&format!(
+    let launch = Launch::with_config(&format!(
         "congestion: {{ttft: 200ms}}\nprobes: [{{name: chat, url: {}, interval: 100ms, \
          prompt_tiers: [short, long], authorization: {{credentials: {KEY}}}}}]",
         server.url()
     ));
+    let exporter = launch.args(&["--log.level=debug"]).start();
     for tier in ["short", "long"] {
         at_least(&exporter, "probe_samples", &[("prompt_tier", tier)], 2.0);
     }

@@ -36,7 +36,8 @@ fn serve_interval(server: &mut Metrics) {
 
 fn watch(fleet: &mut Fleet, now: Time) {
     let (id, name) = (URL.into(), "gpu-1".into());
-    let target = Target { id, name, labels: [].into(), source: None, phase: Phase::Running };
+    let target =
+        Target { id, name, labels: Default::default(), source: None, phase: Phase::Running };
     fleet.apply(now, Input::Targets { targets: vec![target], sources: Vec::new() });
 }
 

@@ -12,6 +12,8 @@ pub enum Answer {
     Addresses(&'static [&'static str]),
     Services(&'static [(&'static str, u16)]),
     NoSuchName,
+    /// As from a server that neither holds the zone nor looks it up: "ask the root servers".
+    Referral,
     ServerFailure,
     Silence,
 }
@@ -60,6 +62,7 @@ fn reply(query: &[u8], zone: &HashMap<String, Answer>) -> Option<Vec<u8>> {
         Answer::NoSuchName => (3, Vec::new()),
         Answer::ServerFailure => (2, Vec::new()),
         Answer::Silence => return None,
+        Answer::Referral => return Some(referral(&query[..at + 5])),
     };
     records.retain(|(kind, _)| *kind == query[at + 2]);
     let mut reply = query[..at + 5].to_vec();
@@ -70,6 +73,13 @@ fn reply(query: &[u8], zone: &HashMap<String, Answer>) -> Option<Vec<u8>> {
         reply.extend(data);
     }
     Some(reply)
+}
+
+fn referral(question: &[u8]) -> Vec<u8> {
+    let mut reply = question.to_vec();
+    reply[2..12].copy_from_slice(&[0x81, 0, 0, 1, 0, 0, 0, 1, 0, 0]);
+    reply.extend(b"\0\0\x02\0\x01\0\0\x0e\x10\0\x09\x02ns\x04test\0");
+    reply
 }
 
 fn address(text: &str) -> (u8, Vec<u8>) {

@@ -99,9 +99,7 @@ impl Launch {
         let mut command = Command::new(words.next().unwrap());
         command.args(words);
         command.args(&self.args).current_dir(self.folder.path());
-        if !self.args.iter().any(|arg| arg.starts_with("--web.listen-address")) {
-            command.arg("--web.listen-address=127.0.0.1:0");
-        }
+        command.env("VLLM_SLO_LISTEN_ADDRESS", "127.0.0.1:0");
         for name in ["STATE_DIRECTORY", "NOTIFY_SOCKET", "WATCHDOG_USEC", "WATCHDOG_PID"] {
             command.env_remove(name);
         }
@@ -135,6 +133,11 @@ impl Exporter {
 
     pub fn pid(&self) -> u32 {
         self.child.id()
+    }
+
+    #[cfg(target_os = "linux")]
+    pub fn process(&self) -> procfs::process::Process {
+        procfs::process::Process::new(self.pid().cast_signed()).unwrap()
     }
 
     pub fn request(&self, method: &str, path: &str, headers: &[(&str, &str)]) -> Response {

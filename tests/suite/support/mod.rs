@@ -1,6 +1,7 @@
 //! What the tests share.
 
 pub mod browser;
+pub mod client;
 pub mod cluster;
 pub mod dns;
 pub mod exporter;

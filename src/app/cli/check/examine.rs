@@ -1,5 +1,6 @@
 //! Reads one server or file, and says what it finds.
 
+use super::pools::{self, Pools};
 use super::subjects::Subject;
 use super::{mistakes, offers, thresholds};
 use crate::config::{Config, Endpoint, ScrapeLimits};
@@ -17,6 +18,7 @@ pub struct Findings {
     pub title: String,
     pub lines: Vec<String>,
     pub is_usable: bool,
+    pub pools: Pools,
 }
 
 pub async fn examine(subject: &Subject, config: &Config) -> Findings {
@@ -27,13 +29,14 @@ pub async fn examine(subject: &Subject, config: &Config) -> Findings {
         }
         Subject::Server { endpoint, is_configured } => (
             fetch_steady_page(endpoint, config.scrape).await,
-            is_configured.then_some(&endpoint.target.labels),
+            is_configured.then_some(&*endpoint.target.labels),
         ),
     };
     let mut lines = Vec::new();
     match &outcome {
         Ok(snapshot) => {
             lines.push(format!("Looks like: {}", snapshot.looks_like()));
+            lines.extend(pools::wrong_label(snapshot, labels));
             lines.extend(offers::describe(snapshot));
             lines.extend(thresholds::describe(snapshot, labels, &config.settings));
         }
@@ -42,7 +45,8 @@ pub async fn examine(subject: &Subject, config: &Config) -> Findings {
             lines.push(Remedy::of(failure).advice.to_owned());
         }
     }
-    Findings { title: subject.title(), lines, is_usable: outcome.is_ok() }
+    let pools = pools::of_server(outcome.as_ref().ok(), labels, &config.settings);
+    Findings { title: subject.title(), lines, is_usable: outcome.is_ok(), pools }
 }
 
 /// The last of several pages, each on a new connection, if they all come from one process.

@@ -3,6 +3,7 @@
 mod examine;
 mod mistakes;
 mod offers;
+mod pools;
 mod prometheus;
 mod spans;
 mod subjects;
@@ -13,6 +14,7 @@ use std::io::{self, Write};
 use futures_util::{StreamExt, stream};
 
 use self::examine::examine;
+use self::pools::Pools;
 use self::subjects::Subject;
 use crate::app::{Error, Flags, block_on, progress};
 use crate::config::{Config, Overrides};
@@ -51,14 +53,17 @@ pub fn run(args: &Args, flags: &Flags) -> Result<(), Error> {
     if args.config_only {
         return Ok(());
     }
-    let mut is_usable = true;
+    let (mut is_usable, mut pools) = (true, Pools::new());
+    let has_others =
+        !config.targets.is_empty() || !config.discovery.is_empty() || config.prometheus.is_some();
+    let is_whole_fleet = named.is_empty() || !has_others;
     if let Some(source) =
         config.prometheus.as_ref().filter(|_| named.is_empty() || flags.prometheus_url.is_some())
     {
         say(&format!("== Prometheus at {} ==", source.server()))?;
         let lines;
-        (lines, is_usable) =
-            prometheus::describe(source, &config.settings).unwrap_or_else(|error| {
+        (lines, is_usable) = prometheus::describe(source, &config.settings, &mut pools)
+            .unwrap_or_else(|error| {
                 (vec![format!("Problem: {}", sentence(&error.to_string()))], false)
             });
         lines.iter().try_for_each(|line| say(line))?;
@@ -66,15 +71,15 @@ pub fn run(args: &Args, flags: &Flags) -> Result<(), Error> {
     block_on(async {
         let (subjects, is_complete) =
             if named.is_empty() { configured_subjects(&config).await? } else { (named, true) };
-        let are_usable =
-            report_on_subjects(&subjects, &config, has_files || config.prometheus.is_some())
-                .await?;
+        let needs_gap = has_files || config.prometheus.is_some();
+        let are_usable = report_on_subjects(&subjects, &config, needs_gap, &mut pools).await?;
         if let Some(otlp) = &config.otlp {
             let targets: Vec<_> = subjects.iter().filter_map(Subject::target).collect();
             say("")?;
             say(&format!("== Spans at {} ==", otlp.listen_address))?;
             spans::describe(otlp, &targets, flags).await.iter().try_for_each(|line| say(line))?;
         }
+        report_on_matches(pools, &config, is_whole_fleet && is_complete && are_usable)?;
         if is_complete && are_usable && is_usable { Ok(()) } else { Err(Error::Reported) }
     })
 }
@@ -136,11 +141,24 @@ async fn configured_subjects(config: &Config) -> Result<(Vec<Subject>, bool), Er
     Ok((subjects.collect(), is_complete))
 }
 
-/// Whether all of them can be watched.
+fn report_on_matches(pools: Pools, config: &Config, is_whole_fleet: bool) -> io::Result<()> {
+    let unmatched = pools::unmatched(pools, &config.settings);
+    if unmatched.is_empty() {
+        return Ok(());
+    }
+    say("")?;
+    if !is_whole_fleet {
+        say("Not every server was read, so these may be meant for the others.")?;
+    }
+    unmatched.iter().try_for_each(|each| say(&format!("Warning: {each}")))
+}
+
+/// Whether all of them can be watched. Their pools are added to `pools`.
 async fn report_on_subjects(
     subjects: &[Subject],
     config: &Config,
     mut needs_gap: bool,
+    pools: &mut Pools,
 ) -> io::Result<bool> {
     let bar = progress::bar(Some(subjects.len() as u64), "{bar:30} {pos} of {len} checked");
     bar.tick();
@@ -153,6 +171,7 @@ async fn report_on_subjects(
             gap.into_iter().chain([format!("== {} ==", findings.title)]).chain(findings.lines);
         bar.suspend(|| lines.try_for_each(|line| say(&line)))?;
         usable += usize::from(findings.is_usable);
+        pools.extend(findings.pools);
         bar.inc(1);
     }
     drop(bar);

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use strum::IntoEnumIterator;
 
+use super::pools::{self, Pools};
 use super::{offers, thresholds};
 use crate::app::Error;
 use crate::app::cli::past::patiently;
@@ -31,10 +32,11 @@ struct Server {
     page: Option<Snapshot>,
 }
 
-/// The lines to print, and whether anything can be watched.
+/// The lines to print, and whether anything can be watched. Its servers' pools are added to `found`.
 pub fn describe(
     config: &PrometheusConfig,
     settings: &Settings,
+    found: &mut Pools,
 ) -> Result<(Vec<String>, bool), Error> {
     let (now, mut database) = (wall_clock(), Database::new(config).map_err(Error::failed)?);
     let newest = patiently(false, || database.newest_hour(now))?
@@ -94,6 +96,7 @@ pub fn describe(
     // Servers that are alike are described once.
     let mut alike = BTreeMap::<Vec<String>, usize>::new();
     for Server { target, page, .. } in servers.values() {
+        found.extend(pools::of_server(page.as_ref(), Some(&target.labels), settings));
         let Some(page) = page else { continue };
         let all = [
             offers::describe(page),

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use super::pools;
 use crate::core::engine::{CustomBuckets, Engine, Family, Process, Snapshot};
-use crate::core::labels::{Labels, MODEL_NAME};
+use crate::core::labels::Labels;
 use crate::core::settings::{EventSource, Settings, Slo};
 use crate::core::slo::Stream;
 use crate::render::text::Table;
@@ -16,7 +17,8 @@ pub fn describe(snapshot: &Snapshot, labels: Option<&Labels>, settings: &Setting
     let mut wanted = Vec::new();
     for (process, engine) in snapshot.engines_by_process() {
         let mut names = BTreeSet::new();
-        let applying = slos.iter().filter(|slo| applies(slo, engine, labels, settings));
+        let pool = pools::of_engine(engine, labels, settings);
+        let applying = slos.iter().filter(|slo| !slo.indicator.is_probe() && pool.may_have(slo));
         for slo in applying.filter(|slo| names.insert(&slo.name)) {
             let limit = slo.threshold.map(|limit| format!(" {}", threshold(limit)));
             let what = format!("{}{}", slo.indicator, limit.unwrap_or_default());
@@ -52,25 +54,6 @@ pub fn describe(snapshot: &Snapshot, labels: Option<&Labels>, settings: &Setting
         ]);
     }
     lines
-}
-
-fn applies(slo: &Slo, engine: &Engine, labels: Option<&Labels>, settings: &Settings) -> bool {
-    let mut pool = labels.cloned().unwrap_or_default();
-    if let Some(model) = &engine.model {
-        pool.insert(MODEL_NAME.to_owned(), model.to_string());
-    }
-    pool.retain(|name, _| name == MODEL_NAME || settings.pool_labels.contains(name));
-    if slo.indicator.is_probe() {
-        return false;
-    }
-    if labels.is_some() {
-        return slo.selects(&pool);
-    }
-    // Its other labels could be anything, so only its model can rule an SLO out.
-    let is_model = |name: &str| name == MODEL_NAME;
-    let is_excluded =
-        !slo.exclude.is_empty() && slo.exclude.names().all(is_model) && slo.exclude.matches(&pool);
-    slo.matchers.only(is_model).matches(&pool) && !is_excluded
 }
 
 fn judge(slo: &Slo, process: &Process, engine: &Engine) -> String {

@@ -1,6 +1,7 @@
 //! All pools, and the settings that they follow.
 
 mod alerts;
+mod matching;
 mod membership;
 mod probes;
 mod saving;

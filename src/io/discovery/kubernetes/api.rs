@@ -125,6 +125,11 @@ async fn credentials() -> Result<Config, String> {
         Ok(config) => return Ok(config),
         // The parser's message quotes the file, tokens included.
         Err(KubeconfigError::Parse(_)) => return Err("the kubeconfig does not parse".to_owned()),
+        Err(KubeconfigError::ParseNoProxy(cause)) => {
+            return Err(format!(
+                "the kubeconfig cannot be used, since NO_PROXY is not valid: {cause}"
+            ));
+        }
         Err(error) => error,
     };
     Config::incluster().map_err(|in_cluster| match std::env::var_os("KUBERNETES_SERVICE_HOST") {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::pod::Pod;
 use crate::config::{DiscoveryEntry, Endpoint, KubernetesDiscovery, PodPort};
+use crate::core::labels::Labels;
 use crate::core::target::{Phase, Target};
 use crate::io::discovery::address::endpoint;
 use crate::io::discovery::findings::Reading;
@@ -66,15 +67,15 @@ impl<'a> Roster<'a> {
             ),
             None => (format!("pod:{name}:{port}{}", self.entry.path).into(), Phase::Pending),
         };
-        let mut labels = self.entry.labels.clone();
+        let mut labels = Labels::clone(&self.entry.labels);
         for (ours, theirs) in &self.settings.pod_labels {
             if let Some(value) = pod.metadata.labels.get(theirs).filter(|value| !value.is_empty()) {
                 labels.insert(ours.clone(), value.clone());
             }
         }
         labels.insert(self.settings.namespace_label.clone(), pod.metadata.namespace.clone());
-        let target = Target { id, name: name.into(), labels, source: None, phase };
-        Some(Endpoint { target, access: self.entry.access.clone() })
+        let target = Target { id, name: name.into(), labels: labels.into(), source: None, phase };
+        Some(Endpoint { url: target.id.clone(), target, access: self.entry.access.clone() })
     }
 }
 

@@ -14,9 +14,9 @@ use self::tls::Tls;
 use self::users::Users;
 use crate::config::yaml::{Document, Fields};
 use crate::config::{ConfigError, text};
+use crate::io::limits::MAX_WEB_CONFIG_BYTES;
 use crate::io::listen::lock;
 
-const MAX_FILE_BYTES: u64 = 1 << 20;
 const CHECK_EVERY: Duration = Duration::from_secs(1);
 
 /// The status page names what it may load in the document itself, where framing cannot be ruled out.
@@ -57,13 +57,15 @@ struct Sources(Vec<(PathBuf, String)>);
 
 impl Sources {
     fn read(&mut self, path: &Path) -> Result<String, ConfigError> {
-        let text = text::read(path, MAX_FILE_BYTES)?;
+        let text = text::read(path, MAX_WEB_CONFIG_BYTES)?;
         self.0.push((path.to_owned(), text.clone()));
         Ok(text)
     }
 
     fn are_unchanged(&self) -> bool {
-        self.0.iter().all(|(path, was)| text::read(path, MAX_FILE_BYTES).is_ok_and(|is| is == *was))
+        self.0
+            .iter()
+            .all(|(path, was)| text::read(path, MAX_WEB_CONFIG_BYTES).is_ok_and(|is| is == *was))
     }
 }
 

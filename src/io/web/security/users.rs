@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
-use std::time::Duration;
 
 use axum::response::{IntoResponse, Response};
 use base64::Engine;
@@ -13,11 +12,9 @@ use tokio::sync::Mutex;
 
 use crate::config::ConfigError;
 use crate::config::yaml::Node;
+use crate::io::limits::MAX_PASSWORD_WAIT;
 use crate::io::listen::Refusals;
 use crate::io::web::refusal::Refusal;
-
-/// How long a password may wait for its turn.
-const MAX_WAIT: Duration = Duration::from_secs(5);
 
 #[derive(Default)]
 pub(in crate::io::web) struct Users {
@@ -109,8 +106,9 @@ impl Users {
         if is_known && user.has_proven(&password) {
             return Some(true);
         }
-        let turn =
-            tokio::time::timeout(MAX_WAIT, Arc::clone(&self.turn).lock_owned()).await.ok()?;
+        let turn = tokio::time::timeout(MAX_PASSWORD_WAIT, Arc::clone(&self.turn).lock_owned())
+            .await
+            .ok()?;
         let check = tokio::task::spawn_blocking(move || {
             let _turn = turn;
             let proven_meanwhile = is_known && user.has_proven(&password);

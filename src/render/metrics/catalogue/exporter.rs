@@ -1,7 +1,7 @@
-//! Discovery, and the exporter's own condition.
+//! Discovery, the configuration, and the exporter's own condition.
 
 use super::by_state;
-use crate::core::report::{ExporterReport, SourceReport};
+use crate::core::report::{ExporterReport, Report, SourceReport};
 use crate::render::metrics::Kind::{Counter, Gauge};
 use crate::render::metrics::family::{Section, family};
 use crate::render::metrics::page::LabelText;
@@ -27,6 +27,32 @@ pub const DISCOVERY: Section<SourceReport> = Section {
             &["state"],
             "The targets that the entry found, in each state.",
             |source, out| out.each(by_state(source.targets)),
+        ),
+    ],
+};
+
+pub const CONFIGURATION: Section<Report> = Section {
+    title: "The configuration",
+    labels: "None.",
+    rows: |report| vec![(LabelText::default(), report)],
+    families: &[
+        family(
+            Gauge,
+            "slo_matched_pools",
+            &["slo"],
+            "The pools that a configured SLO applies to. Absent until every target has been tried and one is in a pool.",
+            |report, out| out.each(report.slos.iter().map(|it| (&*it.slo, it.matched_pools))),
+        ),
+        family(
+            Gauge,
+            "unmatched_info",
+            &["key", "entry", "nearest_pool"],
+            "Always 1. Names an entry under slos, expect, exclusions or congestion that matches nothing, and the pool that is most like it.",
+            |report, out| {
+                for each in &report.unmatched {
+                    out.with(&[each.key.into(), &each.entry, &each.nearest.pool], true);
+                }
+            },
         ),
     ],
 };
@@ -114,6 +140,13 @@ pub const ITSELF: Section<ExporterReport> = Section {
             &[],
             "Connections and exports that the port for spans has refused. Absent without that port.",
             |exporter, out| exporter.otlp.iter().for_each(|port| out.put(port.refused_total)),
+        ),
+        family(
+            Counter,
+            "log_lines_dropped_total",
+            &[],
+            "Log lines that were dropped because whatever reads the log was too slow, or gone.",
+            |exporter, out| out.put(exporter.log_lines_dropped_total),
         ),
         family(
             Gauge,

@@ -35,6 +35,7 @@ pub const SECTIONS: &[&dyn AnySection] = &[
     &spans::COVERAGE,
     &spans::OUTCOMES,
     &exporter::DISCOVERY,
+    &exporter::CONFIGURATION,
     &exporter::ITSELF,
 ];
 

@@ -423,3 +423,22 @@ groups:
             <<exporter>>
             {{ with $exporter }}{{ . }}/runbooks#vllmsloconfigreloadfailed{{ end }}
           status_url: *status
+
+      # A model may take a quarter of an hour to load, and has no pool until then.
+      - alert: VllmSloMatchesNothing
+        expr: |
+          max without (<<replicas>>) (
+            vllm_slo_unmatched_info
+          )
+        for: 30m
+        labels:
+          severity: warning
+        annotations:
+          summary: The entry {{ $labels.entry }} under {{ $labels.key }} in the exporter's configuration matches nothing.
+          description: |-
+            For 30 minutes or more, {{ $labels.entry }} under {{ $labels.key }} has matched none of the models that are served. The nearest pool is {{ $labels.nearest_pool }}.
+            What to do: Correct the entry and reload, or remove it if its model is gone. A match is a regular expression such as org/.* and not a glob.
+          runbook_url: |-
+            <<exporter>>
+            {{ with $exporter }}{{ . }}/runbooks#vllmslomatchesnothing{{ end }}
+          status_url: *status

@@ -20,7 +20,7 @@ fn expand(text: &str, snippets: &BTreeMap<String, String>) -> String {
 
 #[test]
 fn the_rule_file_is_current() {
-    let snippets = serde_yaml::from_str(include_str!("snippets.yaml")).unwrap();
+    let snippets = serde_saphyr::from_str(include_str!("snippets.yaml")).unwrap();
     assert_current(
         "monitoring/alerts.yaml",
         &(NOTICE.to_owned() + &expand(include_str!("alerts.yaml"), &snippets)),

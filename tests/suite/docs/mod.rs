@@ -1,5 +1,7 @@
 //! The documentation points at things that exist.
 
+mod limits;
+
 use std::fs;
 use std::path::PathBuf;
 
@@ -15,10 +17,18 @@ fn every_guarantee_names_a_test_that_exists() {
     let sources = [files("src/**/*.rs"), files("tests/**/*.rs")].concat();
     let source: String = sources.into_iter().map(|(_, text)| text).collect();
     let (_, page) = files("docs/guarantees.md").remove(0);
-    let names: Vec<_> = Regex::new(r"`(\w+_\w+_\w+_\w+)`").unwrap().captures_iter(&page).collect();
-    assert!(names.len() > 30);
-    for name in names {
-        assert!(source.contains(&format!("fn {}(", &name[1])), "{}", &name[1]);
+    let (promised, _) = page.split_once("## What is not promised").unwrap();
+    let guarantees: Vec<_> = Regex::new(r"(?m)^\d+\. ").unwrap().split(promised).skip(1).collect();
+    assert!(guarantees.len() > 30);
+    let citation = Regex::new(r"`(\w+_\w+_\w+_\w+)`(†)?").unwrap();
+    for guarantee in guarantees {
+        assert!(citation.is_match(guarantee), "{guarantee}");
+        for cited in citation.captures_iter(guarantee) {
+            let (before, _) = source.split_once(&format!("fn {}(", &cited[1])).expect(&cited[1]);
+            let (_, attributes) = before.rsplit_once("\n\n").unwrap();
+            assert!(attributes.contains("test]"), "{} is no test", &cited[1]);
+            assert_eq!(attributes.contains("#[ignore"), cited.get(2).is_some(), "{}", &cited[0]);
+        }
     }
 }
 

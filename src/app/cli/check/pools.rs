@@ -1,0 +1,57 @@
+//! The pools that the checked servers form, and what in the configuration matches none of them.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use crate::core::engine::{Engine, Snapshot};
+use crate::core::labels::{Labels, MODEL_NAME};
+use crate::core::matching::{self, Candidate};
+use crate::core::pool::pool_labels;
+use crate::core::report::{PoolName, Unmatched};
+use crate::core::settings::{Settings, Slo};
+use crate::io::clock::wall_clock;
+
+pub type Pools = BTreeSet<Candidate>;
+
+/// `labels` are the target's, and absent for a server that the configuration does not know.
+pub fn of_engine(engine: &Engine, labels: Option<&Labels>, settings: &Settings) -> Candidate {
+    named(engine.model.as_deref().or(labelled_model(labels)).unwrap_or_default(), labels, settings)
+}
+
+/// A server without a page is in the pool that its labels name, if they name one.
+pub fn of_server(page: Option<&Snapshot>, labels: Option<&Labels>, settings: &Settings) -> Pools {
+    match page {
+        Some(page) => page.engines().map(|engine| of_engine(engine, labels, settings)).collect(),
+        None => labelled_model(labels).iter().map(|model| named(model, labels, settings)).collect(),
+    }
+}
+
+fn labelled_model(labels: Option<&Labels>) -> Option<&str> {
+    labels?.get(MODEL_NAME).map(String::as_str).filter(|model| !model.is_empty())
+}
+
+fn named(model: &str, labels: Option<&Labels>, settings: &Settings) -> Candidate {
+    let own = pool_labels(model, labels.unwrap_or(&Labels::new()), settings);
+    let name = Arc::new(PoolName::new(own, &settings.pool_labels));
+    let has_all_labels = labels.is_some() || settings.pool_labels.is_empty();
+    Candidate { name, has_all_labels, is_served: true }
+}
+
+/// A target's label places it only until it answers, so a wrong one makes a pool that it then leaves.
+pub fn wrong_label(page: &Snapshot, labels: Option<&Labels>) -> Option<String> {
+    let label = labelled_model(labels)?;
+    let served: BTreeSet<&str> = page.engines().filter_map(|it| it.model.as_deref()).collect();
+    (!served.is_empty() && !served.contains(label)).then(|| {
+        let served = Vec::from_iter(served).join(", ");
+        format!("Warning: it serves {served}, but its model_name label says {label}. Its pool takes the name that it serves.")
+    })
+}
+
+pub fn unmatched(pools: Pools, settings: &Settings) -> Vec<Unmatched> {
+    let mut pools = Vec::from_iter(pools);
+    let expected = settings.expect.iter().flat_map(|entry| of_server(None, Some(entry), settings));
+    pools.extend(expected.map(|pool| Candidate { is_served: false, ..pool }));
+    // A probe's pool is known only once the probe has run.
+    let is_in_use = |slo: &Slo| slo.indicator.is_probe() || pools.iter().any(|it| it.may_have(slo));
+    matching::unmatched(settings, &pools, is_in_use, wall_clock())
+}
