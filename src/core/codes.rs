@@ -5,7 +5,7 @@ use std::ops::{Index, IndexMut};
 use strum::IntoEnumIterator;
 
 use super::delta::{Measure, Ratio, Totals};
-use super::engine::{Counter, Family};
+use super::engine::{Counter, Family, Tier};
 use super::histogram::Trust;
 use super::stored;
 
@@ -53,6 +53,14 @@ coded!(Counter {
     CacheQueries = 8,
     Prompts = 9,
     Choices = 10,
+    Steps = 11,
+    GapMicros = 12,
+    GapTokens = 13,
+    DecodeMicros = 14,
+    DecodeTokens = 15,
+    PrefillMicros = 16,
+    Refused = 17,
+    Unexplained = 18,
 });
 
 coded!(Measure {
@@ -70,7 +78,10 @@ coded!(Measure {
     Preemptions = 11,
     Waiting = 12,
     Starved = 13,
+    UnpairedTpot = 14,
 });
+
+coded!(Tier { Alone = 0, Frontend = 1, Worker = 2 });
 
 coded!(Trust { Confirmed = 0, Plausible = 1, Unusable = 2 });
 

@@ -67,6 +67,8 @@ pub enum Measure {
     FinishedTimePerToken,
     /// The same, only where the same requests have a TPOT.
     PairedTimePerToken,
+    /// TPOT, only where the same requests have no decode time.
+    UnpairedTpot,
     TokensPerEvent,
     SingleTokenShare,
     /// Prompt tokens that were not cached, over prefill time.
@@ -94,7 +96,8 @@ pub struct Totals {
 
 impl Totals {
     pub fn first_tokens(&self) -> f64 {
-        self[Measure::Unfinished].count
+        // The first lacks engines that do not tell how requests end, and the second corrupt sums.
+        self[Measure::Unfinished].count.max(self[Family::Ttft].count)
     }
 
     pub fn add_weighted(&mut self, other: &Self, weight: f64) {

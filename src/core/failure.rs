@@ -33,9 +33,9 @@ pub enum Reason {
     Malformed,
     /// The reply is not a metrics page at all, such as a login page.
     NotMetrics,
-    /// The metrics are those of another program.
+    /// The metrics are not those of an engine that the exporter reads.
     NotVllm,
-    /// vLLM answers without its engine metrics, as under `--disable-log-stats`.
+    /// The server answers without its engine metrics, as vLLM does under `--disable-log-stats`.
     NoEngineMetrics,
     /// The URL answers from several processes in turn.
     LoadBalancer,

@@ -8,6 +8,7 @@ mod daemon;
 mod demo;
 mod discovery;
 mod docs;
+mod engines;
 mod fleet;
 mod fuzzing;
 mod kubernetes;

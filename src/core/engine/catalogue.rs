@@ -3,58 +3,78 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::names::{self, Field, Meaning, Namespace};
-use super::{Counter, Gauge, Metric, ServerMetric};
+use super::{Gauge, Grouping, Metric, PageReader, ServerMetric, Snapshot};
+use crate::core::exposition::Sample;
+use crate::core::labels::Labels;
 
 /// What a series tells by itself.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
-    Tokens,
+    /// Grows while the engine works.
+    Work,
     /// Requests that are running or waiting.
     Held,
+    /// Whether a frontend has workers for a model.
+    Ready,
+    /// Stays when that goes.
+    Model,
     /// It shows a router, which borrows the servers' names.
     Router,
     StartTime,
     /// Requests that have reached the API server.
     Requests,
+    /// Those that it has in hand.
+    Accepted,
     /// Nothing, except as part of a whole page.
     Detail,
+}
+
+impl Role {
+    /// Those that show that there is a server.
+    pub const SIGNS: [Self; 4] = [Self::Work, Self::Held, Self::Ready, Self::Model];
+    /// Those whose series do not have the engines' labels.
+    pub const OF_SERVERS: [Self; 3] = [Self::StartTime, Self::Requests, Self::Accepted];
 }
 
 #[derive(Clone, Debug)]
 pub struct Entry {
     pub on_page: String,
     pub role: Role,
-    /// Whether its engine has a host that is well without any.
-    pub is_hosted: bool,
+    pub origin: Origin,
 }
+
+/// The kind of engine, and the prefix, that a series is of.
+#[derive(Clone, Copy, Debug)]
+pub struct Origin(Namespace);
 
 /// By the names in the database.
 #[derive(Clone, Debug, Default)]
-pub struct Catalogue(BTreeMap<String, Entry>);
-
-fn role(meaning: Meaning) -> Option<Role> {
-    match meaning {
-        Meaning::Engine(_, Field::Counter(Counter::GeneratedTokens)) => Some(Role::Tokens),
-        Meaning::Engine(_, Field::Gauge(Gauge::Running | Gauge::Waiting)) => Some(Role::Held),
-        Meaning::Engine(..) => Some(Role::Detail),
-        Meaning::Router => Some(Role::Router),
-        Meaning::Server(_, ServerMetric::StartTime) => Some(Role::StartTime),
-        Meaning::Server(_, ServerMetric::Responses | ServerMetric::Arrivals) => {
-            Some(Role::Requests)
-        }
-        Meaning::Server(_, ServerMetric::Present) | Meaning::Loaded(_) => None,
-    }
+pub struct Catalogue {
+    entries: BTreeMap<String, Entry>,
+    prefixes: BTreeSet<String>,
 }
 
-/// The name after the prefix of a gauge and of a counter that each engine of this kind has.
+fn role(meaning: Meaning) -> Option<Role> {
+    Some(match meaning {
+        Meaning::Engine(_, Field::Gauge(Gauge::Running | Gauge::Waiting | Gauge::Accepted)) => {
+            Role::Held
+        }
+        Meaning::Engine(_, Field::Gauge(Gauge::Ready)) => Role::Ready,
+        Meaning::Engine(_, Field::Zero(_)) => Role::Model,
+        Meaning::Engine(..) => Role::Detail,
+        Meaning::Router => Role::Router,
+        Meaning::Server(_, ServerMetric::StartTime) => Role::StartTime,
+        Meaning::Server(_, ServerMetric::Responses | ServerMetric::Arrivals) => Role::Requests,
+        Meaning::Server(_, ServerMetric::Accepted) => Role::Accepted,
+        Meaning::Server(_, ServerMetric::Present) | Meaning::Loaded(_) => return None,
+    })
+}
+
+/// The names, after the prefix, that every engine of this kind has.
 fn signs_of(namespace: Namespace) -> impl Iterator<Item = &'static str> {
-    let wanted = [Metric::Gauge(Gauge::Running), Metric::Counter(Counter::GeneratedTokens)];
-    namespace
-        .kind
-        .metrics
-        .iter()
-        .filter(move |(_, metric)| wanted.contains(metric))
-        .map(|(name, _)| *name)
+    let is_sign = |metric: &Metric| matches!(metric, Metric::Gauge(Gauge::Running | Gauge::Ready));
+    let gauges = namespace.kind.metrics.iter().filter(move |(_, metric)| is_sign(metric));
+    gauges.map(|(name, _)| *name).chain([namespace.kind.work])
 }
 
 impl Catalogue {
@@ -75,16 +95,24 @@ impl Catalogue {
     /// `stored` are the database's names that end in one of the [`Self::signs`].
     pub fn of(stored: &[String]) -> Self {
         let mut catalogue = Self::default();
-        // Of a kind's namespaces the most telling is last, and stands in for any renamed one.
         for namespace in names::namespaces() {
             let prefixes = |sign| stored.iter().filter_map(move |name| name.strip_suffix(sign));
+            let is_most_telling = namespace
+                .kind
+                .prefixes
+                .last()
+                .is_some_and(|last| last.spellings == namespace.prefix.spellings);
             for prefix in signs_of(namespace).flat_map(prefixes) {
-                let has_both =
+                let has_all =
                     signs_of(namespace).all(|sign| prefixes(sign).any(|other| other == prefix));
                 let is_known = |each: Namespace| each.prefix.spellings.contains(&prefix);
-                if is_known(namespace) && (has_both || !namespace.is_bare()) {
+                if is_known(namespace) && (has_all || !namespace.is_bare()) {
                     catalogue.add(namespace, prefix, prefix);
-                } else if has_both && !names::namespaces().any(is_known) {
+                } else if has_all
+                    && namespace.kind.may_be_renamed
+                    && is_most_telling
+                    && !names::namespaces().any(is_known)
+                {
                     catalogue.add(namespace, prefix, namespace.prefix.spellings[0]);
                 }
             }
@@ -93,9 +121,15 @@ impl Catalogue {
     }
 
     fn add(&mut self, namespace: Namespace, prefix: &str, on_page: &str) {
-        let is_hosted = namespace.prefix.host.is_some();
+        self.prefixes.insert(prefix.to_owned());
+        let work = format!("{prefix}{}", namespace.kind.work);
         let mut add = |name: String, on_page: String, meaning: Meaning| {
-            self.0.extend(role(meaning).map(|role| (name, Entry { on_page, role, is_hosted })));
+            let Some(role) = role(meaning) else { return };
+            let is_work = name == work;
+            // Two kinds may share a name. The reader tells their series apart.
+            let entry = Entry { on_page, role, origin: Origin(namespace) };
+            let entry = self.entries.entry(name).or_insert(entry);
+            entry.role = if is_work { Role::Work } else { entry.role };
         };
         for &(name, metric) in namespace.kind.metrics {
             for (suffix, meaning) in names::series(namespace, name, metric) {
@@ -121,43 +155,67 @@ impl Catalogue {
     }
 
     pub fn prefixes(&self) -> impl Iterator<Item = &str> {
-        let counters = self.names(&[Role::Tokens]).into_iter();
-        counters
-            .filter_map(|name| Self::signs().into_iter().find_map(|sign| name.strip_suffix(sign)))
+        self.prefixes.iter().map(String::as_str)
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.entries.is_empty()
     }
 
     pub fn get(&self, stored: &str) -> Option<&Entry> {
-        self.0.get(stored)
+        self.entries.get(stored)
     }
 
     pub fn names(&self, roles: &[Role]) -> Vec<&str> {
-        self.0
+        self.entries
             .iter()
             .filter(|(_, entry)| roles.contains(&entry.role))
             .map(|(name, _)| name.as_str())
             .collect()
     }
+}
 
+impl Origin {
     /// Whether a server sets this label itself. Any other comes from whatever scraped it.
-    pub fn is_own_label(name: &str) -> bool {
-        names::namespaces().any(|each| {
-            let labels = &each.kind.labels;
-            let single = [
-                "le",
-                "method",
-                "status",
-                labels.route,
-                labels.copy,
-                labels.finish_reason,
-                labels.sleep_state,
-            ];
-            [labels.model, labels.engine, labels.worker, labels.replica, &single]
-                .iter()
-                .any(|list| list.contains(&name))
-        })
+    pub fn is_own_label(self, name: &str) -> bool {
+        let labels = &self.0.kind.labels;
+        let single = ["le", "method", labels.route, labels.status];
+        let lists = [
+            labels.model,
+            labels.engine,
+            labels.worker,
+            labels.replica,
+            labels.within_engine,
+            labels.sifted,
+            &single,
+        ];
+        let is_mark = |each: Namespace| each.prefix.mark == Some(name);
+        lists.iter().any(|list| list.contains(&name))
+            || names::worker_marks().any(|mark| mark == name)
+            || (self.0.is_bare() && names::namespaces().any(is_mark))
+    }
+
+    /// The model that a series with these labels of its own names.
+    pub fn model(self, labels: &Labels) -> Option<&String> {
+        let model = self.0.kind.labels.model.iter().find_map(|name| labels.get(*name));
+        model.filter(|model| names::KINDS.iter().all(|kind| kind.labels.no_model != *model))
+    }
+
+    /// Whether series that differ in labels unknown to us are parts of one engine.
+    pub fn adds_up(self) -> bool {
+        matches!(self.0.kind.grouping, Grouping::ByModel { .. })
+    }
+
+    /// The page of a server that is well without any engine's series, if it can be.
+    pub fn bare_page(self) -> Option<Snapshot> {
+        let mut reader = PageReader::new();
+        reader.take(&Sample::new(self.0.prefix.host?, "", None, 0.0, false)).ok()?;
+        reader.finish().ok()
+    }
+
+    /// Whether such a server is only a machine on which engines may run.
+    pub fn is_only_a_host(self) -> bool {
+        let is_own = |host: &str| self.0.prefix.spellings.iter().any(|own| host.starts_with(own));
+        self.0.prefix.host.is_some_and(|host| !is_own(host))
     }
 }

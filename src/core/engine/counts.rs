@@ -17,6 +17,29 @@ impl Counts {
         self.counters[counter as usize]
     }
 
+    pub(super) fn set(&mut self, counter: Counter, count: Option<u64>) {
+        self.counters[counter as usize] = count;
+    }
+
+    /// For a counter that appears with its first event. A restart then shows as its fall.
+    pub(super) fn zero_if_absent(&mut self, counter: Counter) {
+        self.counters[counter as usize].get_or_insert(0);
+    }
+
+    /// `None` if a histogram has other bounds in each.
+    pub(super) fn add(&mut self, other: Self) -> Option<()> {
+        for (ours, theirs) in self.counters.iter_mut().zip(other.counters) {
+            *ours = ours.iter().copied().chain(theirs).reduce(u64::saturating_add);
+        }
+        for (ours, theirs) in self.histograms.iter_mut().zip(other.histograms) {
+            *ours = match (ours.take(), theirs) {
+                (Some(ours), Some(theirs)) => Some(ours.plus(&theirs)?),
+                (ours, theirs) => ours.or(theirs),
+            };
+        }
+        Some(())
+    }
+
     pub fn histogram(&self, family: Family) -> Option<&Histogram> {
         self.histograms[family as usize].as_ref()
     }
@@ -39,7 +62,7 @@ impl Counts {
 
     /// Finished requests, by whichever family has seen most.
     pub fn finished(&self) -> u64 {
-        let histograms = Family::iter().filter(|family| !family.is_live());
+        let histograms = Family::iter().filter(|family| family.proves_a_finish());
         let counts = histograms.map(|family| self.samples(family));
         counts.chain([self.counter(Counter::Finished)]).flatten().max().unwrap_or(0)
     }
@@ -77,9 +100,9 @@ impl Family {
         Indicator::iter().find(|&indicator| Self::of(indicator) == Some(self))
     }
 
-    /// Whether it is observed as tokens come, rather than when a request finishes.
-    pub fn is_live(self) -> bool {
-        matches!(self, Self::Ttft | Self::Itl)
+    /// Whether no engine observes it before a request has finished.
+    fn proves_a_finish(self) -> bool {
+        !matches!(self, Self::Ttft | Self::Itl | Self::Queue | Self::PromptTokens)
     }
 }
 
@@ -102,11 +125,35 @@ pub enum Counter {
     Prompts,
     /// The choices that those asked for.
     Choices,
+    /// Grows with every step of the engine's loop, by any amount.
+    Steps,
+    /// Time between outputs and the tokens that those brought, where no histogram of gaps is true.
+    GapMicros,
+    GapTokens,
+    /// Decode time of finished requests and the tokens in it, where histograms do not give them.
+    DecodeMicros,
+    DecodeTokens,
+    PrefillMicros,
+    /// Requests that were turned away through no fault of the client.
+    Refused,
+    /// Requests that failed, for which either side may be to blame.
+    Unexplained,
 }
 
 impl Counter {
     /// Whether it only sharpens what others say. A scrape is as good without it, and its fall proves nothing.
     pub fn is_hint(self) -> bool {
-        matches!(self, Self::ComputedTokens | Self::CacheQueries | Self::Prompts | Self::Choices)
+        use Counter::*;
+        matches!(
+            self,
+            ComputedTokens
+                | CacheQueries
+                | Prompts
+                | Choices
+                | GapMicros
+                | DecodeMicros
+                | DecodeTokens
+                | PrefillMicros
+        )
     }
 }

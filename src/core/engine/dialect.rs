@@ -1,6 +1,8 @@
 //! How a server's counts behave. This is all that the rest of the core knows of an engine.
 
-use super::{Counter, Family};
+use std::time::Duration;
+
+use super::{Counter, Engine, Family};
 
 /// One way of running an engine, such as behind one of its frontends.
 #[derive(Debug)]
@@ -12,23 +14,73 @@ pub struct Dialect {
     /// Families that are only booked from pages on which their counts agree.
     pub advance_together: &'static [Family],
     /// Families to which each finished request adds one sample. The first list counts whose first
-    /// family is on the page, else the last.
+    /// family is on the page, else the last. Without a list, nothing vouches for a sum.
     pub fed_by_each_finish: &'static [&'static [Family]],
     /// Whether an answer of at most one token adds a zero to TPOT.
     pub tpot_has_zeros: bool,
     pub uptime_leak: Option<UptimeLeak>,
+    pub endings: Endings,
 
     /// A change in any of these proves that the engine works, as one in its cache does.
     pub progress_counters: &'static [Counter],
     pub progress_families: &'static [Family],
+    pub patience: fn(&Engine) -> Patience,
 
     pub series_appear: Appearance,
 }
 
 impl Dialect {
+    /// Has no quirks, and no sign of progress.
+    pub(super) const PLAIN: Self = Self {
+        name: "",
+        describe: |_| String::new(),
+        advance_together: &[],
+        fed_by_each_finish: &[],
+        tpot_has_zeros: false,
+        uptime_leak: None,
+        endings: Endings::Unknown,
+        progress_counters: &[],
+        progress_families: &[],
+        patience: |_| Patience::USUAL,
+        series_appear: Appearance::OnFirstUse,
+    };
+
     /// Whether a page may have no engine, or only the counters of one that has gone.
     pub fn engines_come_and_go(&self) -> bool {
         self.series_appear == Appearance::WhileUsed
+    }
+}
+
+/// What a server tells of requests that fail or are abandoned.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Endings {
+    /// They are what is left between its responses, first tokens, finishes and running requests.
+    Inferred,
+    /// It counts each request once, by how it ended.
+    Counted,
+    Unknown,
+}
+
+/// For how long an engine may have demand and show no progress.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Patience {
+    /// Of the configured time.
+    pub multiple: u32,
+    pub at_least: Duration,
+}
+
+impl Patience {
+    pub const USUAL: Self = Self { multiple: 1, at_least: Duration::ZERO };
+
+    /// One or two requests that the engine is not known to work on may be a slow upload, or a long
+    /// prefill that the page does not show.
+    pub(super) fn with_few_accepted(worked_on: f64, accepted: Option<f64>) -> Self {
+        let is_doubtful = worked_on <= 0.0 && matches!(accepted, Some(1.0..3.0));
+        Self { multiple: if is_doubtful { 5 } else { 1 }, ..Self::USUAL }
+    }
+
+    pub fn given(self, stall_after: Duration) -> Duration {
+        stall_after.saturating_mul(self.multiple).max(self.at_least)
     }
 }
 

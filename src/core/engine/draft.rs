@@ -5,7 +5,7 @@ use std::sync::Arc;
 use strum::EnumCount;
 
 use super::names::{self, Field, HistogramName, Namespace};
-use super::{Counter, Counts, Engine, Family, Gauge, Load};
+use super::{Counter, Counts, Engine, Family, Gauge, Load, Part};
 use crate::core::exposition::{Sample, number};
 use crate::core::failure::{Failure, Reason};
 use crate::core::histogram::Histogram;
@@ -16,8 +16,9 @@ const MAX_COUNT: f64 = (1u64 << 53) as f64;
 #[derive(Debug)]
 pub(super) struct EngineDraft {
     pub namespace: Namespace,
-    pub worker: Box<str>,
-    pub engine: Engine,
+    /// What stands before its names, where they have been renamed.
+    pub outer: Box<[u8]>,
+    pub part: Part,
     histograms: Vec<HistogramDraft>,
 }
 
@@ -38,7 +39,11 @@ pub(super) struct Scratch {
 }
 
 pub(super) fn count_of(sample: &Sample<'_>) -> Result<u64, Failure> {
-    match sample.value() {
+    as_count(sample.value(), sample)
+}
+
+fn as_count(value: f64, sample: &Sample<'_>) -> Result<u64, Failure> {
+    match value {
         count @ 0.0..=MAX_COUNT => Ok(count as u64),
         other => Err(malformed(sample, format_args!("is {other}, which no count can be"))),
     }
@@ -63,20 +68,40 @@ fn raise(gauge: &mut Option<f64>, value: f64) {
     }
 }
 
-fn label<'a>(sample: &Sample<'a>, name: &str) -> Option<&'a [u8]> {
-    sample.labels().find(|pair| pair.0 == name.as_bytes()).map(|pair| pair.1)
-}
-
 impl EngineDraft {
+    /// The label set's names and values are unescaped.
     pub fn new(
         namespace: Namespace,
-        worker: Box<str>,
+        outer: &[u8],
         key: Box<str>,
-        model: Option<Arc<str>>,
-        name: Arc<str>,
+        labels: Vec<(String, String)>,
     ) -> Self {
+        let names = &namespace.kind.labels;
+        let label = |names: &[&str]| {
+            let find = |name: &&str| labels.iter().find(|pair| pair.0 == *name);
+            names.iter().find_map(find).map(|pair| pair.1.as_str())
+        };
+        let number = label(names.engine).unwrap_or("0");
+        let name: Arc<str> = match label(names.replica) {
+            Some(replica) => format!("{replica}/{number}").into(),
+            None => number.into(),
+        };
+        let (worker, model) =
+            (label(names.worker).unwrap_or_default().into(), label(names.model).map(Into::into));
         let engine = Engine { key, model, name, load: Load::default(), counts: Counts::default() };
-        Self { namespace, worker, engine, histograms: Vec::with_capacity(Family::COUNT) }
+        let (part, histograms) =
+            (Part { labels, worker, engine }, Vec::with_capacity(Family::COUNT));
+        Self { namespace, outer: outer.into(), part, histograms }
+    }
+
+    pub fn is_under(&self, namespace: Namespace, outer: &[u8]) -> bool {
+        self.namespace.rank == namespace.rank && *self.outer == *outer
+    }
+
+    /// Whether it has enough of an engine's names to be one under any prefix.
+    pub fn is_surely_an_engine(&self) -> bool {
+        let Engine { load, counts, .. } = &self.part.engine;
+        load.running.is_some() && counts.counter(Counter::GeneratedTokens).is_some()
     }
 
     fn histogram(&mut self, name: HistogramName) -> &mut HistogramDraft {
@@ -112,54 +137,63 @@ impl EngineDraft {
                 set_once(&mut self.histogram(name).count, count_of(sample)?, sample)?;
             }
             Field::Sum(name) => set_once(&mut self.histogram(name).sum, sample.value(), sample)?,
-            Field::Counter(Counter::Finished) => self.take_finishes(sample)?,
-            Field::Counter(counter) => {
-                let slot = &mut self.engine.counts.counters[counter as usize];
-                let taken = count_of(sample).and_then(|count| set_once(slot, count, sample));
-                return taken
-                    .or_else(|failure| if counter.is_hint() { Ok(()) } else { Err(failure) });
+            Field::Counter(counter) => self.take_count(counter, count_of(sample), sample)?,
+            Field::Seconds(counter) => {
+                self.take_count(counter, as_count((sample.value() * 1e6).round(), sample), sample)?;
             }
-            Field::Gauge(Gauge::Running) => raise(&mut self.engine.load.running, sample.value()),
-            Field::Gauge(Gauge::Waiting) => raise(&mut self.engine.load.waiting, sample.value()),
-            Field::Gauge(Gauge::KvCacheUsage) => {
-                raise(&mut self.engine.load.kv_cache_usage, sample.value())
+            Field::Sorted(sort) => {
+                let count = count_of(sample)?;
+                for &counter in sort(sample) {
+                    let total = self.part.engine.counts.counters[counter as usize].get_or_insert(0);
+                    *total = total.saturating_add(count).min(MAX_COUNT as u64);
+                }
             }
-            Field::Gauge(Gauge::SleepState) => self.take_sleep_state(sample),
+            Field::Gauge(gauge) => self.take_gauge(gauge, sample.value(), sample),
+            Field::Zero(gauge) => self.take_gauge(gauge, 0.0, sample),
+            Field::Present => {}
         }
         Ok(())
     }
 
-    fn take_finishes(&mut self, sample: &Sample<'_>) -> Result<(), Failure> {
-        let count = count_of(sample)?;
-        let labels = &self.namespace.kind.labels;
-        let reason = label(sample, labels.finish_reason);
-        let particular =
-            labels.finish_reasons.iter().find(|each| reason == Some(each.0.as_bytes()));
-        let particular = particular.map(|(_, counter)| *counter);
-        for counter in [Some(Counter::Finished), particular].into_iter().flatten() {
-            let total = self.engine.counts.counters[counter as usize].get_or_insert(0);
-            *total = total.saturating_add(count).min(MAX_COUNT as u64);
+    fn take_count(
+        &mut self,
+        counter: Counter,
+        count: Result<u64, Failure>,
+        sample: &Sample<'_>,
+    ) -> Result<(), Failure> {
+        let slot = &mut self.part.engine.counts.counters[counter as usize];
+        let taken = count.and_then(|count| set_once(slot, count, sample));
+        taken.or_else(|failure| if counter.is_hint() { Ok(()) } else { Err(failure) })
+    }
+
+    fn take_gauge(&mut self, gauge: Gauge, value: f64, sample: &Sample<'_>) {
+        let (load, labels) = (&mut self.part.engine.load, &self.namespace.kind.labels);
+        let is_set = value > 0.0;
+        match gauge {
+            Gauge::Running => raise(&mut load.running, value),
+            Gauge::Waiting => raise(&mut load.waiting, value),
+            Gauge::Accepted => raise(&mut load.accepted, value),
+            Gauge::WithoutFirstToken => raise(&mut load.without_first_token, value),
+            Gauge::KvCacheUsage => raise(&mut load.kv_cache_usage, value),
+            Gauge::Ready => load.is_ready = load.is_ready.max(Some(is_set)),
+            Gauge::SleepState
+                if sample.label(labels.sleep_state) == Some(labels.awake.as_bytes()) =>
+            {
+                // A zero in a copy for one API server says nothing.
+                load.sleeping |= !is_set && sample.label(labels.copy).is_none();
+            }
+            Gauge::SleepState => load.sleeping |= is_set,
         }
-        Ok(())
     }
 
-    fn take_sleep_state(&mut self, sample: &Sample<'_>) {
-        let is_set = sample.value() > 0.0;
-        let labels = &self.namespace.kind.labels;
-        let says_awake = label(sample, labels.sleep_state) == Some(labels.awake.as_bytes());
-        // A zero in a copy for one API server says nothing.
-        self.engine.load.sleeping |=
-            if says_awake { !is_set && label(sample, labels.copy).is_none() } else { is_set };
-    }
-
-    pub fn finish(mut self, scratch: &mut Scratch) -> Result<Engine, Failure> {
+    pub fn finish(mut self, scratch: &mut Scratch) -> Result<Part, Failure> {
         // A current name comes last, and so wins.
         self.histograms.sort_by_key(|draft| !draft.name.is_former);
         for draft in self.histograms {
             let family = draft.name.family;
-            self.engine.counts.histograms[family as usize] = Some(draft.finish(scratch)?);
+            self.part.engine.counts.histograms[family as usize] = Some(draft.finish(scratch)?);
         }
-        Ok(self.engine)
+        Ok(self.part)
     }
 }
 

@@ -3,17 +3,19 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use super::vllm::VLLM;
 use super::{Counter, Dialect, EngineKind, Family, Gauge, Metric, Prefix, Release, ServerMetric};
+use super::{dynamo, llamacpp, sglang, trtllm, vllm};
+use crate::core::exposition::Sample;
 use crate::core::histogram::Layout;
 
 /// A new kind of engine is one more entry here.
-static KINDS: [&EngineKind; 1] = [&VLLM];
+pub static KINDS: [&EngineKind; 5] =
+    [&vllm::VLLM, &sglang::SGLANG, &dynamo::DYNAMO, &trtllm::TRTLLM, &llamacpp::LLAMACPP];
 
 /// One prefix of one kind.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Namespace {
-    /// Unique. Of two on one page, the higher counts.
+    /// Unique, and within a kind higher for the more telling.
     pub rank: u8,
     pub kind: &'static EngineKind,
     pub prefix: &'static Prefix,
@@ -22,6 +24,11 @@ pub(super) struct Namespace {
 impl Namespace {
     pub fn is_bare(self) -> bool {
         self.prefix.spellings == [""]
+    }
+
+    /// Of two on one page, the greater counts. A worker's page may have some of its frontend's names.
+    pub fn weight(self) -> (bool, bool, u8) {
+        (!self.is_bare(), self.kind.labels.on_its_workers.is_empty(), self.rank)
     }
 }
 
@@ -39,7 +46,11 @@ pub(super) enum Field {
     Count(HistogramName),
     Sum(HistogramName),
     Counter(Counter),
+    Seconds(Counter),
+    Sorted(fn(&Sample<'_>) -> &'static [Counter]),
     Gauge(Gauge),
+    Zero(Gauge),
+    Present,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -51,8 +62,24 @@ pub(super) struct HistogramName {
 
 #[derive(Debug, Default)]
 pub(super) struct Known {
-    pub meaning: Option<Meaning>,
+    unmarked: Option<Meaning>,
+    /// What it means on a series with this label.
+    marked: Option<(&'static str, Meaning)>,
     pub introduced: Release,
+}
+
+impl Known {
+    #[inline]
+    pub fn meaning(&self, sample: &Sample<'_>) -> Option<Meaning> {
+        match self.marked {
+            Some((mark, meaning)) if sample.label(mark).is_some() => Some(meaning),
+            _ => self.unmarked,
+        }
+    }
+
+    fn needs_labels(&self) -> bool {
+        self.marked.is_some() || !matches!(self.unmarked, None | Some(Meaning::Loaded(_)))
+    }
 }
 
 pub(super) fn namespaces() -> impl Iterator<Item = Namespace> {
@@ -69,7 +96,7 @@ pub(super) fn series(
     let field = |field: Field| Meaning::Engine(namespace, field);
     match metric {
         Metric::Histogram(family) | Metric::FormerHistogram(family) => {
-            let is_former = metric == Metric::FormerHistogram(family);
+            let is_former = matches!(metric, Metric::FormerHistogram(_));
             let name = HistogramName { name, family, is_former };
             vec![
                 ("_bucket", field(Field::Bucket(name))),
@@ -78,6 +105,10 @@ pub(super) fn series(
             ]
         }
         Metric::Counter(counter) => vec![("", field(Field::Counter(counter)))],
+        Metric::Seconds(counter) => vec![("", field(Field::Seconds(counter)))],
+        Metric::Sorted(sort) => vec![("", field(Field::Sorted(sort)))],
+        Metric::ZeroUnlessGiven(gauge) => vec![("", field(Field::Zero(gauge)))],
+        Metric::Present => vec![("", field(Field::Present))],
         Metric::Gauge(gauge) => vec![("", field(Field::Gauge(gauge)))],
         Metric::Loaded | Metric::Router if namespace.is_bare() => Vec::new(),
         Metric::Router => vec![("", Meaning::Router)],
@@ -89,13 +120,17 @@ static NAMES: LazyLock<HashMap<Vec<u8>, Known>> = LazyLock::new(|| {
     let mut names: HashMap<Vec<u8>, Known> = HashMap::new();
     for namespace @ Namespace { kind, prefix, .. } in namespaces() {
         for &(name, metric) in kind.server_metrics {
-            names.entry(name.into()).or_default().meaning = Some(Meaning::Server(kind, metric));
+            names.entry(name.into()).or_default().unmarked = Some(Meaning::Server(kind, metric));
         }
         for spelling in prefix.spellings {
             for &(name, metric) in kind.metrics {
                 for (suffix, meaning) in series(namespace, name, metric) {
                     let whole = format!("{spelling}{name}{suffix}");
-                    names.entry(whole.into()).or_default().meaning = Some(meaning);
+                    let known = names.entry(whole.into()).or_default();
+                    match prefix.mark {
+                        Some(mark) => known.marked = Some((mark, meaning)),
+                        None => known.unmarked = Some(meaning),
+                    }
                 }
             }
             for &(name, release) in kind.introduced.iter().filter(|_| !namespace.is_bare()) {
@@ -110,6 +145,21 @@ pub(super) fn look_up(name: &[u8]) -> Option<&'static Known> {
     NAMES.get(name)
 }
 
+/// The longest ending of a name that is known, and what stands before it.
+pub(super) fn look_up_ending(name: &[u8]) -> Option<(&[u8], &'static Known)> {
+    let starts = memchr::memchr3_iter(b'_', b':', b'.', name).map(|at| at + 1);
+    let mut splits = starts.skip_while(|at| name.len() - at > *LONGEST).map(|at| name.split_at(at));
+    splits.find_map(|(outer, ending)| Some((outer, look_up(ending)?)))
+}
+
+static LONGEST: LazyLock<usize> = LazyLock::new(|| NAMES.keys().map(Vec::len).max().unwrap_or(0));
+
+/// Whether a page would be misread without the lines of this name.
+pub(super) fn is_needed(name: &[u8]) -> bool {
+    let renamed = || look_up_ending(name).filter(|_| kind_by_prefix(name).is_none());
+    look_up(name).or_else(|| Some(renamed()?.1)).is_some_and(Known::needs_labels)
+}
+
 /// The kind whose prefix a name has, whether or not we read that name.
 pub(super) fn kind_by_prefix(name: &[u8]) -> Option<&'static EngineKind> {
     let begins = |spelling: &&str| !spelling.is_empty() && name.starts_with(spelling.as_bytes());
@@ -119,6 +169,15 @@ pub(super) fn kind_by_prefix(name: &[u8]) -> Option<&'static EngineKind> {
 /// The namespace of the engines that the host with this metric may run.
 pub(super) fn hosted_by(name: &[u8]) -> Option<Namespace> {
     namespaces().find(|each| each.prefix.host.is_some_and(|host| name.starts_with(host.as_bytes())))
+}
+
+/// The labels that a frontend's workers add to their series.
+pub(super) fn worker_marks() -> impl Iterator<Item = &'static str> {
+    KINDS.iter().map(|kind| kind.labels.on_its_workers).filter(|label| !label.is_empty())
+}
+
+pub fn kind_with_id(id: &str) -> Option<&'static EngineKind> {
+    KINDS.into_iter().find(|kind| kind.id == id)
 }
 
 pub fn dialect_named(name: &str) -> Option<(&'static EngineKind, &'static Dialect)> {

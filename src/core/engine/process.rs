@@ -1,16 +1,13 @@
 //! One server process on a page, and its engines.
 
-use std::ops::Add;
-use std::sync::Arc;
-
-use super::{Counts, Dialect, Family};
+use super::{Dialect, Endings, Engine, Family};
 use crate::core::settings::Indicator;
 
 /// The series whose counts begin together.
 #[derive(Clone, Debug)]
 pub struct Process {
     pub dialect: &'static Dialect,
-    /// Empty, unless the page gathers the series of several workers.
+    /// Empty, unless the page has several workers, or a frontend's models.
     pub worker: Box<str>,
     /// Unix seconds, by the server's clock.
     pub started: Option<f64>,
@@ -37,8 +34,11 @@ impl Process {
     pub fn offers(&self, engine: &Engine, indicator: Indicator) -> bool {
         let has = |family: Family| engine.counts.histogram(family).is_some();
         match (indicator, Family::of(indicator)) {
-            (Indicator::Errors | Indicator::Unanswered | Indicator::Incomplete, _) => {
-                self.responses.is_some() && engine.counts.can_judge_responses(indicator)
+            (Indicator::Errors, _) => self.responses.is_some(),
+            (Indicator::Unanswered | Indicator::Incomplete, _) => {
+                self.responses.is_some()
+                    && self.dialect.endings != Endings::Unknown
+                    && engine.counts.can_judge_responses(indicator)
             }
             // Only a bucket bound at one token says how many zeros there are to remove.
             (_, Some(Family::Tpot)) if self.dialect.tpot_has_zeros => {
@@ -60,39 +60,5 @@ pub struct Responses {
 impl Responses {
     pub fn all(self) -> u64 {
         self.served.saturating_add(self.server_errors)
-    }
-}
-
-/// The samples that share one label set.
-#[derive(Clone, Debug)]
-pub struct Engine {
-    /// That label set, in a canonical form.
-    pub key: Box<str>,
-    pub model: Option<Arc<str>>,
-    /// For people: its number, after its replica's name if it has one.
-    pub name: Arc<str>,
-    pub load: Load,
-    pub counts: Counts,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Load {
-    pub running: Option<f64>,
-    pub waiting: Option<f64>,
-    pub kv_cache_usage: Option<f64>,
-    pub sleeping: bool,
-}
-
-impl Load {
-    /// Adds another engine's requests, and keeps the fuller cache. What neither tells stays unknown.
-    pub fn add(&mut self, other: Self) {
-        let both = |ours: Option<f64>, theirs| ours.into_iter().chain(theirs);
-        self.running = both(self.running, other.running).reduce(Add::add);
-        self.waiting = both(self.waiting, other.waiting).reduce(Add::add);
-        self.kv_cache_usage = both(self.kv_cache_usage, other.kv_cache_usage).reduce(f64::max);
-    }
-
-    pub fn in_flight(&self) -> f64 {
-        self.running.unwrap_or(0.0) + self.waiting.unwrap_or(0.0)
     }
 }

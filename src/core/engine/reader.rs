@@ -2,12 +2,17 @@
 
 use std::collections::HashMap;
 
-use super::draft::{EngineDraft, Scratch, count_of};
-use super::names::{self, Field, Meaning, Namespace};
+use super::draft::{EngineDraft, Scratch};
+use super::http::HttpDraft;
+use super::names::{self, Field, Known, Meaning, Namespace};
 use super::refusal::{self, Clues};
-use super::{Arrivals, EngineKind, Process, Responses, ServerMetric, Snapshot, Version};
+use super::{
+    Arrivals, Dialect, EngineKind, Grouping, Part, Process, ServerMetric, Snapshot, Tier, Version,
+    parts,
+};
 use crate::core::exposition::{Ending, Outline, Sample, ScanError, Scanner, unescape};
 use crate::core::failure::{Failure, Reason};
+use crate::core::labels::MODEL_NAME;
 
 /// Label sets on one page: engines, times models, times workers.
 pub const MAX_ENGINES: usize = 512;
@@ -18,7 +23,7 @@ pub const MAX_LABELS: usize = 64;
 /// The text of those labels together.
 pub const MAX_LABEL_BYTES: usize = 4_096;
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct PageReader {
     scanner: Scanner,
     page: PageDraft,
@@ -27,7 +32,7 @@ pub struct PageReader {
 #[derive(Debug, Default)]
 struct PageDraft {
     engines: Vec<EngineDraft>,
-    /// Positions in `engines`, by namespace and canonical label set.
+    /// Positions in `engines`, by namespace, outer prefix and canonical label set.
     positions: HashMap<Vec<u8>, usize>,
     key: Vec<u8>,
     /// The labels last seen without `le`, and their engine, since most lines repeat them.
@@ -36,8 +41,10 @@ struct PageDraft {
     last: Option<(Field, usize)>,
     buckets: usize,
     started: Option<f64>,
-    responses: Option<Responses>,
-    arrivals: Arrivals,
+    /// One for each kind whose API server's names the page has.
+    http: Vec<HttpDraft>,
+    /// Whether an engine has shown under a prefix of its own, so that no other is looked for.
+    has_own_prefix: bool,
     loaded: Option<Namespace>,
     host: Option<Namespace>,
     /// The `instance` label of the first engine, which a collector gives to each server that it gathers.
@@ -57,13 +64,19 @@ impl From<ScanError> for Failure {
     }
 }
 
+impl Default for PageReader {
+    fn default() -> Self {
+        Self::with(Scanner::default())
+    }
+}
+
 impl PageReader {
     pub fn new() -> Self {
         Self::default()
     }
 
     pub fn with(scanner: Scanner) -> Self {
-        Self { scanner, ..Self::default() }
+        Self { scanner: scanner.needing_only(names::is_needed), page: PageDraft::default() }
     }
 
     /// What a [`Scanner::learning`] has outlined so far.
@@ -81,7 +94,7 @@ impl PageReader {
     pub fn feed(&mut self, bytes: &[u8]) -> Result<(), Failure> {
         self.page.clues.saw_bytes(bytes);
         let outcome = self.scanner.feed(bytes, &mut |sample| self.page.take(&sample));
-        outcome.map_err(|failure| self.page.clues.explain(failure))
+        outcome.map_err(|failure| self.page.clues.explain(failure, self.scanner.lines()))
     }
 
     /// For a source that has samples rather than bytes.
@@ -90,8 +103,9 @@ impl PageReader {
     }
 
     pub fn finish(mut self) -> Result<Snapshot, Failure> {
+        let last_line = self.scanner.lines() + 1;
         let outcome = self.scanner.finish(&mut |sample| self.page.take(&sample));
-        let ending = outcome.map_err(|failure| self.page.clues.explain(failure))?;
+        let ending = outcome.map_err(|failure| self.page.clues.explain(failure, last_line))?;
         self.page.finish(ending)
     }
 }
@@ -114,47 +128,81 @@ impl PageDraft {
     #[inline(never)]
     fn route(&mut self, sample: &Sample<'_>) -> Result<Option<(Field, usize)>, Failure> {
         self.clues.saw_sample();
-        let known = names::look_up(sample.name);
-        if let Some(known) = known.filter(|_| sample.le.is_none()) {
+        let known = names::look_up(sample.name).map(|known| (&b""[..], known));
+        let known = known.or_else(|| self.renamed(sample));
+        if let Some((_, known)) = known.filter(|_| sample.le.is_none()) {
             self.version.at_least = self.version.at_least.max(known.introduced);
         }
-        match known.and_then(|known| known.meaning) {
-            Some(Meaning::Engine(namespace, field)) => {
-                return Ok(self.engine_of(namespace, sample)?.map(|position| (field, position)));
+        let outer = known.map_or(&b""[..], |(outer, _)| outer);
+        match known.and_then(|(_, known)| known.meaning(sample)) {
+            Some(Meaning::Engine(namespace, field))
+                if outer.is_empty() || namespace.kind.may_be_renamed =>
+            {
+                return Ok(self
+                    .engine_of(namespace, outer, sample)?
+                    .map(|position| (field, position)));
             }
             Some(Meaning::Loaded(namespace)) => self.loaded = Some(namespace),
             Some(Meaning::Router) => return Err(refusal::router()),
-            Some(Meaning::Server(_, ServerMetric::Arrivals)) => {
-                let count = count_of(sample).unwrap_or(0);
-                self.arrivals.begun = self.arrivals.begun.saturating_add(count);
-            }
-            Some(Meaning::Server(_, ServerMetric::StartTime)) => {
-                self.started = Some(sample.value()).filter(|time| time.is_finite() && *time > 0.0);
-            }
-            Some(Meaning::Server(kind, ServerMetric::Responses)) => {
-                self.take_responses(kind, sample)?;
-            }
-            Some(Meaning::Server(kind, ServerMetric::Present)) => self.clues.saw_server(kind),
-            None if self.engines.is_empty() => {
+            Some(Meaning::Server(kind, metric)) => self.take_server_metric(kind, metric, sample)?,
+            _ if self.has_own_prefix => {}
+            _ => {
                 self.clues.saw_unread(sample.name);
                 self.host = self.host.or_else(|| names::hosted_by(sample.name));
             }
-            None => {}
         }
         Ok(None)
+    }
+
+    /// Most names that we do not know are not worth a second look.
+    fn renamed<'a>(&self, sample: &Sample<'a>) -> Option<(&'a [u8], &'static Known)> {
+        let may_be_renamed = !self.has_own_prefix
+            && (!self.engines.is_empty() || sample.label(MODEL_NAME).is_some())
+            && names::kind_by_prefix(sample.name).is_none()
+            && refusal::other_program(sample.name).is_none();
+        may_be_renamed.then(|| names::look_up_ending(sample.name))?
+    }
+
+    fn take_server_metric(
+        &mut self,
+        kind: &'static EngineKind,
+        metric: ServerMetric,
+        sample: &Sample<'_>,
+    ) -> Result<(), Failure> {
+        let place =
+            self.http.iter().position(|http| http.kind.id == kind.id).unwrap_or_else(|| {
+                self.http.push(HttpDraft::new(kind));
+                self.http.len() - 1
+            });
+        let http = &mut self.http[place];
+        match metric {
+            ServerMetric::StartTime => {
+                self.started = Some(sample.value()).filter(|time| time.is_finite() && *time > 0.0);
+            }
+            ServerMetric::Responses => http.take_responses(sample)?,
+            ServerMetric::Arrivals => http.take_arrivals(sample),
+            ServerMetric::Accepted => http.take_accepted(sample),
+            ServerMetric::Present => self.clues.saw_server(kind),
+        }
+        if http.has_inference_route {
+            self.clues.saw_server(kind);
+        }
+        Ok(())
     }
 
     fn engine_of(
         &mut self,
         namespace: Namespace,
+        outer: &[u8],
         sample: &Sample<'_>,
     ) -> Result<Option<usize>, Failure> {
         let (labels, engine) = &self.recent;
-        let is_same = |at: usize| self.engines[at].namespace.rank == namespace.rank;
-        if engine.is_some_and(is_same) && labels == sample.label_text {
+        if engine.is_some_and(|at| self.engines[at].is_under(namespace, outer))
+            && labels == sample.label_text
+        {
             return Ok(*engine);
         }
-        let position = self.position(namespace, sample)?;
+        let position = self.position(namespace, outer, sample)?;
         if sample.le.is_none() {
             sample.label_text.clone_into(&mut self.recent.0);
             self.recent.1 = position;
@@ -162,48 +210,16 @@ impl PageDraft {
         Ok(position)
     }
 
-    fn take_responses(
-        &mut self,
-        kind: &'static EngineKind,
-        sample: &Sample<'_>,
-    ) -> Result<(), Failure> {
-        let (mut post, mut inference, mut class) = (false, false, None);
-        for (name, value) in sample.labels() {
-            match name {
-                b"method" => post = value.eq_ignore_ascii_case(b"POST"),
-                b"status" => class = value.first().copied(),
-                _ if name == kind.labels.route.as_bytes() => {
-                    let mut routes = kind.inference_routes.iter();
-                    inference = routes.any(|route| value.ends_with(route.as_bytes()));
-                }
-                _ => {}
-            }
-        }
-        let responses = self.responses.get_or_insert_default();
-        if inference {
-            self.clues.saw_server(kind);
-        }
-        let total = match class {
-            _ if !post => return Ok(()),
-            Some(b'5') if inference => &mut responses.server_errors,
-            Some(b'2') if inference => &mut responses.served,
-            // A redirect is followed by the request itself, and a 4xx is the client's fault.
-            _ => &mut self.arrivals.harmless,
-        };
-        *total = total.saturating_add(count_of(sample)?);
-        Ok(())
-    }
-
-    /// The engine that a sample belongs to.
+    /// The label set that a sample belongs to.
     fn position(
         &mut self,
         namespace: Namespace,
+        outer: &[u8],
         sample: &Sample<'_>,
     ) -> Result<Option<usize>, Failure> {
         let mut pairs = [(&b""[..], &b""[..]); MAX_LABELS];
         let mut count = 0;
         let labels = &namespace.kind.labels;
-        let within_engine = ["le", labels.finish_reason, labels.sleep_state, labels.copy];
         for (index, pair) in sample.labels().enumerate() {
             if index >= MAX_LABELS || sample.label_text.len() > MAX_LABEL_BYTES {
                 let name = String::from_utf8_lossy(sample.name);
@@ -212,19 +228,23 @@ impl PageDraft {
                 );
                 return Err(Failure::new(Reason::TooManyLabels, detail));
             }
-            if within_engine.iter().all(|name| name.as_bytes() != pair.0) && !pair.1.is_empty() {
+            let is_within = |name: &&str| name.as_bytes() == pair.0;
+            if pair.0 != b"le" && !labels.within_engine.iter().any(is_within) && !pair.1.is_empty()
+            {
                 pairs[count] = pair;
                 count += 1;
             }
         }
         let pairs = &mut pairs[..count];
-        let is_model = |name: &[u8]| labels.model.first().is_some_and(|own| own.as_bytes() == name);
-        if namespace.is_bare() && !pairs.iter().any(|pair| is_model(pair.0)) {
+        if namespace.is_bare() && !pairs.iter().any(|pair| pair.0 == MODEL_NAME.as_bytes()) {
             return Ok(None);
         }
         pairs.sort_unstable();
         self.key.clear();
-        self.key.push(namespace.rank);
+        for part in [&[namespace.rank][..], outer, b" "] {
+            self.key.extend_from_slice(part);
+        }
+        let start = self.key.len();
         for (name, value) in pairs.iter() {
             for part in [name, &b"=\""[..], value, b"\""] {
                 self.key.extend_from_slice(part);
@@ -232,95 +252,113 @@ impl PageDraft {
         }
         // Nearly every page has one engine, which needs no hashing.
         if let [only] = self.engines.as_slice()
-            && only.namespace.rank == namespace.rank
-            && only.engine.key.as_bytes() == &self.key[1..]
+            && only.is_under(namespace, outer)
+            && only.part.engine.key.as_bytes() == &self.key[start..]
         {
             return Ok(Some(0));
         }
-        match self.positions.get(&self.key) {
-            Some(&position) => Ok(Some(position)),
-            None => self.add_engine(namespace, pairs, sample).map(Some),
+        if let Some(&position) = self.positions.get(&self.key) {
+            return Ok(Some(position));
         }
+        let text = |bytes: &[u8]| unescape(bytes).into_owned();
+        let labels = pairs.iter().map(|(name, value)| (text(name), text(value))).collect();
+        let key = String::from_utf8_lossy(&self.key[start..]).into();
+        self.add_engine(EngineDraft::new(namespace, outer, key, labels), sample).map(Some)
     }
 
-    fn add_engine(
-        &mut self,
-        namespace: Namespace,
-        pairs: &[(&[u8], &[u8])],
-        sample: &Sample<'_>,
-    ) -> Result<usize, Failure> {
+    fn add_engine(&mut self, draft: EngineDraft, sample: &Sample<'_>) -> Result<usize, Failure> {
         let position = self.engines.len();
         if position >= MAX_ENGINES {
             let detail = format!("the page has more than {MAX_ENGINES} engines or label sets");
             return Err(Failure::new(Reason::TooManySeries, detail));
         }
-        let label = |names: &[&str]| {
-            let find = |name: &&str| pairs.iter().find(|pair| pair.0 == name.as_bytes());
-            names.iter().find_map(find).map(|pair| unescape(pair.1))
-        };
-        if let Some(instance) = label(&["instance"]) {
-            let is_federated = sample.has_timestamp() && label(&["job"]).is_some();
-            if is_federated
-                || *self.instance.get_or_insert_with(|| instance.to_string()) != instance
+        let (part, labels) = (&draft.part, &draft.namespace.kind.labels);
+        if let Some(instance) = part.label("instance") {
+            let is_federated = sample.has_timestamp() && part.label("job").is_some();
+            if is_federated || self.instance.get_or_insert_with(|| instance.to_owned()) != instance
             {
                 return Err(refusal::gathered());
             }
         }
-        let labels = &namespace.kind.labels;
-        let engine = label(labels.engine);
-        self.version.numbers_engines |= engine.is_some();
-        let engine = engine.unwrap_or("0".into());
-        let name = match label(labels.replica) {
-            Some(replica) => format!("{replica}/{engine}").into(),
-            None => engine.into(),
-        };
-        let worker = label(labels.worker).unwrap_or_default().into();
-        let key = String::from_utf8_lossy(&self.key[1..]).into();
-        let model = label(labels.model).map(Into::into);
+        if part.label(labels.gathered).is_some() {
+            return Err(refusal::router());
+        }
+        self.version.numbers_engines |= labels.engine.iter().any(|name| part.label(name).is_some());
+        self.has_own_prefix |= draft.outer.is_empty() && !draft.namespace.is_bare();
         self.engines.reserve_exact(usize::from(position == 0));
-        self.engines.push(EngineDraft::new(namespace, worker, key, model, name));
+        self.engines.push(draft);
         self.positions.insert(self.key.clone(), position);
         Ok(position)
     }
 
-    fn finish(self, ending: Ending) -> Result<Snapshot, Failure> {
-        let best = self.engines.iter().map(|draft| draft.namespace).max_by_key(|each| each.rank);
-        let namespace = (best.or(self.loaded).or(self.host))
-            .filter(|namespace| !(namespace.is_bare() && self.clues.show_other_engine()))
-            .ok_or_else(|| self.clues.refusal())?;
-        let dialect = (namespace.prefix.dialect)(ending, self.started.is_some());
-        let process = |worker, engines| Process {
-            dialect,
-            worker,
-            started: None,
-            responses: None,
-            arrivals: Arrivals::default(),
-            engines,
+    /// The namespace whose series count, and what stands before their names.
+    fn choose(&self) -> Option<(Namespace, Box<[u8]>)> {
+        let can_count = |draft: &&EngineDraft| match (draft.namespace.is_bare(), &*draft.outer) {
+            (true, []) => !self.clues.show_other_engine(),
+            (true, _) => draft.is_surely_an_engine(),
+            (false, _) => true,
         };
-        let mut processes: Vec<Process> = Vec::with_capacity(1);
+        let best = self.engines.iter().filter(can_count);
+        let best = best.max_by_key(|draft| (draft.namespace.weight(), draft.outer.is_empty()));
+        let without_engines = self.loaded.or(self.host).map(|each| (each, Box::default()));
+        best.map(|draft| (draft.namespace, draft.outer.clone())).or(without_engines)
+    }
+
+    fn finish(self, ending: Ending) -> Result<Snapshot, Failure> {
+        let (namespace, outer) = self.choose().ok_or_else(|| self.clues.refusal())?;
+        let kind = namespace.kind;
         let mut scratch = Scratch::default();
-        let drafts = self.engines.into_iter();
-        for mut draft in drafts.filter(|draft| draft.namespace.rank == namespace.rank) {
-            let worker = std::mem::take(&mut draft.worker);
-            let engine = draft.finish(&mut scratch)?;
-            match processes.iter_mut().find(|process| process.worker == worker) {
-                Some(process) => process.engines.push(engine),
-                None => processes.push(process(worker, vec![engine])),
-            }
+        let drafts = self.engines.into_iter().filter(|draft| draft.is_under(namespace, &outer));
+        let mut parts: Vec<Part> =
+            drafts.map(|draft| draft.finish(&mut scratch)).collect::<Result<_, _>>()?;
+        let is_marked = |part: &Part| names::worker_marks().any(|mark| part.label(mark).is_some());
+        let tier = match kind.labels.on_its_workers {
+            "" if parts.iter().any(is_marked) => Tier::Worker,
+            "" => Tier::Alone,
+            _ => Tier::Frontend,
+        };
+        if let Grouping::ByModel { sift, .. } = kind.grouping {
+            sift(&mut parts)?;
+            parts = parts::add_up_by_model(parts)?;
         }
-        if processes.is_empty() {
-            processes.push(process(Box::default(), Vec::new()));
-        }
-        // On a page of workers, these two describe the agent that serves it.
+
+        // Names under an unknown prefix are taken for those under the kind's most telling one.
+        let is_renamed = !outer.is_empty();
+        let prefix = kind.prefixes.last().filter(|_| is_renamed && namespace.is_bare());
+        let dialect = (prefix.unwrap_or(namespace.prefix).dialect)(ending, self.started.is_some());
+        let mut processes = by_worker(parts, dialect);
+        // On a page of workers, these describe the agent that serves it.
         if let Some(own) = processes.iter_mut().find(|process| process.worker.is_empty()) {
             own.started = self.started;
-            let one_model = own.engines.windows(2).all(|pair| pair[0].model == pair[1].model);
-            if one_model {
-                let ended = self.responses.map_or(0, Responses::all);
-                (own.responses, own.arrivals) =
-                    (self.responses, Arrivals { ended, ..self.arrivals });
-            }
+            self.http.iter().filter(|http| http.kind.id == kind.id).for_each(|it| it.give_to(own));
         }
-        Ok(Snapshot { processes, ending, kind: namespace.kind, version: self.version })
+        if let Grouping::ByModel { complete, .. } = kind.grouping {
+            processes.iter_mut().for_each(complete);
+        }
+        let renamed = is_renamed.then(|| String::from_utf8_lossy(&outer).into());
+        Ok(Snapshot { processes, ending, kind, version: self.version, tier, renamed })
     }
+}
+
+/// At least one.
+fn by_worker(parts: Vec<Part>, dialect: &'static Dialect) -> Vec<Process> {
+    let process = |worker, engines| Process {
+        dialect,
+        worker,
+        started: None,
+        responses: None,
+        arrivals: Arrivals::default(),
+        engines,
+    };
+    let mut processes: Vec<Process> = Vec::with_capacity(1);
+    for Part { worker, engine, .. } in parts {
+        match processes.iter_mut().find(|process| process.worker == worker) {
+            Some(process) => process.engines.push(engine),
+            None => processes.push(process(worker, vec![engine])),
+        }
+    }
+    if processes.is_empty() {
+        processes.push(process(Box::default(), Vec::new()));
+    }
+    processes
 }

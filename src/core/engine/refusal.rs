@@ -3,19 +3,28 @@
 use super::{EngineKind, names};
 use crate::core::failure::{Failure, Reason};
 
-/// Engines that have no table, by the beginning of their names.
-const OTHER_ENGINES: [(&str, &str); 7] = [
-    ("sglang:", "SGLang"),
-    ("sglang_", "SGLang"),
+/// Programs that have no table, by the beginning of their names.
+const OTHER_PROGRAMS: [(&str, &str); 11] = [
     ("tgi_", "Text Generation Inference (TGI)"),
-    ("llamacpp", "llama.cpp"),
-    ("trtllm_", "TensorRT-LLM"),
     ("nv_inference_", "Triton"),
-    ("dynamo_frontend_", "a Dynamo frontend (scrape its vLLM workers instead)"),
+    ("smg_", "SGLang's router"),
+    ("sgl_router_", "SGLang's router"),
+    ("gen_ai_server_", "a gateway, such as Envoy AI Gateway"),
+    ("inference_objective_", "the Gateway API's inference extension"),
+    ("inference_model_", "the Gateway API's inference extension"),
+    ("llm_d_epp_", "llm-d's router"),
+    ("litellm_", "LiteLLM"),
+    ("nv_llm_http_service_", "a Dynamo frontend of 0.4.0 or older"),
+    ("dynamo_component_", "a Dynamo worker whose engine exports none of its own"),
 ];
 
+pub(super) fn other_program(name: &[u8]) -> Option<&'static str> {
+    let found = OTHER_PROGRAMS.iter().find(|(prefix, _)| name.starts_with(prefix.as_bytes()));
+    found.map(|(_, program)| *program)
+}
+
 pub(super) fn router() -> Failure {
-    let detail = "this is the page of a router in front of vLLM; scrape the servers behind it";
+    let detail = "this is the page of a router; scrape the servers behind it";
     Failure::new(Reason::NotOneServer, detail)
 }
 
@@ -25,9 +34,12 @@ pub(super) fn gathered() -> Failure {
     Failure::new(Reason::NotOneServer, detail)
 }
 
+const STATUS_LINE: &[u8] = b"HTTP/";
+
 #[derive(Debug, Default)]
 pub(super) struct Clues {
-    first_byte: Option<u8>,
+    /// The first bytes that are not white space.
+    opening: Vec<u8>,
     any_sample: bool,
     other_engine: Option<&'static str>,
     /// The kind whose API server seems to answer.
@@ -36,7 +48,8 @@ pub(super) struct Clues {
 
 impl Clues {
     pub fn saw_bytes(&mut self, bytes: &[u8]) {
-        self.first_byte = self.first_byte.or(bytes.trim_ascii_start().first().copied());
+        let bytes = if self.opening.is_empty() { bytes.trim_ascii_start() } else { bytes };
+        self.opening.extend(bytes.iter().take(STATUS_LINE.len() - self.opening.len()));
     }
 
     pub fn saw_sample(&mut self) {
@@ -48,8 +61,7 @@ impl Clues {
     }
 
     pub fn saw_unread(&mut self, name: &[u8]) {
-        let other = OTHER_ENGINES.iter().find(|(prefix, _)| name.starts_with(prefix.as_bytes()));
-        self.other_engine = self.other_engine.or(other.map(|(_, engine)| *engine));
+        self.other_engine = self.other_engine.or_else(|| other_program(name));
         self.server = self.server.or_else(|| names::kind_by_prefix(name));
     }
 
@@ -58,13 +70,18 @@ impl Clues {
     }
 
     /// A reply that fails before its first sample is no broken metrics page, but something else.
-    pub fn explain(&self, failure: Failure) -> Failure {
-        let detail = match self.first_byte {
+    /// Its text is not repeated, since it may hold a secret.
+    pub fn explain(&self, failure: Failure, line: u64) -> Failure {
+        let detail = match self.opening.as_slice() {
             _ if self.any_sample => return failure,
-            Some(b'#') => return failure,
-            Some(b'<') => "the reply is HTML, perhaps a login page or a proxy's error page",
-            Some(b'{' | b'[') => "the reply is JSON; the URL should end in /metrics",
-            _ => "the reply is not in Prometheus's text format",
+            [b'#', ..] => return failure,
+            [b'<', ..] => "the reply is HTML, perhaps a login page or a proxy's error page",
+            [b'{' | b'[', ..] => "the reply is JSON, so the URL has the wrong path",
+            STATUS_LINE => {
+                "line 1 is an HTTP status line, so the headers were saved too; run curl without -i"
+            }
+            _ if failure.reason == Reason::LineTooLong => return failure,
+            _ => &format!("line {line} of the reply is not in Prometheus's text format"),
         };
         Failure::new(Reason::NotMetrics, detail)
     }
@@ -72,17 +89,16 @@ impl Clues {
     /// What a well-formed page without engines is.
     pub fn refusal(&self) -> Failure {
         match (self.other_engine, self.server) {
-            (Some(engine), _) => Failure::new(
-                Reason::NotVllm,
-                format!("these are the metrics of {engine}, not vLLM's"),
-            ),
-            (None, Some(kind)) => {
-                Failure::new(Reason::NoEngineMetrics, kind.without_engine_metrics)
+            (Some(program), _) => {
+                Failure::new(Reason::NotVllm, format!("these are the metrics of {program}"))
             }
-            (None, None) if self.any_sample => Failure::new(
-                Reason::NotVllm,
-                "the page has none of vLLM's metrics: another program, or vLLM with --disable-log-stats",
-            ),
+            (None, Some(EngineKind { name, setup, .. })) => {
+                let detail = format!("the page has no engine metrics of {name}. {setup}");
+                Failure::new(Reason::NoEngineMetrics, detail.trim_end_matches('.'))
+            }
+            (None, None) if self.any_sample => {
+                Failure::new(Reason::NotVllm, "the page has no metrics of an engine that is read")
+            }
             (None, None) => Failure::new(Reason::NotMetrics, "the reply has no metrics at all"),
         }
     }

@@ -1,4 +1,5 @@
 use super::*;
+use crate::core::exposition::MAX_LINE_BYTES;
 use crate::core::failure::Reason;
 use crate::core::settings::Indicator;
 
@@ -114,7 +115,7 @@ fn a_page_that_is_not_vllms_says_what_it_is() {
         ("{\"detail\":\"Not Found\"}", Reason::NotMetrics),
         ("Please sign in\n", Reason::NotMetrics),
         ("", Reason::NotMetrics),
-        ("sglang:generation_tokens_total{model_name=\"m\"} 1\n", Reason::NotVllm),
+        ("litellm_requests_metric_total{model=\"m\"} 1\n", Reason::NotVllm),
         ("tgi_request_success 1\n", Reason::NotVllm),
         ("node_load1 1\ngeneration_tokens_total 4\n", Reason::NotVllm),
         ("python_info 1\nhttp_request_duration_highr_seconds_count 0\n", Reason::NoEngineMetrics),
@@ -150,4 +151,29 @@ fn a_page_past_a_limit_is_refused() {
     assert_eq!(refusal(&gauge(many)), Reason::TooManyLabels);
     let long = format!("model_name=\"{}\"", "m".repeat(MAX_LABEL_BYTES));
     assert_eq!(refusal(&gauge(long)), Reason::TooManyLabels);
+}
+
+#[test]
+fn only_a_line_that_is_read_has_a_limit() {
+    let long = "x".repeat(3 * MAX_LINE_BYTES);
+    let tokens = "vllm:generation_tokens_total{model_name=\"m\"} 7\n";
+    let in_pieces = |page: &str, bytes: usize| {
+        let mut reader = PageReader::new();
+        page.as_bytes().chunks(bytes).try_for_each(|piece| reader.feed(piece))?;
+        reader.finish().map(|page| page.engines().map(|it| it.counts.work()).sum::<u64>())
+    };
+    for bytes in [1, 1_000, MAX_LINE_BYTES, MAX_LINE_BYTES + 1, usize::MAX] {
+        for start in ["vllm:vllm_config_info", "vllm:cache_config_info", "other", "# HELP a "] {
+            let line = format!("{start}{{config=\"{long}\"}} 1\n");
+            for page in [format!("{line}{tokens}"), format!("{tokens}{line}")] {
+                assert_eq!(in_pieces(&page, bytes), Ok(7), "{start} in pieces of {bytes}");
+            }
+        }
+        for name in ["vllm:num_requests_running", "kserve_vllm:num_requests_running"] {
+            let failure =
+                in_pieces(&format!("{tokens}{name}{{a=\"{long}\"}} 1\n"), bytes).unwrap_err();
+            assert_eq!(failure.reason, Reason::LineTooLong);
+            assert!(failure.detail.starts_with("line 2 ") && failure.detail.contains(name));
+        }
+    }
 }

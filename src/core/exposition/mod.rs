@@ -26,8 +26,8 @@ const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ScanError {
-    #[error("line {line} is longer than {MAX_LINE_BYTES} bytes")]
-    LineTooLong { line: u64 },
+    #[error("line {line} is longer than {MAX_LINE_BYTES} bytes, and begins with `{name}`")]
+    LineTooLong { line: u64, name: String },
     #[error("line {line}: expected {expected} in `{text}`")]
     Syntax { line: u64, expected: &'static str, text: String },
     #[error("the page ends in the middle of line {line}")]
@@ -46,8 +46,10 @@ pub enum Ending {
 
 #[derive(Debug, Default)]
 pub struct Scanner {
-    /// The start of a line that the next piece completes.
+    /// The start of a line that the next piece completes, cut just past the limit.
     carried: Vec<u8>,
+    /// Whether lines of this name must be read. Without it, all must.
+    is_needed: Option<fn(&[u8]) -> bool>,
     recent: Recent,
     guide: Option<Guide>,
     learnt: Option<Outline>,
@@ -64,6 +66,16 @@ impl Scanner {
     /// One that outlines its page, for [`Scanner::take_outline`]. This one allocates.
     pub fn learning() -> Self {
         Self { learnt: Some(Outline::default()), ..Self::default() }
+    }
+
+    /// Lets a line have any length, unless it has one of these names.
+    pub fn needing_only(self, is_needed: fn(&[u8]) -> bool) -> Self {
+        Self { is_needed: Some(is_needed), ..self }
+    }
+
+    /// How many lines it has come to the end of.
+    pub fn lines(&self) -> u64 {
+        self.lines
     }
 
     pub fn take_outline(&mut self) -> Option<Outline> {
@@ -104,6 +116,7 @@ impl Scanner {
         match self.parse(&last) {
             Ok(Some(sample)) => visit(sample)?,
             Ok(None) => {}
+            Err(error @ ScanError::LineTooLong { .. }) => return Err(error.into()),
             Err(_) => return Err(ScanError::Unfinished { line: self.lines }.into()),
         }
         Ok(match (self.ends_marked, last.trim_ascii().is_empty()) {
@@ -114,11 +127,25 @@ impl Scanner {
     }
 
     fn carry(&mut self, bytes: &[u8]) -> Result<(), ScanError> {
-        if self.carried.len() + bytes.len() > MAX_LINE_BYTES {
-            return Err(ScanError::LineTooLong { line: self.lines + 1 });
+        let room = MAX_LINE_BYTES + 1 - self.carried.len();
+        self.carried.extend_from_slice(&bytes[..bytes.len().min(room)]);
+        if (1..=bytes.len()).contains(&room) {
+            self.check_unneeded(&self.carried, self.lines + 1)?;
         }
-        self.carried.extend_from_slice(bytes);
         Ok(())
+    }
+
+    /// Refuses a line past the limit, unless it is a comment or a sample that nobody needs.
+    #[cold]
+    fn check_unneeded(&self, text: &[u8], line: u64) -> Result<(), ScanError> {
+        let text = &text[..MAX_LINE_BYTES];
+        let text = text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text).trim_ascii_start();
+        let (name, rest) = labels::split_name(text);
+        let is_sample = !name.is_empty() && rest.trim_ascii_start().starts_with(b"{");
+        if text.starts_with(b"#") || (is_sample && self.is_needed.is_some_and(|is| !is(name))) {
+            return Ok(());
+        }
+        Err(ScanError::LineTooLong { line, name: beginning(name, 80) })
     }
 
     #[inline(always)]
@@ -137,7 +164,8 @@ impl Scanner {
     fn parse<'a>(&mut self, mut text: &'a [u8]) -> Result<Option<Sample<'a>>, ScanError> {
         self.lines += 1;
         if text.len() > MAX_LINE_BYTES {
-            return Err(ScanError::LineTooLong { line: self.lines });
+            self.ends_marked = false;
+            return self.check_unneeded(text, self.lines).map(|()| None);
         }
         if self.lines == 1 {
             text = text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text);
@@ -167,7 +195,10 @@ impl Scanner {
 
     #[cold]
     fn syntax(&self, expected: &'static str, text: &[u8]) -> ScanError {
-        let text = String::from_utf8_lossy(&text[..text.len().min(160)]).into_owned();
-        ScanError::Syntax { line: self.lines, expected, text }
+        ScanError::Syntax { line: self.lines, expected, text: beginning(text, 160) }
     }
+}
+
+fn beginning(text: &[u8], bytes: usize) -> String {
+    String::from_utf8_lossy(&text[..text.len().min(bytes)]).into_owned()
 }

@@ -36,6 +36,11 @@ impl<'a> Sample<'a> {
         self.value.has_timestamp()
     }
 
+    /// The still escaped value of one label.
+    pub fn label(&self, name: &str) -> Option<&'a [u8]> {
+        self.labels().find(|pair| pair.0 == name.as_bytes()).map(|pair| pair.1)
+    }
+
     /// Names and still escaped values, in the page's order.
     pub fn labels(&self) -> LabelPairs<'a> {
         LabelPairs::new(self.label_text)

@@ -103,7 +103,7 @@ fn a_bad_line_says_what_was_expected() {
 #[test]
 fn an_endless_line_is_refused_at_the_limit() {
     let page = vec![b'a'; MAX_LINE_BYTES + 1];
-    assert_eq!(scan(&page, 4096), Err(ScanError::LineTooLong { line: 1 }));
+    assert_eq!(scan(&page, 4096), Err(ScanError::LineTooLong { line: 1, name: "a".repeat(80) }));
 }
 
 proptest! {

@@ -124,7 +124,7 @@ impl Fleet {
         match input {
             Input::Targets { targets, sources } => {
                 for (target, seen) in self.targets.replace(targets, self.pools.settings(), now) {
-                    self.pools.book(&target, seen.deltas, now);
+                    self.pools.book(&target, seen.tier, seen.deltas, now);
                     self.pools.place(&target, &seen.presence, now);
                     self.log.add(seen.notices);
                 }
@@ -205,7 +205,7 @@ impl Fleet {
             (seen.presence, seen.notices) = (target.expire(settings, now).presence, Vec::new());
         }
         self.pools.update(target.listing(), &seen.presence, now);
-        self.pools.book(target.listing(), seen.deltas, now);
+        self.pools.book(target.listing(), seen.tier, seen.deltas, now);
         self.log.add(seen.notices);
         self.restarts.extend(seen.restart);
         if is_first_try {
@@ -309,7 +309,7 @@ impl Fleet {
         for target in self.targets.iter_mut() {
             let seen = target.settle(self.pools.settings(), now);
             self.pools.update(target.listing(), &seen.presence, now);
-            self.pools.book(target.listing(), seen.deltas, now);
+            self.pools.book(target.listing(), seen.tier, seen.deltas, now);
             self.log.add(seen.notices);
         }
         self.judge(self.now);

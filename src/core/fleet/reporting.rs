@@ -104,8 +104,9 @@ impl Fleet {
         let condition = target.condition(Some(&membership.model), settings);
         let mut outliers = membership.comparison.outliers();
         outliers.retain(|_| condition == Condition::Serving);
+        let pool = self.pools.get(membership.pool)?;
         let mut replica = Replica {
-            name: Arc::clone(self.pools.get(membership.pool)?.name()),
+            name: Arc::clone(pool.name()),
             condition,
             engines,
             requests_running: load.running,
@@ -119,7 +120,9 @@ impl Fleet {
             outliers,
         };
         let samples = membership.means.fill(&mut replica, now, &settings.windows);
-        replicas.add(name, &replica, samples, target.missing(&membership.model));
+        if pool.counts(membership.presence.tier) {
+            replicas.add(name, &replica, samples, target.missing(&membership.model));
+        }
         Some(replica)
     }
 

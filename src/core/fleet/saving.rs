@@ -55,7 +55,7 @@ impl Fleet {
             if page.is_settled {
                 seen.deltas.extend(target.settle(self.pools.settings(), page.time).deltas);
             }
-            self.pools.book(target.listing(), seen.deltas, self.now);
+            self.pools.book(target.listing(), seen.tier, seen.deltas, self.now);
         }
         self.targets.remember(id, target.into_checkpoint(), self.now);
     }

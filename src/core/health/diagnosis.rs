@@ -112,8 +112,11 @@ impl Comparison {
         let prefill = self.change(|totals, _| totals[Family::Prefill]);
         let queued = queue.map_or(0.0, Rise::amount);
         let prefilling = prefill.map_or(rise.amount() - queued, Rise::amount);
-        let is_queue = queued >= prefilling.max(rise.amount() / 4.0);
-        let cause = if is_queue { Cause::Queue } else { Cause::Prefill };
+        let cause = match queue {
+            None if self.all_recent[Measure::Waiting].count == 0.0 => Cause::FirstToken,
+            _ if queued >= prefilling.max(rise.amount() / 4.0) => Cause::Queue,
+            _ => Cause::Prefill,
+        };
         (cause, self.recorded_wait().unwrap_or_else(|| self.standing_queue()))
     }
 

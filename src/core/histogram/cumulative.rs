@@ -60,15 +60,24 @@ impl Histogram {
         if self.layout != floor.layout || self.dominates(floor) {
             return self;
         }
+        self.combined(floor, u64::max, self.sum.max(floor.sum)).unwrap_or(self)
+    }
+
+    /// The samples of both. `None` unless they have the same bounds.
+    pub fn plus(&self, other: &Self) -> Option<Self> {
+        (self.layout == other.layout)
+            .then(|| self.combined(other, u64::saturating_add, self.sum + other.sum))?
+    }
+
+    fn combined(&self, other: &Self, combine: fn(u64, u64) -> u64, sum: f64) -> Option<Self> {
         let buckets = 0..=self.layout.bounds().len();
-        let most = buckets.map(|index| self.count_in(index).max(floor.count_in(index)));
+        let counts = buckets.map(|index| combine(self.count_in(index), other.count_in(index)));
         let add = |total: &mut u64, count: u64| {
             *total = total.saturating_add(count);
             Some(*total)
         };
-        let cumulative: Vec<u64> = most.scan(0, add).collect();
-        Self::from_cumulative(self.layout.clone(), &cumulative, self.sum.max(floor.sum))
-            .unwrap_or(self)
+        let cumulative: Vec<u64> = counts.scan(0, add).collect();
+        Self::from_cumulative(self.layout.clone(), &cumulative, sum)
     }
 
     /// What was observed after `earlier`, or from zero. `None` unless this dominates it.

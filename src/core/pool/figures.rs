@@ -40,15 +40,11 @@ impl Measurements {
         let distribution = |family: Family| self.distribution(family, window, &totals);
         let per_second = |measure: Measure| rate(totals[measure], covered_seconds);
         let share = |measure: Measure| totals[measure].value().map(|share| share.min(1.0));
-        let per_token = |finished: Measure| {
-            Weightings::of(
-                totals[Family::Tpot],
-                totals[Measure::LiveTimePerToken],
-                totals[finished],
-            )
-        };
-        let time = per_token(Measure::FinishedTimePerToken);
-        let paired = per_token(Measure::PairedTimePerToken);
+        let (tpot, live) = (totals[Family::Tpot], totals[Measure::LiveTimePerToken]);
+        let time = Weightings::of(tpot, live, totals[Measure::FinishedTimePerToken]);
+        let mut paired_tpot = tpot;
+        paired_tpot.add_weighted(totals[Measure::UnpairedTpot], -1.0);
+        let paired = Weightings::of(paired_tpot, live, totals[Measure::PairedTimePerToken]);
         Figures {
             window: duration_label(length),
             covered_seconds,

@@ -20,7 +20,7 @@ use std::time::Duration;
 use strum::EnumCount;
 
 use super::delta::{Content, Measure};
-use super::engine::Family;
+use super::engine::{Family, Tier};
 use super::exclusion::Exclusion;
 use super::health;
 use super::histogram::{Estimator, Trust};
@@ -177,6 +177,10 @@ impl Pool {
 
     pub fn count(&self, standing: Standing) -> u32 {
         self.target_counts.of(standing)
+    }
+
+    pub fn counts(&self, tier: Tier) -> bool {
+        self.target_counts.counts(tier)
     }
 
     pub fn target_states(&self) -> StateCounts {

@@ -28,7 +28,7 @@ impl Replicas {
             running: replica.requests_running,
             waiting: replica.requests_waiting,
             kv_cache_usage: replica.kv_cache_usage_ratio,
-            sleeping: false,
+            ..Load::default()
         });
         self.missing.add_all(missing);
         if samples >= LEAST_REPLICA_SAMPLES {
@@ -67,7 +67,7 @@ impl Replicas {
 
     pub(super) fn name_standout(&mut self, diagnosis: &mut Diagnosis) {
         let figures = match diagnosis.cause {
-            Cause::Queue | Cause::Prefill => &mut self.ttft,
+            Cause::Queue | Cause::Prefill | Cause::FirstToken => &mut self.ttft,
             Cause::Decode => &mut self.time_per_token,
             _ => return,
         };

@@ -2,6 +2,7 @@
 
 use strum::EnumCount;
 
+use crate::core::engine::Tier;
 use crate::core::report::StateCounts;
 use crate::core::target::{Presence, Standing};
 
@@ -9,6 +10,9 @@ use crate::core::target::{Presence, Standing};
 pub struct TargetCounts {
     pub states: StateCounts,
     standings: [u32; Standing::COUNT],
+    /// These count only while there is no frontend.
+    workers: [u32; Standing::COUNT],
+    frontends: u32,
     untried: u32,
     busy: u32,
 }
@@ -16,9 +20,12 @@ pub struct TargetCounts {
 impl TargetCounts {
     /// Adds a target, or with a `change` of -1 takes it away.
     pub fn count(&mut self, presence: Presence, change: i32) {
+        let standings =
+            if presence.tier == Tier::Worker { &mut self.workers } else { &mut self.standings };
         let counts = [
             presence.state.map(|state| self.states.get_mut(state)),
-            Some(&mut self.standings[presence.standing as usize]),
+            Some(&mut standings[presence.standing as usize]),
+            Some(&mut self.frontends).filter(|_| presence.tier == Tier::Frontend),
             Some(&mut self.untried).filter(|_| !presence.tried),
             Some(&mut self.busy).filter(|_| presence.in_flight),
         ];
@@ -26,11 +33,17 @@ impl TargetCounts {
     }
 
     pub fn of(&self, standing: Standing) -> u32 {
-        self.standings[standing as usize]
+        let workers = if self.counts(Tier::Worker) { self.workers[standing as usize] } else { 0 };
+        self.standings[standing as usize] + workers
+    }
+
+    /// Whether targets of this tier speak for the pool. A frontend sees all that its workers do.
+    pub fn counts(&self, tier: Tier) -> bool {
+        tier != Tier::Worker || self.frontends == 0
     }
 
     pub fn is_empty(&self) -> bool {
-        self.standings == [0; Standing::COUNT]
+        [self.standings, self.workers] == [[0; Standing::COUNT]; 2]
     }
 
     pub fn has_work(&self) -> bool {

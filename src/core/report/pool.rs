@@ -95,6 +95,8 @@ pub enum Cause {
     Queue,
     /// The first token is late because prompts take longer to process.
     Prefill,
+    /// The first token is late, and the servers do not say whether queueing or prefill is to blame.
+    FirstToken,
     /// The gaps between tokens are longer.
     Decode,
     /// Answers are longer.

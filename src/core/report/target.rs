@@ -14,6 +14,8 @@ pub struct TargetReport {
     pub name: Arc<str>,
     pub url: Arc<str>,
     pub source: Option<Arc<str>>,
+    /// Absent until it has answered.
+    pub engine_kind: Option<&'static str>,
     /// Absent until a configured target has been tried, and while we cannot scrape.
     pub state: Option<TargetState>,
     pub condition: Condition,

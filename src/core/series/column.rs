@@ -1,13 +1,14 @@
 //! Series, sorted by who scraped them, and put together as pages again.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::core::engine::{Catalogue, PageReader, Role, Snapshot};
+use crate::core::engine::{Catalogue, Origin, PageReader, Role, Snapshot};
 use crate::core::exposition::Sample;
 use crate::core::failure::Failure;
-use crate::core::labels::{Labels, MODEL_NAME};
+use crate::core::labels::Labels;
 use crate::core::time::Time;
 
 const UP: &str = "up";
@@ -48,7 +49,7 @@ pub(super) struct Column {
     /// As on the page. Only `up` has no role.
     pub name: String,
     pub role: Option<Role>,
-    pub is_hosted: bool,
+    pub origin: Option<Origin>,
     pub model: Option<String>,
     /// The server's own labels but `le`, as between a page's braces.
     pub label_text: String,
@@ -56,27 +57,29 @@ pub(super) struct Column {
     pub points: Vec<(Time, f64)>,
 }
 
+fn pair((name, value): (&String, &String)) -> String {
+    format!("{name}=\"{}\"", value.replace('\\', r"\\").replace('"', "\\\"").replace('\n', r"\n"))
+}
+
 impl Column {
     fn new(Series { mut labels, mut points }: Series, catalogue: &Catalogue) -> Option<Self> {
         let stored = labels.remove("__name__")?;
-        let (name, role, is_hosted) = match catalogue.get(&stored) {
-            Some(entry) => (entry.on_page.clone(), Some(entry.role), entry.is_hosted),
-            None => ((stored == UP).then_some(stored)?, None, false),
+        let (name, mut role, origin) = match catalogue.get(&stored) {
+            Some(entry) => (entry.on_page.clone(), Some(entry.role), Some(entry.origin)),
+            None => ((stored == UP).then_some(stored)?, None, None),
         };
-        let mut own: Labels =
-            labels.extract_if(.., |name, _| Catalogue::is_own_label(name)).collect();
+        let is_own = |name: &str| origin.is_some_and(|origin| origin.is_own_label(name));
+        let mut own: Labels = labels.extract_if(.., |name, _| is_own(name)).collect();
         // The scraper has renamed those whose names it needed for its own.
-        let renamed = labels.extract_if(.., |name, _| {
-            name.strip_prefix("exported_").is_some_and(Catalogue::is_own_label)
-        });
+        let renamed =
+            labels.extract_if(.., |name, _| name.strip_prefix("exported_").is_some_and(is_own));
         own.extend(renamed.map(|(name, value)| (name["exported_".len()..].to_owned(), value)));
-        let (le, model) = (own.remove("le"), own.get(MODEL_NAME).cloned());
-        let pair = |(name, value): (&String, &String)| {
-            format!(
-                "{name}=\"{}\"",
-                value.replace('\\', r"\\").replace('"', "\\\"").replace('\n', r"\n")
-            )
-        };
+        let (le, model) = (own.remove("le"), origin.and_then(|it| it.model(&own)).cloned());
+        // Some servers count the scrapes and health checks too, and those are no demand.
+        if own.get("method").is_some_and(|method| !method.eq_ignore_ascii_case("POST")) {
+            role =
+                role.map(|role| if Role::OF_SERVERS.contains(&role) { Role::Detail } else { role });
+        }
         let label_text = own.iter().map(pair).collect::<Vec<_>>().join(",");
         // One that marks a series as stale is no sample.
         points.retain(|(_, value)| !value.is_nan());
@@ -84,7 +87,7 @@ impl Column {
             stream: Arc::new(Stream(labels)),
             name,
             role,
-            is_hosted,
+            origin,
             model,
             label_text,
             le,
@@ -99,6 +102,18 @@ impl Column {
         let neighbours = self.points.iter().skip(later.saturating_sub(1)).take(2);
         let (at, value) = neighbours.min_by_key(|(at, _)| distance(*at))?;
         (distance(*at) <= interval / 4).then_some(*value)
+    }
+
+    /// Its labels on a page of this stream. Where series add up, the labels that only some of the
+    /// stream's have keep them apart.
+    fn labels_in(&self, stream: &Stream) -> Cow<'_, str> {
+        let adds_up = self.origin.is_some_and(Origin::adds_up);
+        let further =
+            self.stream.0.iter().filter(|(name, _)| adds_up && !stream.0.contains_key(*name));
+        further.fold(Cow::from(&self.label_text), |text, label| match &*text {
+            "" => pair(label).into(),
+            text => format!("{text},{}", pair(label)).into(),
+        })
     }
 
     fn key(&self) -> (&str, &str, &Option<String>) {
@@ -133,38 +148,44 @@ impl Columns {
     }
 }
 
+/// A column, and its labels on the page.
+type Line<'a> = (&'a Column, Cow<'a, str>);
+
 /// One stream's columns, ready to give many pages.
 pub(super) struct PageSource<'a> {
-    pulse: Vec<&'a Column>,
-    details: Vec<&'a Column>,
-    /// What relabelling has dropped of a histogram: its name, and a column that shows when it is there.
-    missing: Vec<(String, Option<&'static str>, &'a Column)>,
+    pulse: Vec<Line<'a>>,
+    details: Vec<Line<'a>>,
+    /// What relabelling has dropped of a histogram: its name, and a line that shows when it is there.
+    missing: Vec<(String, Option<&'static str>, Line<'a>)>,
+}
+
+fn key<'a>((column, labels): &'a Line<'_>) -> (&'a str, &'a str, Option<&'a str>) {
+    (&column.name, labels, column.le.as_deref())
 }
 
 impl<'a> PageSource<'a> {
     pub fn new(stream: &'a Stream, pulse: &'a Columns, details: &'a Columns) -> Self {
-        let pulse = pulse.of(stream).filter(|column| column.role.is_some()).collect();
-        let details: Vec<&Column> = details.of(stream).collect();
+        let [pulse, details] = [pulse, details].map(|columns| {
+            let read = columns.of(stream).filter(|column| column.role.is_some());
+            let mut lines: Vec<Line> = read.map(|it| (it, it.labels_in(stream))).collect();
+            lines.sort_by(|left, right| key(left).cmp(&key(right)));
+            lines
+        });
         let mut missing = Vec::new();
-        let is_total = |column: &&&Column| {
+        let is_total = |(column, _): &&Line| {
             column.le.as_deref() == Some("+Inf") || column.name.ends_with("_count")
         };
-        for &total in details.iter().filter(is_total) {
-            let stem = total.name.rsplit_once('_').unwrap_or_default().0;
+        for total in pulse.iter().chain(&details).filter(is_total) {
+            let stem = total.0.name.rsplit_once('_').unwrap_or_default().0;
             for (ending, le) in [("sum", None), ("bucket", Some("+Inf"))] {
-                let key = (format!("{stem}_{ending}"), le.map(str::to_owned));
-                if details
-                    .binary_search_by(|each| each.key().cmp(&(&key.0, &total.label_text, &key.1)))
-                    .is_err()
-                {
-                    missing.push((key.0, le, total));
+                let name = format!("{stem}_{ending}");
+                if details.binary_search_by(|each| key(each).cmp(&(&name, &total.1, le))).is_err() {
+                    missing.push((name, le, total.clone()));
                 }
             }
         }
-        missing.sort_by_key(|(name, _, total)| (name.clone(), &total.label_text));
-        missing.dedup_by(|left, right| {
-            (&left.0, &left.2.label_text) == (&right.0, &right.2.label_text)
-        });
+        missing.sort_by_key(|(name, _, total)| (name.clone(), total.1.clone()));
+        missing.dedup_by(|left, right| (&left.0, &left.2.1) == (&right.0, &right.2.1));
         Self { pulse, details, missing }
     }
 
@@ -178,35 +199,33 @@ impl<'a> PageSource<'a> {
     ) -> (Result<Snapshot, Failure>, usize) {
         let (mut reader, mut details) = (PageReader::new(), 0);
         let mut read = || {
-            for (columns, time) in [(&self.pulse, scraped), (&self.details, stored)] {
-                let mut last: Option<&Column> = None;
+            for (lines, time) in [(&self.pulse, scraped), (&self.details, stored)] {
+                let mut last: Option<&Line> = None;
                 details = 0;
-                for &column in columns {
+                for line @ (column, labels) in lines {
                     let Some(value) = column.at(time, interval) else { continue };
-                    let before = last.replace(column).filter(|last| {
-                        (&last.name, &last.label_text) == (&column.name, &column.label_text)
-                    });
-                    if before.is_none_or(|before| before.le != column.le) {
+                    let before = last
+                        .replace(line)
+                        .filter(|last| (&last.0.name, &last.1) == (&column.name, labels));
+                    if before.is_none_or(|before| before.0.le != column.le) {
                         details += 1;
+                        let scale = if column.role == Some(Role::Ready) { 1.0 } else { scale };
+                        let (le, value) = (column.le.as_deref(), value * scale);
                         reader.take(&Sample::new(
                             &column.name,
-                            &column.label_text,
-                            column.le.as_deref(),
-                            value * scale,
+                            labels,
+                            le,
+                            value,
                             before.is_some(),
                         ))?;
                     }
                 }
             }
-            for (name, le, total) in &self.missing {
-                let Some(count) = total.at(stored, interval) else { continue };
-                reader.take(&Sample::new(
-                    name,
-                    &total.label_text,
-                    *le,
-                    le.map_or(f64::NAN, |_| count * scale),
-                    false,
-                ))?;
+            for (name, le, (total, labels)) in &self.missing {
+                let time = if total.role == Some(Role::Detail) { stored } else { scraped };
+                let Some(count) = total.at(time, interval) else { continue };
+                let value = le.map_or(f64::NAN, |_| count * scale);
+                reader.take(&Sample::new(name, labels, *le, value, false))?;
             }
             Ok(())
         };

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::cadence::Cadence;
 use super::column::{Column, Columns, Stream};
-use crate::core::engine::Role;
+use crate::core::engine::{Origin, Role};
 use crate::core::time::Time;
 
 /// What is remembered of a stream.
@@ -15,7 +15,7 @@ use crate::core::time::Time;
 pub(super) struct Nature {
     pub cadence: Cadence,
     pub model: Option<Arc<str>>,
-    pub is_hosted: bool,
+    pub origin: Option<Origin>,
 }
 
 #[derive(Clone, Debug)]
@@ -23,6 +23,7 @@ pub(super) struct Beat {
     pub at: Time,
     pub stream: Arc<Stream>,
     pub model: Option<Arc<str>>,
+    pub origin: Option<Origin>,
     pub interval: Duration,
     pub result: Scraped,
 }
@@ -43,7 +44,7 @@ pub(super) struct Signs {
     pub started: Option<f64>,
     held: f64,
     requests: f64,
-    /// Differs when an engine or a model comes or goes.
+    /// Differs when an engine or a model comes or goes, or loses its workers.
     pub engines: u64,
 }
 
@@ -74,14 +75,14 @@ impl Beat {
 
 impl Column {
     pub fn shows_an_engine(&self) -> bool {
-        matches!(self.role, Some(Role::Tokens | Role::Held))
+        self.role.is_some_and(|role| Role::SIGNS.contains(&role))
     }
 }
 
 /// The scrapes of one stream, in order.
 pub(super) fn beats(
     stream: &Arc<Stream>,
-    Nature { cadence, model, is_hosted }: &mut Nature,
+    Nature { cadence, model, origin }: &mut Nature,
     pulse: &Columns,
 ) -> Vec<Beat> {
     let is_own = |column: &&Column| column.stream == *stream || !column.shows_an_engine();
@@ -110,10 +111,17 @@ pub(super) fn beats(
             Some(signs) => Scraped::Page(signs),
             None if answered.get(&at) == Some(&false) => Scraped::Failed,
             // A host without its engines is no target any more.
-            None if *is_hosted => continue,
+            None if origin.is_some_and(Origin::is_only_a_host) => continue,
             None => Scraped::Bare,
         };
-        beats.push(Beat { at, stream: Arc::clone(stream), model: model.clone(), interval, result });
+        beats.push(Beat {
+            at,
+            stream: Arc::clone(stream),
+            model: model.clone(),
+            origin: *origin,
+            interval,
+            result,
+        });
     }
     beats
 }
@@ -123,8 +131,9 @@ fn signs(columns: &[&Column], at: Time, interval: Duration) -> Option<Signs> {
     for column in columns {
         let Some(value) = column.at(at, interval) else { continue };
         match column.role {
-            Some(Role::Tokens) => signs.tokens += value,
-            Some(Role::Held) => signs.held += value,
+            Some(Role::Work) => signs.tokens += value,
+            Some(Role::Held | Role::Accepted) => signs.held += value,
+            Some(Role::Ready) => value.to_bits().hash(&mut engines),
             Some(Role::Requests) => signs.requests += value,
             Some(Role::StartTime) => signs.started = Some(value),
             _ => {}

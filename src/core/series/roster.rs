@@ -61,13 +61,11 @@ impl Roster {
         for column in columns.all().filter(|column| column.shows_an_engine()) {
             let new = || Known {
                 server: None,
-                nature: Nature {
-                    cadence: Cadence::default(),
-                    model: column.model.as_deref().map(Arc::from),
-                    is_hosted: column.is_hosted,
-                },
+                nature: Nature { cadence: Cadence::default(), model: None, origin: column.origin },
             };
-            self.streams.entry(Arc::clone(&column.stream)).or_insert_with(new);
+            let nature =
+                &mut self.streams.entry(Arc::clone(&column.stream)).or_insert_with(new).nature;
+            nature.model = nature.model.take().or_else(|| column.model.as_deref().map(Arc::from));
         }
     }
 

@@ -6,6 +6,7 @@ use std::time::Duration;
 use super::event::{Event, Planned, SOURCE, STEP, Wanted, What, step_end};
 use super::pulse::{Beat, Scraped};
 use super::same_server::SKEW;
+use crate::core::engine::{Origin, Snapshot};
 use crate::core::failure::{Failure, Reason};
 use crate::core::labels::MODEL_NAME;
 use crate::core::target::{Phase, Target, TargetId};
@@ -144,9 +145,8 @@ impl Server {
                 self.pass_silence(beat.at, circumstances, planned, gone)?;
                 self.list(beat, planned);
                 let target = Arc::clone(&self.target.id);
-                if let Some(failure) = failure(beat.result) {
-                    let what =
-                        What::Scraped { target, interval: beat.interval, outcome: Err(failure) };
+                if let Some(outcome) = without_series(beat) {
+                    let what = What::Scraped { target, interval: beat.interval, outcome };
                     planned.events.push(Event { at: beat.at, what });
                 } else if beat.result == Scraped::Missed {
                     planned.events.push(Event { at: beat.at, what: What::Lapsed(target) });
@@ -223,17 +223,20 @@ fn is_whole(step: &[Beat], Circumstances { range, sharp, .. }: &Circumstances<'_
     is_inside && is_last
 }
 
-fn failure(result: Scraped) -> Option<Failure> {
-    match result {
+/// The outcome of a scrape that has no engine's series.
+fn without_series(beat: &Beat) -> Option<Result<Snapshot, Failure>> {
+    match beat.result {
         Scraped::Page(_) | Scraped::Missed => None,
-        Scraped::Failed => Some(Failure::new(
+        Scraped::Failed => Some(Err(Failure::new(
             Reason::Unknown,
             "Prometheus could not scrape it; its Targets page says why",
-        )),
-        Scraped::Bare => Some(Failure::new(
-            Reason::NoEngineMetrics,
-            "Prometheus scraped it, and got none of an engine's series",
-        )),
+        ))),
+        Scraped::Bare => Some(beat.origin.and_then(Origin::bare_page).ok_or_else(|| {
+            Failure::new(
+                Reason::NoEngineMetrics,
+                "Prometheus scraped it, and got none of an engine's series",
+            )
+        })),
     }
 }
 
@@ -245,6 +248,8 @@ fn looks_new(beats: &[Beat]) -> bool {
         .map(|[before, after]| after.tokens - before.tokens)
         .fold(0.0, f64::max);
     signs.first().is_some_and(|first| {
-        first.started.is_none() && first.tokens <= most * SCRAPES_OF_A_NEW_PROCESS as f64
+        first.started.is_none()
+            && most > 0.0
+            && first.tokens <= most * SCRAPES_OF_A_NEW_PROCESS as f64
     })
 }

@@ -1,4 +1,4 @@
-//! What is kept of a server's counters. A model, key, worker or dialect is a place among a
+//! What is kept of a server's counters. A model, key, worker, kind or dialect is a place among a
 //! dictionary's texts, and `buckets` is one among its lists of bounds.
 
 use prost::Message;
@@ -21,6 +21,11 @@ pub struct Baseline {
     pub models_seen: Vec<ModelSeen>,
     #[prost(message, optional, tag = "7")]
     pub demand: Option<Demand>,
+    /// The kind of engine on its last page.
+    #[prost(uint32, optional, tag = "8")]
+    pub kind: Option<u32>,
+    #[prost(uint32, tag = "9")]
+    pub tier: u32,
 }
 
 /// Each list holds the requests that were begun, harmless and ended.
@@ -285,6 +290,8 @@ pub struct Pages {
     pub dialect: u32,
     #[prost(bool, tag = "3")]
     pub is_end_marked: bool,
+    #[prost(uint32, tag = "4")]
+    pub tier: u32,
 }
 
 #[derive(Clone, PartialEq, Message)]

@@ -9,6 +9,8 @@ use super::baseline::Baseline;
 use super::demand::Demand;
 use super::engines::Watch;
 use super::progress::Progress;
+use crate::core::codes::Coded;
+use crate::core::engine::{EngineKind, Tier, kind_with_id};
 use crate::core::failure::{Failure, Reason};
 use crate::core::history::StoredTarget;
 use crate::core::stored::{self, Dictionary};
@@ -36,6 +38,9 @@ pub(super) struct Identity {
     /// The models on its last page that had any.
     pub models: Vec<Arc<str>>,
     pub watch: Watch,
+    /// By its last page.
+    pub kind: Option<&'static EngineKind>,
+    pub tier: Tier,
 }
 
 impl TargetCheckpoint {
@@ -46,6 +51,8 @@ impl TargetCheckpoint {
             baseline.progress.push(progress.to_stored(dictionary.add_text(key)));
         }
         baseline.demand = self.identity.watch.demand.to_stored();
+        baseline.kind = self.identity.kind.map(|kind| dictionary.add_text(kind.id));
+        baseline.tier = self.identity.tier.code();
         for (model, seen) in &self.models_seen {
             let (model, time) = (dictionary.add_text(model), seen.millis());
             baseline.models_seen.push(stored::ModelSeen { model, time });
@@ -82,6 +89,8 @@ impl TargetCheckpoint {
                 answered,
                 models,
                 watch: Watch { progress, demand },
+                kind: stored.kind.and_then(|id| kind_with_id(dictionary.text(id)?)),
+                tier: Tier::from_code(stored.tier)?,
             },
             departed,
             models_seen: models_seen.collect::<Option<_>>()?,

@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::condition::Evidence;
 use super::demand::Demand;
 use super::progress::{Progress, has_lost_its_gauges};
-use crate::core::engine::{Load, Snapshot};
+use crate::core::engine::{Load, Patience, Snapshot};
 use crate::core::settings::Settings;
 use crate::core::time::Time;
 
@@ -29,11 +29,19 @@ pub struct EngineStatus {
     /// For how long it has had demand and made no progress.
     stuck_for: Duration,
     quiet_for: Duration,
+    patience: Patience,
 }
 
 impl EngineStatus {
     fn stalled_for(&self, settings: &Settings) -> Option<Duration> {
-        Some(self.stuck_for).filter(|stuck| !stuck.is_zero() && *stuck >= settings.stall_after)
+        let limit = self.patience.given(settings.stall_after);
+        Some(self.stuck_for)
+            .filter(|stuck| !stuck.is_zero() && *stuck >= limit && !self.lacks_workers())
+    }
+
+    /// A model whose last worker is still finishing its requests does not.
+    fn lacks_workers(&self) -> bool {
+        self.load.is_ready == Some(false) && !self.quiet_for.is_zero()
     }
 }
 
@@ -85,6 +93,7 @@ impl Watch {
                     has_only_counters: has_lost_its_gauges(engine, process.dialect),
                     stuck_for: progress.stuck_for,
                     quiet_for: progress.last_moved.map_or(Duration::MAX, |moved| now.since(moved)),
+                    patience: (process.dialect.patience)(engine),
                 });
                 next.progress.push((engine.key.clone(), progress));
             }
@@ -102,15 +111,21 @@ impl Watch {
                     || engines.iter().all(|each| each.load.sleeping);
                 next.demand.observe(process.arrivals, is_served, settings.stall_after, now);
                 let unmet = next.demand.unmet_for();
-                engines
-                    .iter_mut()
-                    .filter(|each| !each.load.sleeping)
-                    .for_each(|each| each.stuck_for = each.stuck_for.max(unmet));
+                for engine in engines.iter_mut().filter(|each| !each.load.sleeping) {
+                    engine.stuck_for = engine.stuck_for.max(unmet);
+                    if unmet >= settings.stall_after {
+                        engine.patience.multiple = 1;
+                    }
+                }
             }
         }
         // One that went with requests in hand counts as stalled for as long as a successor may take to start.
         let patience = settings.stall_after.saturating_add(settings.startup_grace);
-        all.retain(|each| !each.has_only_counters || each.stuck_for <= patience);
+        // So does a model without workers beside one that has some, since it may have been retired.
+        let serves_any = all.iter().any(|each| each.load.is_ready == Some(true));
+        let may_have_gone =
+            |each: &EngineStatus| each.has_only_counters || (serves_any && each.lacks_workers());
+        all.retain(|each| !may_have_gone(each) || each.stuck_for <= patience);
         let come_and_go = page.processes.iter().any(|each| each.dialect.engines_come_and_go());
         (next, Engines { all, come_and_go, is_stale: false })
     }
@@ -160,6 +175,7 @@ impl Engines {
                 && awake().all(|each| each.quiet_for >= settings.stall_after);
             chosen.clone().next().map(|_| match awake().next() {
                 None => Evidence::Asleep,
+                Some(first) if first.lacks_workers() => Evidence::NoWorkers,
                 Some(_) if is_stuck && self.is_stale => Evidence::StaleDemand,
                 Some(_) if is_stuck => Evidence::DemandWithoutProgress,
                 Some(_)

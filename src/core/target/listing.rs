@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use crate::core::labels::Labels;
+use crate::core::labels::{Labels, MODEL_NAME};
 use crate::core::time::Time;
 
 /// A target's identity: its metrics URL without credentials. A pod that has no address yet, or a
@@ -19,6 +19,17 @@ pub struct Target {
     /// The discovery entry that found it. A configured target has none.
     pub source: Option<Arc<str>>,
     pub phase: Phase,
+}
+
+impl Target {
+    pub fn labelled_model(&self) -> Option<&str> {
+        self.labels.get(MODEL_NAME).map(String::as_str).filter(|model| !model.is_empty())
+    }
+
+    /// The model of its series that name none.
+    pub fn default_model(&self) -> &str {
+        self.labelled_model().unwrap_or(&self.name)
+    }
 }
 
 /// Names tell series apart, so one that is taken gets its source added. That happens to a pod that

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use crate::core::delta::Content;
+use crate::core::engine::Tier;
 use crate::core::history::Restart;
 use crate::core::notice::Notice;
 use crate::core::report::TargetState;
@@ -15,6 +16,7 @@ pub struct Observation {
     pub presence: Vec<(Arc<str>, Presence)>,
     /// Each with its model.
     pub deltas: Vec<(Arc<str>, When, Content)>,
+    pub tier: Tier,
     pub notices: Vec<Notice>,
     /// Set when a process is seen for the first time, since a crash would lose its counts.
     pub restart: Option<Restart>,
@@ -28,6 +30,7 @@ pub struct Presence {
     pub standing: Standing,
     pub tried: bool,
     pub in_flight: bool,
+    pub tier: Tier,
 }
 
 /// What a target means for its pool's availability.

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::core::engine::{Counter, Dialect, Engine};
+use crate::core::engine::{Counter, Dialect, Engine, Load};
 use crate::core::stored;
 use crate::core::time::Time;
 
@@ -69,8 +69,12 @@ impl Progress {
         } else {
             let usage = (load.kv_cache_usage.unwrap_or(0.0) as f32).to_bits();
             let queries = counts.counter(Counter::CacheQueries).unwrap_or(0) as u32;
-            moved |= changes(&mut self.cache, usage.wrapping_add(queries));
-            load.in_flight() as f32
+            let lacks_workers = load.is_ready == Some(false);
+            let state = usage.wrapping_add(queries).wrapping_add(lacks_workers.into());
+            // Getting workers back is progress, and losing them is none.
+            moved |= changes(&mut self.cache, state) && !lacks_workers;
+            // Time without workers is measured as a stall is.
+            (load.in_flight() as f32).max(u8::from(lacks_workers).into())
         };
         self.is_live |= changes(&mut self.held, held) || moved;
         self.finished = finished;
@@ -84,5 +88,6 @@ impl Progress {
 
 /// A host keeps the counters of an engine that has gone, and drops only its gauges.
 pub fn has_lost_its_gauges(engine: &Engine, dialect: &Dialect) -> bool {
-    dialect.engines_come_and_go() && engine.load.running.is_none()
+    let Load { running, accepted, is_ready, .. } = engine.load;
+    dialect.engines_come_and_go() && running.or(accepted).is_none() && is_ready.is_none()
 }

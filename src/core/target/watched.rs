@@ -10,24 +10,20 @@ use super::condition::Evidence;
 use super::deletion::Deletion;
 use super::engines::{EngineStatus, Engines, Reading};
 use super::{Observation, Phase, Presence, ScrapeContext, Standing, Target, TargetCheckpoint};
-use crate::core::engine::Snapshot;
+use crate::core::engine::{Snapshot, Tier};
 use crate::core::failure::{Failure, Reason};
 use crate::core::history::Restart;
-use crate::core::labels::MODEL_NAME;
 use crate::core::notice::Notice;
 use crate::core::report::{Condition, FailureCount, TargetReport, TargetState};
 use crate::core::settings::{Indicator, Indicators, Settings};
 use crate::core::time::Time;
-
-/// The model of series that name none, on a target without a `model_name` label.
-const UNNAMED_MODEL: &str = "unknown";
 
 pub struct WatchedTarget {
     listing: Target,
     checkpoint: TargetCheckpoint,
     /// Empty unless the last scrape succeeded.
     engines: Engines,
-    /// For each of the checkpoint's models: what its pages lack, though it has finished requests.
+    /// For each of the checkpoint's models: what its pages lack, and will not get by being used.
     missing: Vec<Indicators>,
     state: Option<TargetState>,
     /// Absent before the first, and once it is too old to tell anything.
@@ -165,12 +161,8 @@ impl WatchedTarget {
         self.last_scrape.as_ref()?.outcome.as_ref().err()
     }
 
-    fn labelled_model(&self) -> Option<&str> {
-        self.listing.labels.get(MODEL_NAME).map(String::as_str).filter(|model| !model.is_empty())
-    }
-
     fn model_of(&self, on_page: Option<&Arc<str>>) -> Arc<str> {
-        on_page.cloned().unwrap_or_else(|| self.labelled_model().unwrap_or(UNNAMED_MODEL).into())
+        on_page.cloned().unwrap_or_else(|| self.listing.default_model().into())
     }
 
     /// Sorted and distinct.
@@ -196,14 +188,20 @@ impl WatchedTarget {
         let (watch, engines) =
             self.checkpoint.identity.watch.after(&page, |model| self.model_of(model), reading);
         let missing = models.iter().map(|model| self.missing_from(&page, model)).collect();
+        let (kind, tier, has_engines) = (page.kind, page.tier, !models.is_empty());
         self.checkpoint.baseline.observe(page, scrape, outcome)?;
 
         let identity = &mut self.checkpoint.identity;
         (self.engines, identity.watch, identity.answered) = (engines, watch, true);
+        identity.kind = Some(kind);
+        // Only an engine's series show a worker.
+        if has_engines || tier != Tier::Alone {
+            identity.tier = tier;
+        }
         if outcome.is_stale {
             self.engines.mark_stale();
         }
-        if !models.is_empty() || self.engines.come_and_go() {
+        if has_engines || self.engines.come_and_go() {
             (identity.models, self.missing) = (models, missing);
         }
         Ok(())
@@ -212,8 +210,11 @@ impl WatchedTarget {
     fn missing_from(&self, page: &Snapshot, model: &str) -> Indicators {
         let mut missing = Indicators::default();
         for (process, engine) in page.engines_by_process() {
-            if engine.counts.finished() > 0 && *self.model_of(engine.model.as_ref()) == *model {
-                let lacking = Indicator::iter().filter(|&each| !process.offers(engine, each));
+            if *self.model_of(engine.model.as_ref()) == *model {
+                let has_served = engine.counts.finished() > 0;
+                let lacking = Indicator::iter().filter(|&each| {
+                    !process.offers(engine, each) && (has_served || page.kind.never_gives(each))
+                });
                 lacking.for_each(|indicator| missing.insert(indicator));
             }
         }
@@ -231,7 +232,7 @@ impl WatchedTarget {
             notices.extend(self.announcement());
         }
         let models = &self.checkpoint.identity.models;
-        let labelled = self.labelled_model().filter(|_| models.is_empty()).map(Arc::from);
+        let labelled = self.listing.labelled_model().filter(|_| models.is_empty()).map(Arc::from);
         let is_here = |model: &Arc<str>| self.evidence(Some(model), settings) != Evidence::NoEngine;
         let presence = models.iter().cloned().chain(labelled).filter(is_here).map(|model| {
             let presence = self.presence(Some(&model), settings, now);
@@ -243,6 +244,7 @@ impl WatchedTarget {
         Observation {
             presence: presence.collect(),
             deltas: deltas.collect(),
+            tier: self.checkpoint.identity.tier,
             notices,
             restart: outcome.last_pages.map(|pages| self.restart(pages, now)),
         }
@@ -274,9 +276,15 @@ impl WatchedTarget {
     fn evidence(&self, model: Option<&str>, settings: &Settings) -> Evidence {
         match self.last_scrape.as_ref().map(|last| &last.outcome) {
             Some(Ok(())) => self.engines.evidence(model, settings),
-            Some(Err(failure)) => Evidence::of_failure(failure),
+            Some(Err(failure)) => Evidence::of_failure(failure, self.may_be_in_a_step(settings)),
             None => Evidence::Nothing,
         }
+    }
+
+    fn may_be_in_a_step(&self, settings: &Settings) -> bool {
+        let failures = self.failing_since.zip(self.last_scraped());
+        self.checkpoint.identity.kind.is_some_and(|kind| kind.scrapes_wait_for_steps)
+            && failures.is_some_and(|(first, last)| last.since(first) < settings.stall_after)
     }
 
     /// By the engines of one model, or by all.
@@ -297,6 +305,7 @@ impl WatchedTarget {
             _ if self.listing.phase == Phase::Pending => Some(TargetState::Down),
             (None, Evidence::Nothing) => None,
             (None, Evidence::DemandWithoutProgress) => Some(TargetState::Stalled),
+            (None, Evidence::NoWorkers) => Some(TargetState::Down),
             (None, Evidence::Asleep) => Some(TargetState::Sleeping),
             (None, _) => Some(TargetState::Up),
         };
@@ -311,12 +320,15 @@ impl WatchedTarget {
             _ => Standing::Awaited,
         };
         let in_flight = self.engines.of(model).any(|engine| engine.load.in_flight() > 0.0);
-        Presence { state, standing, tried: self.is_tried(), in_flight }
+        Presence { state, standing, tried: self.is_tried(), in_flight, tier: identity.tier }
     }
 
     fn announcement(&self) -> Option<Notice> {
         let (notice, state): (fn(String) -> Notice, &str) = match (self.state, self.failure()) {
             (Some(TargetState::Stalled), _) => (Notice::warn, "suspected to be stalled"),
+            (Some(TargetState::Down), None) if self.last_scrape.is_some() => {
+                (Notice::warn, "down: it answers, but has no workers")
+            }
             (Some(TargetState::Down), _) => (Notice::warn, "down"),
             (Some(state), _) => (Notice::info, state.into()),
             (None, Some(_)) => (Notice::warn, "not being scraped"),
@@ -338,6 +350,7 @@ impl WatchedTarget {
             name: Arc::clone(&self.listing.name),
             url: Arc::clone(&self.listing.id),
             source: self.listing.source.clone(),
+            engine_kind: self.checkpoint.identity.kind.map(|kind| kind.id),
             state: self.state,
             condition: self.condition(None, settings),
             is_tried: self.is_tried,

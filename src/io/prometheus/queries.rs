@@ -13,8 +13,6 @@ use crate::core::series::Series;
 use crate::core::time::{DAY, HOUR, MINUTE, Time};
 use crate::core::window::TimeRange;
 
-/// What shows that there is a server.
-const SIGNS: [Role; 2] = [Role::Tokens, Role::Held];
 /// How much is looked through at once for the first or last sample.
 const SEARCH_STEP: Duration = DAY.saturating_mul(7);
 
@@ -48,11 +46,11 @@ impl Database {
 
     pub fn no_series(&self) -> Problem {
         let advice = match self.config().selector.as_str() {
-            "" => "check that it scrapes vLLM's /metrics, and that relabelling keeps the `vllm:` series".to_owned(),
+            "" => "check that it scrapes the servers, and that relabelling keeps their series, such as `vllm:generation_tokens_total`".to_owned(),
             selector => format!("check the selector {{{selector}}}"),
         };
         Problem::Lasting(format!(
-            "{} answers, but has no series of vLLM for this time; {advice}",
+            "{} answers, but has no series of vLLM or another engine for this time; {advice}",
             self.config().server()
         ))
     }
@@ -72,7 +70,7 @@ impl Database {
     }
 
     pub(super) fn of_servers(&self, instances: &[&str]) -> String {
-        let names = self.catalogue.names(&[Role::StartTime, Role::Requests]);
+        let names = self.catalogue.names(&Role::OF_SERVERS);
         self.selector(&any_of(names.into_iter().chain(["up"])), false, Some(instances))
     }
 
@@ -105,7 +103,7 @@ impl Database {
     /// The series that show a server in this time, without their samples.
     pub(super) fn servers(&self, range: TimeRange) -> Result<Vec<Series>, Problem> {
         let parameters = [
-            ("match[]", &*self.of_engines(&SIGNS, None)),
+            ("match[]", &*self.of_engines(&Role::SIGNS, None)),
             ("start", &seconds(range.from)),
             ("end", &seconds(range.to)),
         ];
@@ -185,7 +183,7 @@ impl Database {
         if self.catalogue.is_empty() {
             return Ok(None);
         }
-        let query = format!("count(last_over_time({}[1h]))", self.of_engines(&SIGNS, None));
+        let query = format!("count(last_over_time({}[1h]))", self.of_engines(&Role::SIGNS, None));
         let hours = TimeRange { from: range.from.floor(HOUR), to: range.last_slot(HOUR) + HOUR };
         in_pieces(hours, SEARCH_STEP, is_last, |piece| {
             let found = self.stepped(&query, piece, HOUR)?;

@@ -129,7 +129,7 @@ impl Reader {
             TimeRange { from: range.from - overlap, to: now.min(range.to + overlap).max(range.to) };
         pulse.add(
             database.raw(
-                &database.of_engines(&[Role::Tokens, Role::Held, Role::Router], None),
+                &database.of_engines(&[&Role::SIGNS[..], &[Role::Router]].concat(), None),
                 wider,
             )?,
             &database.catalogue,

@@ -225,7 +225,8 @@ fn destination(
         301..=303 | 307 | 308 => return redirect(url, response).map(Some),
         401 | 403 if sent_credentials => (Reason::Unauthorized, " to the configured credentials"),
         401 | 403 => (Reason::Unauthorized, "; set `authorization` or `basic_auth`"),
-        404 => (Reason::HttpStatus, "; vLLM serves its metrics at /metrics on its API port"),
+        404 => (Reason::HttpStatus, "; the path is wrong, or its metrics are turned off"),
+        501 => (Reason::HttpStatus, "; its metrics may be turned off"),
         _ => (Reason::HttpStatus, ""),
     };
     let phrase = StatusCode::canonical_reason(&status).map(|phrase| format!(" {phrase}"));
@@ -245,7 +246,7 @@ fn redirect(from: &Url, response: &Response<Incoming>) -> Result<Url, Failure> {
         return Ok(to);
     }
     let detail = format!(
-        "the server redirects to {}, which is not followed; if that is the vLLM server and no \
+        "the server redirects to {}, which is not followed; if that is the server and no \
          login page, make it the target",
         to.origin().ascii_serialization()
     );

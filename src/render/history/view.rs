@@ -320,6 +320,7 @@ fn incident(
         "stall" => "An engine stalled",
         "queue" => "Requests queued",
         "prefill" => "Prefill was slow",
+        "first_token" => "First tokens were late",
         "decode" => "Decode was slow",
         "output_length" => "Answers were longer",
         "delivery" => "Delivery was slow",

@@ -70,7 +70,20 @@ impl FiguresView {
                     times.request,
                     speeds.request,
                 ),
-                decode("Token-weighted", "each token counts once", times.token, speeds.token),
+                match times.token {
+                    None if times.token_finished.is_some() => decode(
+                        "Token-weighted",
+                        "each token counts once, when its request finishes",
+                        times.token_finished,
+                        speeds.token_finished,
+                    ),
+                    _ => decode(
+                        "Token-weighted",
+                        "each token counts once",
+                        times.token,
+                        speeds.token,
+                    ),
+                },
             ],
             decode_notes: decode_notes(figures),
             first_token: LatencyRow::new("First token", &figures.ttft_seconds),

@@ -10,8 +10,8 @@ pub struct Remedy {
 
 impl Remedy {
     pub fn of(failure: &Failure) -> Self {
-        const NOT_RUNNING: &str = "Check that vLLM is running at this host and port, and read its \
-            log for a crash. It listens only once its model has loaded, on 8000 by default.";
+        const NOT_RUNNING: &str = "Check that the server is running at this host and port, and read its \
+            log for a crash. vLLM listens only once its model has loaded, on 8000 by default.";
         let (symptom, advice) = match failure.reason {
             Reason::Connect if failure.detail.contains("refused") => {
                 ("refuses connections", NOT_RUNNING)
@@ -20,7 +20,7 @@ impl Remedy {
             Reason::Unknown => ("does not answer", NOT_RUNNING),
             Reason::Timeout => (
                 "does not answer in time",
-                "Check that its machine is up and that no firewall is in the way. If vLLM is \
+                "Check that its machine is up and that no firewall is in the way. If it is \
                  frozen, restart it. If it is only slow to answer, raise scrape.timeout.",
             ),
             Reason::Dns if failure.is_silence() => {
@@ -41,7 +41,7 @@ impl Remedy {
             ),
             Reason::Unauthorized => (
                 "turns the exporter away as unauthorized",
-                "vLLM's own /metrics needs no key, so a proxy asks for one: set authorization or \
+                "A proxy or llama.cpp asks for a key: set authorization or \
                  basic_auth in the exporter's configuration, or renew what is set there.",
             ),
             Reason::HttpStatus if failure.is_silence() => {
@@ -49,20 +49,22 @@ impl Remedy {
             }
             Reason::HttpStatus => (
                 "answers with an HTTP error instead of its metrics",
-                "Fetch the URL yourself, and read the server's log. Check the path: vLLM serves \
-                 /metrics, and NVIDIA NIM /v1/metrics.",
+                "Fetch the URL yourself, and read the server's log. Check the path, and that its \
+                 metrics are turned on.",
             ),
             Reason::Redirect | Reason::NotMetrics => (
                 "answers with another page instead of its metrics",
-                "Give the address of vLLM itself. If a login page is in the way, set authorization or basic_auth.",
+                "Give the address of the engine itself, with the path of its metrics. If a login page is in the way, set authorization or basic_auth.",
             ),
             Reason::NotVllm => (
                 "has another program's metrics",
-                "Only vLLM's metrics can be read: other engines give like names other meanings.",
+                "Give the address of the engine itself, not of a gateway, and turn its metrics on. \
+                 The exporter reads only the engines that it knows.",
             ),
-            Reason::NoEngineMetrics => {
-                ("exports no engine metrics", "Start vLLM without --disable-log-stats.")
-            }
+            Reason::NoEngineMetrics => (
+                "exports no engine metrics",
+                "Restart it with its metrics turned on, and under their usual names.",
+            ),
             Reason::LoadBalancer | Reason::NotOneServer => (
                 "is the address of several servers",
                 "Counters of different servers cannot be differenced. List each replica as a target, or use discovery.",

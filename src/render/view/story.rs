@@ -173,6 +173,11 @@ impl Explanation {
                 "Find who sends longer prompts, or what broke prefix caching.",
                 Runbook::Slow,
             ),
+            Cause::FirstToken => (
+                "first tokens come later",
+                "Look at the queues of the workers, and at the lengths of the prompts.",
+                Runbook::Slow,
+            ),
             Cause::Decode => (
                 "each token takes longer to generate",
                 "Add replicas, or lower --max-num-seqs so that fewer requests share a batch.",

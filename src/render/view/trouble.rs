@@ -71,6 +71,11 @@ impl Trouble {
                 None,
             ));
         }
+        if condition == Condition::Unreachable {
+            let advice = "Read the logs of the model's workers, and start them again.";
+            let evidence = "The frontend answers, and turns every request for the model away.";
+            return Some(trouble(Kind::Down, "has no workers", evidence.to_owned(), advice, None));
+        }
         let replica = replica?;
         if let Some((symptom, evidence, since)) = stall(replica, now) {
             let advice = "Send it a short request. If that hangs, save its log, take it out of rotation and \

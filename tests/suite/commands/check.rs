@@ -93,6 +93,22 @@ fn a_page_saved_on_windows_reads_like_the_original() {
 }
 
 #[test]
+fn a_page_saved_with_its_headers_gets_the_line_and_the_cause() {
+    let desk = Desk::new();
+    for (first_lines, words) in [
+        ("HTTP/1.1 200 OK\r\ncontent-type: text/plain\r\n\r\n", "line 1 is an HTTP status line"),
+        ("HTTP/2 200 \r\n\r\n", "line 1 is an HTTP status line"),
+        ("\n$ curl gpu-1:8000/metrics\n", "line 2 of the reply is not in Prometheus's text format"),
+    ] {
+        desk.write("page.prom", first_lines.to_owned() + &last_page("v035_a_mixed"));
+        let run = desk.run("check page.prom");
+        run.assert_says(words);
+        run.assert_says("curl -o FILE URL");
+        assert!(run.code == Some(1) && !run.stdout.contains("login"));
+    }
+}
+
+#[test]
 fn the_usual_mistakes_are_named() {
     let whole = last_page("v035_a_mixed");
     let no_stats: String =
@@ -100,14 +116,14 @@ fn the_usual_mistakes_are_named() {
     let server = Server::start(move |request| match request.path.as_str() {
         "/no-stats" => Reply::page(no_stats.clone()),
         "/login" => Reply::page("<!doctype html><title>Sign in</title>"),
-        "/sglang" => Reply::page("sglang:num_running_reqs{model_name=\"m\"} 1\n"),
+        "/tgi" => Reply::page("tgi_queue_size 1\n"),
         "/guarded" => Reply::status(401),
         _ => Reply::status(404),
     });
-    let paths = ["no-stats", "login", "sglang", "guarded", "wrong"];
+    let paths = ["no-stats", "login", "tgi", "guarded", "wrong"];
     let urls = paths.map(|path| format!("{}/{path}", server.url())).join(" ");
     let run = Desk::new().run(&format!("check {urls}"));
-    for words in ["--disable-log-stats", "login page", "SGLang"] {
+    for words in ["--disable-log-stats", "login page", "TGI"] {
         run.assert_says(words);
     }
     assert_snapshot!(run.transcript());

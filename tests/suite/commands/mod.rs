@@ -2,6 +2,7 @@
 //! transcripts; the figures in them are also asserted, against sources outside the program.
 
 mod check;
+mod engines;
 mod record;
 mod replay;
 mod report;

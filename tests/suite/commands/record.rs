@@ -97,7 +97,7 @@ fn failures_are_saved_with_their_reasons() {
     let desk = Desk::new();
     let server = Server::start(|request| match request.path.as_str() {
         "/login" => Reply::page("<html><input name=token value=sesame></html>"),
-        "/other" => Reply::page("sglang:num_running_reqs 1\n"),
+        "/other" => Reply::page("tgi_queue_size 1\n"),
         _ => Reply::status(503),
     });
     let target = |name| format!("{{url: '{}/{name}', name: {name}}}", server.url());
@@ -108,7 +108,7 @@ fn failures_are_saved_with_their_reasons() {
     {
         wait_for_file(&desk, &format!("out/{name}"), ".error", |text| text.starts_with(reason));
     }
-    wait_for_file(&desk, "out/other", ".rejected", |page| page.starts_with("sglang:"));
+    wait_for_file(&desk, "out/other", ".rejected", |page| page.starts_with("tgi_"));
     assert_eq!(recording.stop(Signal::TERM).status.code(), Some(1));
     assert!(desk.list("out/login").iter().all(|name| name.ends_with(".error")));
     assert_eq!(desk.replay("out")["targets"][0]["state"], "down");

@@ -171,7 +171,7 @@ fn a_fleet_says_why_each_target_is_down() {
     }
     desk.write(&format!("fleet/b/{}.error", START + 10_000), "timeout: no answer within 4s\n");
     desk.write(&format!("fleet/c/{}.error", START + 10_000), "curl: (7) \x1b[31mrefused");
-    desk.write(&format!("fleet/other/{START}.prom"), "sglang:num_running_reqs 1\n");
+    desk.write(&format!("fleet/other/{START}.prom"), "tgi_queue_size 1\n");
     desk.write("fleet/notes.txt", "ignored");
     desk.write("fleet/a/latest.prom", "ignored");
     let run = desk.run("replay fleet");

@@ -17,7 +17,10 @@ type Fault = (&'static str, &'static str, fn(u64) -> Reply);
 
 const BAD_BODIES: &[Fault] = &[
     ("endless", "body_too_large", |_| repeat(b"# and so on\n".repeat(1_000), Duration::ZERO)),
-    ("endless-line", "line_too_long", |_| repeat(b"# and so on".repeat(1_000), Duration::ZERO)),
+    ("endless-line", "line_too_long", |_| {
+        repeat(b"vllm:num_requests_running{a=\"b\",".repeat(1_000), Duration::ZERO)
+    }),
+    ("endless-comment", "body_too_large", |_| repeat(b"# and so on".repeat(1_000), Duration::ZERO)),
     ("drip", "timeout", |_| repeat(b"# drip\n".to_vec(), Duration::from_millis(20))),
     ("silent", "timeout", |_| Reply::Silence),
     ("announced", "body_too_large", |_| {

@@ -6,6 +6,7 @@ mod budget;
 mod conditions;
 mod diagnosis;
 mod endings;
+mod engines;
 mod exclusions;
 mod figures;
 mod history;

@@ -44,7 +44,8 @@ fn total(page: &str, name: &str, le: Option<f64>) -> f64 {
 
 #[test]
 fn every_recording_gives_its_pages_own_differences_and_only_the_hang_is_flagged() {
-    let names = recordings::names();
+    let mut names = recordings::names();
+    names.retain(|name| name.starts_with("v0"));
     assert_eq!(names.len(), 22);
     // That one is longer than the figures' window, and has tests of its own.
     for name in names.into_iter().filter(|name| name != "v035_h_incidents") {

@@ -115,9 +115,9 @@ fn a_target_has_few_series_and_a_switch_drops_its_details() {
     report.targets[0].scrape_failures_total.clear();
     report.targets[0].pools[0].outliers.clear();
     let count = |report: &Report| page(report).matches("target=\"").count();
-    assert_eq!(count(&report), 17);
+    assert_eq!(count(&report), 18);
     report.exporter.target_details = false;
-    assert_eq!(count(&report), 8);
+    assert_eq!(count(&report), 9);
 }
 
 #[test]

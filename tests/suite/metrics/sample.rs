@@ -192,6 +192,7 @@ fn target(pool: &Arc<PoolName>) -> TargetReport {
         name: "gpu-1:8000".into(),
         url: "http://gpu-1:8000/metrics".into(),
         source: Some("pods".into()),
+        engine_kind: Some("vllm"),
         state: Some(TargetState::Up),
         up: Some(true),
         failure: None,

@@ -130,11 +130,11 @@ fn every_finding_leads_to_a_runbook_and_a_servers_to_its_url() {
         "{findings:#?}"
     );
     for (server, words) in [
-        (0, "Check that vLLM is running"),
+        (0, "Check that the server is running"),
         (1, "restart it"),
         (3, "renew"),
         (5, "far slower than its peers"),
-        (6, "Check that vLLM is running"),
+        (6, "Check that the server is running"),
     ] {
         let url = format!("<code>http://gpu-{server}:8000/metrics</code>");
         assert!(findings.iter().any(|each| each.contains(&url) && each.contains(words)), "{url}");

@@ -1,6 +1,7 @@
 //! Prometheus as a source, through the real binary.
 
 mod backfill;
+mod engines;
 mod following;
 mod history;
 mod refusals;

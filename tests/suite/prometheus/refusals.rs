@@ -6,7 +6,7 @@ use super::{answer, run};
 use crate::support::exporter::Launch;
 use crate::support::server::{Reply, Server};
 
-const NO_NAMES: &str = r#"{"status": "success", "data": ["up", "sglang:generation_tokens_total"]}"#;
+const NO_NAMES: &str = r#"{"status": "success", "data": ["up", "tgi_request_success"]}"#;
 
 #[test]
 fn each_wrong_server_gets_its_own_message() {

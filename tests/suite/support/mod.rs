@@ -8,6 +8,7 @@ pub mod exporter;
 pub mod generated;
 pub mod http;
 pub mod otlp;
+pub mod pages;
 pub mod recordings;
 pub mod remote_write;
 pub mod server;

@@ -1,4 +1,4 @@
-//! The recordings of live vLLM servers in `tests/data/recordings`.
+//! The recordings of live servers in `tests/data/recordings`.
 
 use std::fs::{self, File};
 use std::io::BufReader;

@@ -4,8 +4,8 @@ use super::pools::{self, Pools};
 use super::subjects::Subject;
 use super::{mistakes, offers, thresholds};
 use crate::config::{Config, Endpoint, ScrapeLimits};
-use crate::core::engine::{PageReader, Snapshot};
-use crate::core::failure::Failure;
+use crate::core::engine::{KINDS, PageReader, Snapshot};
+use crate::core::failure::{Failure, Reason};
 use crate::io::recording::read_page;
 use crate::io::scrape::fetch;
 use crate::render::view::Remedy;
@@ -22,31 +22,46 @@ pub struct Findings {
 }
 
 pub async fn examine(subject: &Subject, config: &Config) -> Findings {
-    let (outcome, labels) = match subject {
+    let (outcome, target, is_configured) = match subject {
         Subject::File(path) => {
             let page = read_page(path, config.scrape.max_body_bytes);
-            (page.and_then(|page| PageReader::read(&page)), None)
+            (page.and_then(|page| PageReader::read(&page)), None, false)
         }
         Subject::Server { endpoint, is_configured } => (
             fetch_steady_page(endpoint, config.scrape).await,
-            is_configured.then_some(&*endpoint.target.labels),
+            Some(&endpoint.target),
+            *is_configured,
         ),
     };
-    let mut lines = Vec::new();
+    let (mut lines, configured) = (Vec::new(), target.filter(|_| is_configured));
     match &outcome {
         Ok(snapshot) => {
             lines.push(format!("Looks like: {}", snapshot.looks_like()));
-            lines.extend(pools::wrong_label(snapshot, labels));
-            lines.extend(offers::describe(snapshot));
-            lines.extend(thresholds::describe(snapshot, labels, &config.settings));
+            lines.extend(pools::wrong_label(snapshot, configured));
+            lines.extend(offers::describe(snapshot, target));
+            lines.extend(thresholds::describe(snapshot, configured, &config.settings));
         }
         Err(failure) => {
             lines.push(format!("Problem: {}", sentence(&failure.to_string())));
-            lines.push(Remedy::of(failure).advice.to_owned());
+            lines.extend(advice(failure, matches!(subject, Subject::File(_))));
         }
     }
-    let pools = pools::of_server(outcome.as_ref().ok(), labels, &config.settings);
+    let pools = pools::of_server(outcome.as_ref().ok(), configured, &config.settings);
     Findings { title: subject.title(), lines, is_usable: outcome.is_ok(), pools }
+}
+
+fn advice(failure: &Failure, is_of_a_file: bool) -> Vec<String> {
+    let first = match failure.reason {
+        Reason::NotMetrics | Reason::Truncated | Reason::Malformed if is_of_a_file => {
+            return vec![
+                "Save the server's reply unchanged, as with `curl -o FILE URL`.".to_owned(),
+            ];
+        }
+        _ => Remedy::of(failure).advice,
+    };
+    let may_be_off = matches!(failure.reason, Reason::HttpStatus | Reason::NotMetrics);
+    let setups = KINDS.iter().filter(|_| may_be_off && !failure.is_silence());
+    [first.to_owned()].into_iter().chain(setups.map(|kind| format!("  {}", kind.setup))).collect()
 }
 
 /// The last of several pages, each on a new connection, if they all come from one process.

@@ -5,7 +5,7 @@ use strum::IntoEnumIterator;
 use crate::core::engine::{Counter, Engine, Family, Snapshot};
 use crate::core::failure::{Failure, Reason};
 
-/// Pages fetched moments apart cannot span a restart, since vLLM takes far longer to start.
+/// Pages fetched moments apart cannot span a restart, since an engine takes far longer to start.
 pub fn load_balancer(earlier: &Snapshot, later: &Snapshot) -> Option<Failure> {
     let sign = other_process(earlier, later)?;
     let detail = format!("this looks like a load balancer: between two fetches, {sign}");
@@ -25,7 +25,8 @@ fn other_process(earlier: &Snapshot, later: &Snapshot) -> Option<&'static str> {
 
 fn has_fallen(before: &Engine, after: &Engine) -> bool {
     let totals = |engine: &Engine| -> Vec<Option<u64>> {
-        let counters = [Counter::GeneratedTokens, Counter::PromptTokens, Counter::Finished];
+        let counters =
+            [Counter::GeneratedTokens, Counter::PromptTokens, Counter::Finished, Counter::Steps];
         let counters = counters.map(|counter| engine.counts.counter(counter));
         Family::iter().map(|family| engine.counts.samples(family)).chain(counters).collect()
     };

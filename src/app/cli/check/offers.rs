@@ -2,43 +2,73 @@
 
 use std::collections::BTreeMap;
 
-use crate::core::engine::{Appearance, Feature, Snapshot};
+use strum::IntoEnumIterator;
+
+use crate::core::engine::{Appearance, Feature, Snapshot, Support};
+use crate::core::target::Target;
 use crate::render::view::words::{counted, visible};
 
-pub fn describe(snapshot: &Snapshot) -> Vec<String> {
+const UNNAMED: &str = "The server does not name its model, so its pool takes the target's name. \
+                       To pool it with others, give the target a model_name label.";
+
+/// A saved page has no target.
+pub fn describe(snapshot: &Snapshot, target: Option<&Target>) -> Vec<String> {
+    let unnamed = target.map_or("a model without a name", Target::default_model);
     let mut models: BTreeMap<&str, usize> = BTreeMap::new();
     for engine in snapshot.engines() {
-        *models.entry(engine.model.as_deref().unwrap_or("a model without a name")).or_default() +=
-            1;
-    }
-    if models.is_empty() {
-        let is_host = snapshot.processes.iter().any(|each| each.dialect.engines_come_and_go());
-        let advice = if is_host {
-            "No engine runs here now, or it is not told to export its metrics."
-        } else {
-            "It has no engine metrics yet. Send it a request, and check again."
-        };
-        return vec![advice.to_owned()];
+        *models.entry(engine.model.as_deref().unwrap_or(unnamed)).or_default() += 1;
     }
     let serves =
         |(model, engines)| format!("Serves: {} ({})", visible(model), counted(engines, "engine"));
     let mut lines: Vec<String> = models.into_iter().map(serves).collect();
-    let (offered, lacking): (Vec<&Feature>, Vec<&Feature>) =
-        snapshot.kind.features.iter().partition(|feature| {
-            snapshot
-                .engines_by_process()
-                .all(|(process, engine)| (feature.is_offered)(process, engine))
-        });
-    lines.push(if offered.is_empty() { "Offers: nothing" } else { "Offers:" }.to_owned());
-    lines.extend(offered.chunks(4).map(|features| {
-        format!("  {}", features.iter().map(|each| each.name).collect::<Vec<_>>().join(", "))
-    }));
-    lines.push(if lacking.is_empty() { "Lacks: nothing" } else { "Lacks:" }.to_owned());
-    lines.extend(lacking.iter().map(|each| format!("  {}: needs {}", each.name, each.needs)));
+    let is_unnamed = snapshot.engines().any(|engine| engine.model.is_none())
+        && target.and_then(Target::labelled_model).is_none();
+    let mut notes = Vec::from_iter(is_unnamed.then_some(UNNAMED));
+    if !lines.is_empty() {
+        let unserved = snapshot.engines().filter(|engine| engine.load.is_ready == Some(false));
+        let unserved = unserved.filter_map(|engine| engine.model.as_deref());
+        lines.extend(unserved.map(|model| format!("Warning: {} has no workers.", visible(model))));
+        lines.extend(features(snapshot, &mut notes));
+    } else if snapshot.processes.iter().any(|each| each.dialect.engines_come_and_go()) {
+        lines.push("No engine runs here now, or it is not told to export its metrics.".to_owned());
+    } else {
+        lines.push("It has no engine metrics yet. Send it a request, and check again.".to_owned());
+    }
+    lines.extend(notes.iter().chain(snapshot.kind.notes).map(|note| format!("Note: {note}")));
+    lines
+}
+
+/// Adds to `notes` how the features that it has differ from the usual.
+fn features(snapshot: &Snapshot, notes: &mut Vec<&'static str>) -> Vec<String> {
+    let (mut offered, mut lacking) = (Vec::new(), Vec::new());
+    let mut never = BTreeMap::<&str, Vec<&str>>::new();
+    for feature in Feature::iter() {
+        let mut engines = snapshot.engines_by_process();
+        let is_offered = engines.all(|(process, engine)| feature.is_offered(process, engine));
+        match (snapshot.kind.support)(feature) {
+            Support::Roughly(_, difference) if is_offered => {
+                offered.push(feature.name());
+                notes.push(difference);
+            }
+            _ if is_offered => offered.push(feature.name()),
+            Support::Yes(needs) | Support::With(needs) | Support::Roughly(needs, _) => {
+                lacking.push(format!("  {}: needs {needs}", feature.name()));
+            }
+            Support::No(reason) => never.entry(reason).or_default().push(feature.name()),
+        }
+    }
+    let mut lines = vec![if offered.is_empty() { "Offers: nothing" } else { "Offers:" }.to_owned()];
+    lines.extend(offered.chunks(4).map(|names| format!("  {}", names.join(", "))));
+    let lacks_nothing = lacking.is_empty() && never.is_empty();
+    lines.push(if lacks_nothing { "Lacks: nothing" } else { "Lacks:" }.to_owned());
     let is_lazy =
         snapshot.processes.iter().any(|each| each.dialect.series_appear != Appearance::AtStart);
-    if is_lazy && !lacking.is_empty() && snapshot.engines().any(|each| each.counts.finished() == 0)
-    {
+    let is_unused = is_lazy
+        && !lacking.is_empty()
+        && snapshot.engines().any(|each| each.counts.finished() == 0);
+    lines.extend(lacking);
+    lines.extend(never.iter().map(|(reason, names)| format!("  {}: {reason}", names.join(", "))));
+    if is_unused {
         lines.push("This server exports a series only once it is used. Send it a request, and check again.".to_owned());
     }
     lines

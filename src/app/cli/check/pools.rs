@@ -9,25 +9,28 @@ use crate::core::matching::{self, Candidate};
 use crate::core::pool::pool_labels;
 use crate::core::report::{PoolName, Unmatched};
 use crate::core::settings::{Settings, Slo};
+use crate::core::target::Target;
 use crate::io::clock::wall_clock;
 
 pub type Pools = BTreeSet<Candidate>;
 
-/// `labels` are the target's, and absent for a server that the configuration does not know.
-pub fn of_engine(engine: &Engine, labels: Option<&Labels>, settings: &Settings) -> Candidate {
-    named(engine.model.as_deref().or(labelled_model(labels)).unwrap_or_default(), labels, settings)
+/// `target` is absent for a server that the configuration does not know.
+pub fn of_engine(engine: &Engine, target: Option<&Target>, settings: &Settings) -> Candidate {
+    let model = engine.model.as_deref().or(target.map(Target::default_model));
+    named(model.unwrap_or_default(), target.map(|target| &*target.labels), settings)
 }
 
 /// A server without a page is in the pool that its labels name, if they name one.
-pub fn of_server(page: Option<&Snapshot>, labels: Option<&Labels>, settings: &Settings) -> Pools {
+pub fn of_server(page: Option<&Snapshot>, target: Option<&Target>, settings: &Settings) -> Pools {
     match page {
-        Some(page) => page.engines().map(|engine| of_engine(engine, labels, settings)).collect(),
-        None => labelled_model(labels).iter().map(|model| named(model, labels, settings)).collect(),
+        Some(page) => page.engines().map(|engine| of_engine(engine, target, settings)).collect(),
+        None => target.and_then(|target| labelled(&target.labels, settings)).into_iter().collect(),
     }
 }
 
-fn labelled_model(labels: Option<&Labels>) -> Option<&str> {
-    labels?.get(MODEL_NAME).map(String::as_str).filter(|model| !model.is_empty())
+fn labelled(labels: &Labels, settings: &Settings) -> Option<Candidate> {
+    let model = labels.get(MODEL_NAME).filter(|model| !model.is_empty())?;
+    Some(named(model, Some(labels), settings))
 }
 
 fn named(model: &str, labels: Option<&Labels>, settings: &Settings) -> Candidate {
@@ -38,8 +41,8 @@ fn named(model: &str, labels: Option<&Labels>, settings: &Settings) -> Candidate
 }
 
 /// A target's label places it only until it answers, so a wrong one makes a pool that it then leaves.
-pub fn wrong_label(page: &Snapshot, labels: Option<&Labels>) -> Option<String> {
-    let label = labelled_model(labels)?;
+pub fn wrong_label(page: &Snapshot, target: Option<&Target>) -> Option<String> {
+    let label = target?.labelled_model()?;
     let served: BTreeSet<&str> = page.engines().filter_map(|it| it.model.as_deref()).collect();
     (!served.is_empty() && !served.contains(label)).then(|| {
         let served = Vec::from_iter(served).join(", ");
@@ -49,7 +52,7 @@ pub fn wrong_label(page: &Snapshot, labels: Option<&Labels>) -> Option<String> {
 
 pub fn unmatched(pools: Pools, settings: &Settings) -> Vec<Unmatched> {
     let mut pools = Vec::from_iter(pools);
-    let expected = settings.expect.iter().flat_map(|entry| of_server(None, Some(entry), settings));
+    let expected = settings.expect.iter().filter_map(|entry| labelled(entry, settings));
     pools.extend(expected.map(|pool| Candidate { is_served: false, ..pool }));
     // A probe's pool is known only once the probe has run.
     let is_in_use = |slo: &Slo| slo.indicator.is_probe() || pools.iter().any(|it| it.may_have(slo));

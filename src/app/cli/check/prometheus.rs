@@ -1,4 +1,4 @@
-//! What Prometheus has of vLLM: which servers, since when, and what their series lack.
+//! What Prometheus has of the engines: which servers, since when, and what their series lack.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
@@ -44,7 +44,8 @@ pub fn describe(
     let oldest =
         patiently(true, || database.outermost_hour(TimeRange::trailing(now, 400 * DAY), false))?
             .unwrap_or(newest);
-    let natives = patiently(true, || database.names(Catalogue::histograms(), newest))?;
+    let mut natives = patiently(true, || database.names(Catalogue::histograms(), newest))?;
+    natives.retain(|name| database.catalogue.get(&format!("{name}_bucket")).is_some());
     let prefixes = database
         .catalogue
         .prefixes()
@@ -96,12 +97,12 @@ pub fn describe(
     // Servers that are alike are described once.
     let mut alike = BTreeMap::<Vec<String>, usize>::new();
     for Server { target, page, .. } in servers.values() {
-        found.extend(pools::of_server(page.as_ref(), Some(&target.labels), settings));
+        found.extend(pools::of_server(page.as_ref(), Some(target), settings));
         let Some(page) = page else { continue };
         let all = [
-            offers::describe(page),
+            offers::describe(page, Some(target)),
             lost_buckets(page, &natives),
-            thresholds::describe(page, Some(&target.labels), settings),
+            thresholds::describe(page, Some(target), settings),
         ];
         *alike.entry(all.concat()).or_default() += 1;
     }
@@ -164,8 +165,9 @@ fn lost_buckets(page: &Snapshot, natives: &[String]) -> Vec<String> {
         .filter(|(family, _)| is_bare(*family))
         .map(|(_, indicator)| indicator.into())
         .collect();
-    let is_absent = |(family, _): (Family, _)| {
-        page.engines().any(|engine| engine.counts.histogram(family).is_none())
+    let is_absent = |(family, indicator): (Family, _)| {
+        !page.kind.never_gives(indicator)
+            && page.engines().any(|engine| engine.counts.histogram(family).is_none())
     };
     let dropped = (!bare.is_empty()).then(|| {
         format!("Problem: Prometheus has no buckets of {}, so no threshold can be judged. Make relabelling keep the _bucket series.", bare.join(", "))

@@ -3,21 +3,21 @@
 use std::collections::BTreeSet;
 
 use super::pools;
-use crate::core::engine::{CustomBuckets, Engine, Family, Process, Snapshot};
-use crate::core::labels::Labels;
+use crate::core::engine::{Engine, Family, Process, Snapshot};
 use crate::core::settings::{EventSource, Settings, Slo};
 use crate::core::slo::Stream;
+use crate::core::target::Target;
 use crate::render::text::Table;
-use crate::render::view::words::{counted, threshold, visible};
+use crate::render::view::words::{threshold, visible};
 
-/// `labels` are the target's, and absent for a server that the configuration does not know.
-pub fn describe(snapshot: &Snapshot, labels: Option<&Labels>, settings: &Settings) -> Vec<String> {
+/// `target` is absent for a server that the configuration does not know.
+pub fn describe(snapshot: &Snapshot, target: Option<&Target>, settings: &Settings) -> Vec<String> {
     let slos = settings.all_slos();
     let mut rows: Vec<[String; 3]> = Vec::new();
     let mut wanted = Vec::new();
     for (process, engine) in snapshot.engines_by_process() {
         let mut names = BTreeSet::new();
-        let pool = pools::of_engine(engine, labels, settings);
+        let pool = pools::of_engine(engine, target, settings);
         let applying = slos.iter().filter(|slo| !slo.indicator.is_probe() && pool.may_have(slo));
         for slo in applying.filter(|slo| names.insert(&slo.name)) {
             let limit = slo.threshold.map(|limit| format!(" {}", threshold(limit)));
@@ -40,19 +40,7 @@ pub fn describe(snapshot: &Snapshot, labels: Option<&Labels>, settings: &Setting
     rows.into_iter().for_each(|row| table.row(row));
     let mut lines = vec!["SLOs:".to_owned()];
     lines.extend(table.lines());
-    if let Some(flag) = CustomBuckets::new(snapshot, &wanted) {
-        let step =
-            if CustomBuckets::is_known_to(snapshot) { "start" } else { "upgrade, then start" };
-        lines.extend([
-            format!("To count these exactly, {step} vLLM with this flag, which needs 0.32 or newer:"),
-            format!("  {flag}"),
-            format!(
-                "It adds {} series to this server's page ({}). Without it, counts are estimates with bounds.",
-                flag.added_series,
-                counted(snapshot.engines().count(), "engine")
-            ),
-        ]);
-    }
+    lines.extend(snapshot.bucket_advice(&wanted));
     lines
 }
 

@@ -68,7 +68,7 @@ pub fn history(
         patiently(true, || Backfill::begin(config, &settings, (range, 0), &Default::default()))?;
     let mut backfill = begun.filter(|_| range.from < range.to).ok_or_else(|| match newest {
         Some(_) => Error::failed(format!(
-            "{} has series of vLLM, but none for this time; `check --prometheus.url` says how far back they go",
+            "{} has series of an engine, but none for this time; `check --prometheus.url` says how far back they go",
             config.server()
         )),
         None => Error::failed(server.no_series()),

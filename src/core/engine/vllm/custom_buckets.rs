@@ -1,15 +1,12 @@
 //! The `--custom-histogram-buckets` flag that puts thresholds on bucket bounds.
 
-use std::collections::BTreeMap;
-use std::fmt;
-
 use strum::{Display, EnumIter, IntoEnumIterator};
 
 use super::buckets;
-use crate::core::engine::{Engine, Family, Snapshot};
+use crate::core::engine::{Engine, Family, Version, WantedBound, bounds};
 
 /// A key of the flag. Its list replaces the bounds of every histogram in the group.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Display, EnumIter)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumIter)]
 #[strum(serialize_all = "snake_case")]
 enum Group {
     TimeToFirstToken,
@@ -46,61 +43,41 @@ impl Group {
         }
     }
 
-    fn bounds_of(self, engine: &Engine) -> Option<&[f64]> {
+    fn bounds_of<'a>(self, engines: &[&'a Engine]) -> Option<&'a [f64]> {
         let mut families = Family::iter().filter(|family| Self::of(*family) == self);
-        Some(families.find_map(|family| engine.counts.histogram(family))?.layout().bounds())
+        families.find_map(|family| bounds::present(engines, family))
     }
 }
 
-/// The flag for one server. Displayed, it is ready for a shell.
-#[derive(Debug)]
-pub struct CustomBuckets {
-    lists: BTreeMap<Group, Vec<f64>>,
-    /// How many more series the server's page will have.
-    pub added_series: usize,
-}
-
-impl CustomBuckets {
-    /// Whether the server is new enough to have the flag.
-    pub fn is_known_to(snapshot: &Snapshot) -> bool {
-        snapshot.version.at_least >= 32
-    }
-
-    /// Keeps every bound that the server has, and adds those `wanted`. Absent if it has them all.
-    pub fn new(snapshot: &Snapshot, wanted: &[(Family, f64)]) -> Option<Self> {
-        let mut flag = Self { lists: BTreeMap::new(), added_series: 0 };
-        for group in Group::iter() {
-            // The old engine has no flag, and the upgrade that brings it changes the defaults.
-            let own = snapshot.engines().filter(|_| snapshot.version.numbers_engines);
-            let own = own.filter_map(|engine| group.bounds_of(engine)).max_by_key(|own| own.len());
-            let present = own.unwrap_or(group.defaults());
-            let mut bounds = present.to_vec();
-            bounds
-                .extend(wanted.iter().filter(|each| Group::of(each.0) == group).map(|each| each.1));
-            bounds.sort_by(f64::total_cmp);
-            bounds.dedup();
-            let added = bounds.len() - present.len();
-            flag.added_series += added * group.histograms() * snapshot.engines().count();
-            // This flag replaces any that the server has, so it repeats what that one set.
-            let is_default = match group {
-                Group::RequestTokens => group.defaults().starts_with(present),
-                _ => group.defaults() == present,
-            };
-            if added > 0 || !is_default {
-                flag.lists.insert(group, bounds);
-            }
+/// The flag keeps every bound that the server has, and adds those that are wanted.
+pub fn advice(engines: &[&Engine], version: Version, wanted: &[WantedBound]) -> Vec<String> {
+    let (mut entries, mut added_series) = (Vec::new(), 0);
+    for group in Group::iter() {
+        // The old engine has no flag, and the upgrade that brings it changes the defaults.
+        let own = group.bounds_of(engines).filter(|_| version.numbers_engines);
+        let present = own.unwrap_or(group.defaults());
+        let wanted = wanted.iter().filter(|each| Group::of(each.0) == group).map(|each| each.1);
+        let list = bounds::with(present, wanted);
+        let added = list.len() - present.len();
+        added_series += added * group.histograms() * engines.len();
+        // This flag replaces any that the server has, so it repeats what that one set.
+        let is_default = match group {
+            Group::RequestTokens => group.defaults().starts_with(present),
+            _ => group.defaults() == present,
+        };
+        if added > 0 || !is_default {
+            entries.push(format!("\"{group}\":[{}]", bounds::joined(&list, ",")));
         }
-        (flag.added_series > 0).then_some(flag)
     }
-}
-
-impl fmt::Display for CustomBuckets {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let entries = self.lists.iter().map(|(group, bounds)| {
-            let bounds: Vec<String> = bounds.iter().map(f64::to_string).collect();
-            format!("\"{group}\":[{}]", bounds.join(","))
-        });
-        let entries = entries.collect::<Vec<_>>().join(",");
-        write!(formatter, "--custom-histogram-buckets '{{{entries}}}'")
+    if added_series == 0 {
+        return Vec::new();
     }
+    let step = if version.at_least >= 32 { "start" } else { "upgrade, then start" };
+    let flag = format!("--custom-histogram-buckets '{{{}}}'", entries.join(","));
+    let mut lines = bounds::advice(
+        &format!("{step} vLLM with this flag, which needs 0.32 or newer"),
+        vec![flag],
+    );
+    lines.push(format!("It adds {added_series} series to this server's page."));
+    lines
 }

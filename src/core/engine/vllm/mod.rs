@@ -2,28 +2,30 @@
 
 mod buckets;
 mod custom_buckets;
-mod features;
+mod support;
 mod version;
-
-pub use custom_buckets::CustomBuckets;
 
 use super::Family::*;
 use super::{
-    Appearance, Counter, Dialect, EngineKind, Gauge, LabelNames, Metric, Prefix, ServerMetric,
-    UptimeLeak,
+    Appearance, Counter, Dialect, Endings, EngineKind, Gauge, Grouping, LabelNames, Metric,
+    Patience, Prefix, ServerMetric, UptimeLeak,
 };
-use crate::core::exposition::Ending;
+use crate::core::exposition::{Ending, Sample};
 
 pub static VLLM: EngineKind = EngineKind {
+    id: "vllm",
+    name: "vLLM",
     prefixes: &[
-        Prefix { spellings: &[""], host: None, dialect: |_, _| &NIM },
+        Prefix { spellings: &[""], mark: None, host: None, dialect: |_, _| &NIM },
         Prefix {
             spellings: &["ray_vllm:", "ray_vllm_"],
+            mark: None,
             host: Some("ray_node_"),
             dialect: |_, _| &RAY,
         },
         Prefix {
             spellings: &["vllm:", "vllm_"],
+            mark: None,
             host: None,
             dialect: |ending, has_start_time| match (ending, has_start_time) {
                 (Ending::Marked, false) => &RUST_FRONTEND,
@@ -31,6 +33,7 @@ pub static VLLM: EngineKind = EngineKind {
             },
         },
     ],
+    may_be_renamed: true,
     metrics: &[
         ("time_to_first_token_seconds", Metric::Histogram(Ttft)),
         ("inter_token_latency_seconds", Metric::Histogram(Itl)),
@@ -48,7 +51,7 @@ pub static VLLM: EngineKind = EngineKind {
         ("prompt_tokens_cached_total", Metric::Counter(Counter::CachedTokens)),
         ("request_prefill_kv_computed_tokens_sum", Metric::Counter(Counter::ComputedTokens)),
         ("num_preemptions_total", Metric::Counter(Counter::Preemptions)),
-        ("request_success_total", Metric::Counter(Counter::Finished)),
+        ("request_success_total", Metric::Sorted(by_finish_reason)),
         ("prefix_cache_queries_total", Metric::Counter(Counter::CacheQueries)),
         ("request_params_n_count", Metric::Counter(Counter::Prompts)),
         ("request_params_n_sum", Metric::Counter(Counter::Choices)),
@@ -62,6 +65,7 @@ pub static VLLM: EngineKind = EngineKind {
         ("current_qps", Metric::Router),
         ("healthy_pods_total", Metric::Router),
     ],
+    work: "generation_tokens_total",
     server_metrics: &[
         ("process_start_time_seconds", ServerMetric::StartTime),
         ("http_requests_total", ServerMetric::Responses),
@@ -86,13 +90,14 @@ pub static VLLM: EngineKind = EngineKind {
         worker: &["WorkerId", "ReplicaId"],
         replica: &["ReplicaId", "WorkerId"],
         route: "handler",
+        status: "status",
+        within_engine: &["finished_reason", "sleep_state", "pid"],
         copy: "pid",
-        finish_reason: "finished_reason",
-        finish_reasons: &[("abort", Counter::Aborted), ("error", Counter::Errored)],
         sleep_state: "sleep_state",
         awake: "awake",
+        ..LabelNames::NONE
     },
-    inference_routes: INFERENCE_ROUTES,
+    grouping: Grouping::EachLabelSet,
     default_buckets: &[
         buckets::FIRST_TOKEN,
         buckets::INTER_TOKEN,
@@ -100,17 +105,20 @@ pub static VLLM: EngineKind = EngineKind {
         buckets::TOKENS,
     ],
     dialects: &[&PYTHON_FRONTEND, &RUST_FRONTEND, &RAY, &NIM],
-    without_engine_metrics: "the page has no vLLM engine metrics; was vLLM started with \
-                             --disable-log-stats?",
-    features: features::FEATURES,
+    scrapes_wait_for_steps: false,
+    support: support::support,
+    setup: "Start vLLM without --disable-log-stats. It serves /metrics, and NVIDIA NIM /v1/metrics.",
+    notes: &[],
+    bucket_advice: custom_buckets::advice,
 };
 
-#[rustfmt::skip]
-const INFERENCE_ROUTES: &[&str] = &[
-    "/completions", "/completions/batch", "/responses", "/messages", "/chat", "/generate",
-    "/invocations", "/embeddings", "/embed", "/pooling", "/classify", "/score", "/rerank",
-    "/generative_scoring", "/transcriptions", "/translations", "/decisions", "/systemone",
-];
+fn by_finish_reason(sample: &Sample<'_>) -> &'static [Counter] {
+    match sample.label("finished_reason") {
+        Some(b"abort") => &[Counter::Finished, Counter::Aborted],
+        Some(b"error") => &[Counter::Finished, Counter::Errored],
+        _ => &[Counter::Finished],
+    }
+}
 
 const PYTHON_FRONTEND: Dialect = Dialect {
     name: "vllm",
@@ -124,8 +132,10 @@ const PYTHON_FRONTEND: Dialect = Dialect {
     ],
     tpot_has_zeros: true,
     uptime_leak: Some(UptimeLeak { added_to: Prefill, taken_from: Queue, on_any_failure: true }),
+    endings: Endings::Inferred,
     progress_counters: &[Counter::GeneratedTokens, Counter::PromptTokens],
     progress_families: &[Ttft, Itl, OutputTokens],
+    patience: |_| Patience::USUAL,
     series_appear: Appearance::AtStart,
 };
 

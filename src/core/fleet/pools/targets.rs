@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::{MAX_POOLS, PoolId, PoolMembership, Pools};
 use crate::core::delta::Content;
+use crate::core::engine::Tier;
 use crate::core::failure::{Failure, Reason};
 use crate::core::health::compare_peers;
 use crate::core::pool::pool_labels;
@@ -79,15 +80,22 @@ impl Pools {
     }
 
     pub fn compare_replicas(&mut self, now: Time) {
-        let mut by_pool = HashMap::<PoolId, Vec<_>>::new();
+        let mut by_pool = HashMap::<_, Vec<_>>::new();
         for membership in self.memberships.values_mut().flatten() {
-            by_pool.entry(membership.pool).or_default().push(&mut membership.comparison);
+            let peers = (membership.pool, membership.presence.tier == Tier::Worker);
+            by_pool.entry(peers).or_default().push(&mut membership.comparison);
         }
         by_pool.values_mut().for_each(|replicas| compare_peers(replicas, now));
     }
 
     /// A delta may be of a model that the target has since ceased to serve.
-    pub fn book(&mut self, target: &Target, deltas: Vec<(Arc<str>, When, Content)>, now: Time) {
+    pub fn book(
+        &mut self,
+        target: &Target,
+        tier: Tier,
+        deltas: Vec<(Arc<str>, When, Content)>,
+        now: Time,
+    ) {
         for (model, when, content) in deltas {
             if !self.seam.admits(when.range) {
                 continue;
@@ -100,7 +108,9 @@ impl Pools {
                 membership.comparison.book(totals);
             }
             let id = id.or_else(|| self.find_or_add(&model, &target.labels, now));
-            if let Some(pool) = id.and_then(|id| self.by_id.get_mut(&id)) {
+            if let Some(pool) =
+                id.and_then(|id| self.by_id.get_mut(&id)).filter(|pool| pool.counts(tier))
+            {
                 pool.book(when, &content);
             }
         }

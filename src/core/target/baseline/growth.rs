@@ -4,7 +4,7 @@ use strum::{EnumCount, IntoEnumIterator};
 
 use super::endings::Sequences;
 use crate::core::delta::{Measure, Ratio, Totals};
-use crate::core::engine::{Counter, Dialect, Family};
+use crate::core::engine::{Counter, Dialect, Endings, Family};
 use crate::core::histogram::Samples;
 
 /// What is `None` is not exported, or does not advance with this page.
@@ -51,7 +51,7 @@ impl Growth {
         }
     }
 
-    pub fn totals(&self) -> Totals {
+    pub fn totals(&self, dialect: &Dialect) -> Totals {
         let mut totals = Totals::default();
         let ratio = |sum: Option<f64>, count: Option<f64>| {
             sum.zip(count).map(|(sum, count)| Ratio::new(sum, count)).unwrap_or_default()
@@ -64,33 +64,51 @@ impl Growth {
         let generated = self.counter(Counter::GeneratedTokens);
         let first_tokens = self.count(Family::Ttft);
         let later_tokens = minus(generated, first_tokens);
-        totals[Measure::LiveTimePerToken] = ratio(self.sum(Family::Itl), later_tokens);
+        let seconds = |micros: Counter| self.counter(micros).map(|micros| micros / 1e6);
+        totals[Measure::LiveTimePerToken] = match self.counter(Counter::GapTokens) {
+            None => ratio(self.sum(Family::Itl), later_tokens),
+            tokens => ratio(seconds(Counter::GapMicros), tokens),
+        };
         totals[Measure::TokensPerEvent] = ratio(later_tokens, self.count(Family::Itl));
 
         let answers = self.count(Family::OutputTokens);
-        let finished =
-            ratio(self.sum(Family::Decode), minus(self.sum(Family::OutputTokens), answers));
+        let finished = ratio(
+            self.sum(Family::Decode).or(seconds(Counter::DecodeMicros)),
+            self.counter(Counter::DecodeTokens).or(minus(self.sum(Family::OutputTokens), answers)),
+        );
         totals[Measure::FinishedTimePerToken] = finished;
         if self.sum(Family::Tpot).is_some() {
             totals[Measure::PairedTimePerToken] = finished;
+            if finished == Ratio::default() {
+                totals[Measure::UnpairedTpot] = totals[Family::Tpot];
+            }
         }
         let single = self.single_token_requests().map(|count| count as f64);
         totals[Measure::SingleTokenShare] = ratio(single, answers);
 
         let computed = self.counter(Counter::ComputedTokens);
-        totals[Measure::PrefillSpeed] = ratio(computed, self.sum(Family::Prefill));
+        totals[Measure::PrefillSpeed] =
+            ratio(computed, self.sum(Family::Prefill).or(seconds(Counter::PrefillMicros)));
         let prompts = self.sum(Family::PromptTokens);
         totals[Measure::CachedShare] = match self.counter(Counter::CachedTokens) {
             None => ratio(minus(prompts, computed), prompts),
             cached => ratio(cached, self.counter(Counter::PromptTokens)),
         };
 
-        // Finishes may be counted by choice, where first tokens and e2e are by request.
-        let requests = self.count(Family::E2e).or(self.counter(Counter::Finished));
+        let (ended, finished) = (self.count(Family::E2e), self.counter(Counter::Finished));
         let aborted = self.counter(Counter::Aborted).unwrap_or(0.0);
-        let unfinished = minus(first_tokens, requests.map(|all| all - aborted + self.running));
-        totals[Measure::Unfinished] = ratio(unfinished.or(Some(0.0)), first_tokens);
-        totals[Measure::Aborted] = ratio(Some(aborted), requests);
+        let (requests, unfinished) = match dialect.endings {
+            Endings::Counted => (finished, None),
+            // Finishes may be counted by choice, where first tokens and e2e are by request.
+            _ => {
+                let requests = ended.or(finished);
+                (requests, minus(first_tokens, requests.map(|all| all - aborted + self.running)))
+            }
+        };
+        if dialect.endings != Endings::Unknown {
+            totals[Measure::Unfinished] = ratio(unfinished.or(Some(0.0)), first_tokens);
+            totals[Measure::Aborted] = ratio(Some(aborted), requests);
+        }
 
         let seconds = Some(self.seconds);
         totals[Measure::OutputTokens] = ratio(generated, seconds);

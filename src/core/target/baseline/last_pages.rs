@@ -5,7 +5,8 @@ use prost::Message;
 use super::ScrapeContext;
 use super::restarts::ProcessBaseline;
 use super::run::Run;
-use crate::core::engine::{Dialect, Snapshot, Version, dialect_named};
+use crate::core::codes::Coded;
+use crate::core::engine::{Dialect, Snapshot, Tier, dialect_named};
 use crate::core::exposition::Ending;
 use crate::core::stored::{self, Dictionary};
 use crate::core::time::Time;
@@ -25,11 +26,14 @@ pub struct LastPage {
 }
 
 impl LastPages {
-    pub(super) fn new(dialect: &Dialect, ending: Ending) -> Self {
+    pub(super) fn new(dialect: &Dialect, ending: Ending, tier: Tier) -> Self {
         let mut dictionary = Dictionary::default();
         let (dialect, is_end_marked) =
             (dictionary.add_text(dialect.name), ending == Ending::Marked);
-        Self { dictionary, stored: stored::Pages { pages: Vec::new(), dialect, is_end_marked } }
+        Self {
+            dictionary,
+            stored: stored::Pages { pages: Vec::new(), dialect, is_end_marked, tier: tier.code() },
+        }
     }
 
     /// Adds the last page that these processes have seen, if there is one.
@@ -59,13 +63,14 @@ impl LastPages {
         let stored = stored::Pages::decode(bytes).ok()?;
         let (kind, dialect) = dialect_named(dictionary.text(stored.dialect)?)?;
         let ending = if stored.is_end_marked { Ending::Marked } else { Ending::Newline };
+        let tier = Tier::from_code(stored.tier)?;
         let process = |stored: &stored::Process| {
             let run = Run::from_stored(&stored.current, dictionary)?;
             Some(run.last_seen(dictionary.text(stored.worker)?, dialect))
         };
         let page = |page: &stored::Page| {
             let processes = page.processes.iter().map(process).collect::<Option<_>>()?;
-            let snapshot = Snapshot { processes, ending, kind, version: Version::default() };
+            let snapshot = Snapshot { tier, ..Snapshot::new(kind, processes, ending) };
             let [time, wall] = [page.time, page.wall].map(Time::from_millis);
             Some(LastPage { time, wall, snapshot, is_settled: page.is_settled })
         };

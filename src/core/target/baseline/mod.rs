@@ -101,7 +101,7 @@ impl Baseline {
             .processes
             .first()
             .filter(|_| !steps.iter().all(is_known))
-            .map(|first| LastPages::new(first.dialect, snapshot.ending));
+            .map(|first| LastPages::new(first.dialect, snapshot.ending, snapshot.tier));
         last_pages.iter_mut().for_each(|pages| pages.add(&self.processes, scrape));
 
         let booked = outcome.deltas.len();

@@ -148,7 +148,8 @@ impl ProcessBaseline {
         };
         let step_from = |run: &Run| {
             let Comparison { fell, lacks, unrelated } = run.compare(page);
-            let lacks = lacks && page.dialect.series_appear != Appearance::WhileUsed;
+            let is_another = unrelated && !same_process;
+            let lacks = lacks && !is_another && page.dialect.series_appear != Appearance::WhileUsed;
             match ending {
                 // The page is whole, so its process is new and has yet to use those series.
                 Ending::Marked if lacks && !same_process => Step::Fell,
@@ -156,7 +157,7 @@ impl ProcessBaseline {
                     Step::Incomplete
                 }
                 _ if fell && same_process => Step::Lags,
-                _ if fell || (unrelated && !same_process) => Step::Fell,
+                _ if fell || is_another => Step::Fell,
                 _ => Step::Continues,
             }
         };

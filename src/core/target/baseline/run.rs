@@ -7,8 +7,9 @@ use super::endings::{Endings, Sequences};
 use super::failures::Failures;
 use super::leaps::{self, Stride};
 use super::series::{Series, holds_the_past};
+use crate::core::bounded::Bounded;
 use crate::core::delta::{Content, Delta};
-use crate::core::engine::{Arrivals, Counts, Dialect, Engine, Family, Process, Responses};
+use crate::core::engine::{self, Arrivals, Counts, Dialect, Engine, Family, Process, Responses};
 use crate::core::settings::Indicator;
 use crate::core::time::{HOUR, Time};
 use crate::core::window::When;
@@ -213,7 +214,7 @@ impl Run {
                 self.endings = None;
             }
             if !is_past {
-                self.book_responses(when, [before, now], sequences, deltas);
+                self.book_responses(page.dialect, when, [before, now], sequences, deltas);
             }
         }
         self.had_responses = page.responses.is_some();
@@ -231,6 +232,7 @@ impl Run {
 
     fn book_responses(
         &mut self,
+        dialect: &Dialect,
         when: When,
         [before, now]: [Responses; 2],
         mut sequences: Sequences,
@@ -239,13 +241,20 @@ impl Run {
         let served = now.served.saturating_sub(before.served);
         let server_errors = now.server_errors.saturating_sub(before.server_errors);
         let count = served.saturating_add(server_errors);
-        let (failed, count) = (self.failures.count(count, server_errors, sequences), count as f64);
+        let failed = match dialect.endings {
+            engine::Endings::Counted => {
+                Bounded::exact(server_errors.saturating_add(sequences.errored).min(count) as f64)
+            }
+            _ => self.failures.count(count, server_errors, sequences),
+        };
+        let count = count as f64;
         // A model that generates nothing may count no first tokens.
         if self.series.iter().all(|each| each.counts.samples(Family::Ttft).unwrap_or(0) == 0) {
             sequences.first_tokens = sequences.finished;
         }
+        let endings = self.endings.as_mut().filter(|_| dialect.endings != engine::Endings::Unknown);
         let mut contents =
-            self.endings.as_mut().map(|it| it.advance(when, served, sequences)).unwrap_or_default();
+            endings.map(|it| it.advance(when, served, sequences)).unwrap_or_default();
         if count + failed.upper > 0.0 {
             contents
                 .push((when, Content::Responses { indicator: Indicator::Errors, count, failed }));

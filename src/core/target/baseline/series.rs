@@ -94,7 +94,7 @@ impl Series {
             series.waiting.doubt_next();
         }
         series.present = presence(&engine.counts);
-        series.running = engine.load.running.unwrap_or(0.0);
+        series.running = engine.load.running.or(engine.load.accepted).unwrap_or(0.0);
         series.queued = engine.load.waiting;
         series.counts = engine.counts;
         series
@@ -178,7 +178,7 @@ impl Series {
         let advances = |family: Family| !(apart && dialect.advance_together.contains(&family));
 
         let mut growth = self.growth(&page, advances);
-        let running = engine.load.running.unwrap_or(0.0);
+        let running = engine.load.running.or(engine.load.accepted).unwrap_or(0.0);
         growth.seconds = when.range.length().as_secs_f64();
         growth.running = running - self.running;
         growth.waiting = engine.load.waiting.map(|now| now.midpoint(self.queued.unwrap_or(now)));
@@ -187,7 +187,7 @@ impl Series {
         growth.remove_tpot_zeros(dialect);
         self.waiting.mark_corrupt(&mut growth, &page, dialect);
         let sequences = growth.sequences(engine.load.in_flight());
-        deltas.push(self.delta(when, Content::Totals(Box::new(growth.totals()))));
+        deltas.push(self.delta(when, Content::Totals(Box::new(growth.totals(dialect)))));
 
         let siblings_agree = tears::finishes_agree(dialect, &page, &self.counts)
             && tears::outputs_agree(&growth, &page);
@@ -222,7 +222,7 @@ impl Series {
         growth.counters = Default::default();
         growth.remove_tpot_zeros(dialect);
         self.waiting.mark_corrupt(&mut growth, page, dialect);
-        deltas.push(self.delta(when, Content::Totals(Box::new(growth.totals()))));
+        deltas.push(self.delta(when, Content::Totals(Box::new(growth.totals(dialect)))));
         self.flush(deltas);
         self.waiting.exchange(growth, when, false);
         self.flush(deltas);
@@ -251,7 +251,7 @@ impl Series {
                 (None, Counter::Prompts | Counter::Choices) => {
                     (requests(&self.counts) == 0).then_some(now)
                 }
-                (None, Counter::Preemptions) => Some(now),
+                (None, Counter::Preemptions | Counter::GapMicros | Counter::GapTokens) => Some(now),
                 (None, _) => is_new(now, &prompts).then_some(now),
             };
         }

@@ -29,7 +29,7 @@ pub(super) fn agree(families: &[Family], page: &Counts, before: &Counts) -> bool
 pub(super) fn finishes_agree(dialect: &Dialect, page: &Counts, before: &Counts) -> bool {
     let lists = dialect.fed_by_each_finish;
     let applies = |list: &&&[Family]| list.first().is_some_and(|&own| page.samples(own).is_some());
-    lists.iter().find(applies).or(lists.last()).is_none_or(|list| agree(list, page, before))
+    lists.iter().find(applies).or(lists.last()).is_some_and(|list| agree(list, page, before))
 }
 
 /// Each output event brings a token, unless the model generates none at all.

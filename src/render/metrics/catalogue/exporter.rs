@@ -108,7 +108,7 @@ pub const ITSELF: Section<ExporterReport> = Section {
             Gauge,
             "prometheus_healthy",
             &[],
-            "0 while the Prometheus that the exporter reads fails, is behind or has no vLLM series. Absent without one.",
+            "0 while the Prometheus that the exporter reads fails, is behind or has no engine's series. Absent without one.",
             |exporter, out| exporter.prometheus.iter().for_each(|source| out.put(source.healthy)),
         ),
         family(

@@ -99,8 +99,8 @@ pub const BUDGETS: Section<SloReport> = Section {
             Gauge,
             "source_missing",
             &[],
-            "1 when a target of the pool has finished requests but lacks the metric that the SLO \
-             needs.",
+            "1 when a target of the pool lacks the metric that the SLO needs, though it has \
+             finished requests, or because its engine never gives it.",
             |slo, out| out.put(slo.source_missing),
         ),
         family(

@@ -21,6 +21,13 @@ pub const SCRAPING: Section<TargetReport> = Section {
         ),
         family(
             Gauge,
+            "target_info",
+            &["engine_kind"],
+            "1, with the kind of engine: vllm, sglang, dynamo, trtllm or llamacpp. Absent until the target has answered.",
+            |target, out| out.each(target.engine_kind.map(|kind| (kind, true))),
+        ),
+        family(
+            Gauge,
             "target_state",
             &["state"],
             "1 for the target's current state.",

@@ -88,7 +88,7 @@ pub fn statuses(grid: &mut Grid) {
         Panel::status(
             "Diagnosis",
             "When latency has risen against the hour before, the cause that explains most of it: \
-             queue, prefill, decode, output_length, stall or delivery. The exporter's status page \
+             queue, prefill, first_token, decode, output_length, stall or delivery. The exporter's status page \
              gives the evidence.",
             "gray",
             &status("pool", &[(2, diagnoses, "cause")], &pools, ("pools", "no cause found")),

@@ -104,7 +104,7 @@ groups:
         annotations:
           summary: "{{ $labels.pool }} cannot measure {{ $labels.slo }}: the metric or the spans for it are missing."
           description: |-
-            For 5 minutes or more, pool {{ $labels.pool }} has finished requests that SLO {{ $labels.slo }} does not see. A server lacks the metric for it, or the SLO needs spans and under half of the requests have one.
+            For 5 minutes or more, SLO {{ $labels.slo }} has been blind to requests of pool {{ $labels.pool }}. A server lacks the metric for it, or the SLO needs spans and under half of the requests have one.
             What to do: The status page says which. `vllm-slo-exporter check` says what each server lacks, and how to send spans.
           runbook_url: |-
             <<exporter>>
