@@ -41,8 +41,9 @@ fn the_demo_has_data_for_every_query_of_the_dashboard_and_the_rules() {
         .map(|release| Program::prometheus(release, std::slice::from_ref(&demo.address), &[]));
     let mut wanted = queries(&dashboard());
     wanted.extend(metric_names(&(read(ALERTS) + &read(DASHBOARD))));
-    // The demo reads no Prometheus.
-    wanted.retain(|query| !query.contains("_prometheus_healthy") && !query.contains("_backfill_"));
+    // The demo reads no Prometheus, and all of its configuration matches.
+    let absent = ["_prometheus_healthy", "_backfill_", "_unmatched_info"];
+    wanted.retain(|query| !absent.iter().any(|name| query.contains(name)));
 
     for (release, prometheus) in RELEASES.iter().zip(&servers) {
         let mut empty = wanted.clone();
