@@ -139,7 +139,7 @@ impl Pool {
         &self.name
     }
 
-    fn is_wanted(&self) -> bool {
+    pub fn is_wanted(&self) -> bool {
         self.expected || self.probed || !self.target_counts.is_empty()
     }
 

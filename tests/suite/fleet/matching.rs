@@ -60,6 +60,8 @@ fn each_kind_of_entry_is_named_with_its_own_nearest_pool() {
         (&exclusion(2020, "repeat: daily"), &["exclusions: move ~ zeta/embed"]),
         (&exclusion(2020, ""), &[]),
         (&slo("all", "exclude: {pool: .*}"), &["slos: all ~ acme/coder"]),
+        // That is only the label of its server.
+        (&slo("chat", "match: {model_name: chat-8b}"), &["slos: chat ~ org/Chat-8B"]),
         // The default of that name applies to every pool, and must not hide this one.
         (&slo("errors", "match: {model_name: embed}"), &["slos: errors ~ zeta/embed"]),
     ] {

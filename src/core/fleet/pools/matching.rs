@@ -16,7 +16,8 @@ impl Pools {
         // A default SLO may have the name of a configured one, and takes the pools that it leaves.
         let defaults = &self.slos[self.settings.slos.len()..];
         let is_configured = |slo: &&Slo| !defaults.iter().any(|each| std::ptr::eq(&**each, *slo));
-        for (_, pool) in self.exported(now) {
+        // A wrong `model_name` label leaves a pool behind in which no server ever answered.
+        for (_, pool) in self.exported(now).filter(|(_, it)| it.is_served() || it.is_wanted()) {
             let (name, is_served) = (Arc::clone(pool.name()), pool.is_served());
             candidates.push(Candidate { name, has_all_labels: true, is_served });
             pool.slos()
