@@ -218,7 +218,7 @@ fn a_forbidden_watch_fails_steadily_and_clears_without_any_event() {
 #[test]
 fn a_kubeconfigs_server_is_reached_through_the_proxy_unless_no_proxy_names_it() {
     let api = Server::start(|request| match request.path.contains("watch=true") {
-        true => Reply::Silence,
+        true => Reply::page(""),
         false => list("a", "10", ""),
     });
     let proxy = Server::start(|_| Reply::status(403));
