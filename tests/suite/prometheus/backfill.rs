@@ -183,7 +183,7 @@ fn a_selector_narrows_it_and_check_and_suggest_say_what_is_there() {
     assert!(
         code == 1
             && output
-                .contains(r#"no series of vLLM for this time; check the selector {job="nothing"}"#),
+                .contains(r#"no series of vLLM or another engine for this time; check the selector {job="nothing"}"#),
         "{output}"
     );
 }

@@ -86,8 +86,12 @@ fn the_routers_tpot_is_of_no_model_where_there_are_two() {
 #[test]
 fn a_model_without_workers_pages_unless_it_seems_to_have_been_retired() {
     let (whole, other) = (pages::dynamo("m", 5, 0.3).to_string(), pages::dynamo("next", 5, 0.3));
-    for (beside, pools_at_last) in [(String::new(), ["m"]), (other.to_string(), ["next"])] {
-        let mut rig = Rig::new(Settings::default(), &["a"]);
+    for (beside, config, pools_at_last, still_pages) in [
+        (String::new(), "{}", ["m"], true),
+        (other.to_string(), "{}", ["next"], false),
+        (other.to_string(), "expect: [{model_name: m}]", ["next"], true),
+    ] {
+        let mut rig = Rig::new(settings(config), &["a"]);
         rig.next(&format!("{whole}{beside}"));
         rig.go_on(600.0);
         rig.next(&(without(&whole, &["model_ready"]) + &beside));
@@ -99,7 +103,7 @@ fn a_model_without_workers_pages_unless_it_seems_to_have_been_retired() {
             Vec::from_iter(report.targets[0].pools.iter().map(|it| &it.name.pool)),
             pools_at_last
         );
-        assert_eq!(rig.pages(), beside.is_empty());
+        assert_eq!(rig.pages(), still_pages);
     }
 }
 
