@@ -7,6 +7,8 @@ use super::pattern::Pattern;
 pub type Labels = BTreeMap<String, String>;
 
 pub const MODEL_NAME: &str = "model_name";
+/// On a target, it says what that runs until it answers.
+pub const ENGINE_KIND: &str = "engine_kind";
 pub const POOL: &str = "pool";
 pub const PROBE: &str = "probe";
 

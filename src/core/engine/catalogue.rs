@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::names::{self, Field, Meaning, Namespace};
-use super::{Gauge, Grouping, Metric, PageReader, ServerMetric, Snapshot};
+use super::{EngineKind, Gauge, Grouping, Metric, PageReader, ServerMetric, Snapshot};
 use crate::core::exposition::Sample;
 use crate::core::labels::Labels;
 
@@ -176,6 +176,10 @@ impl Catalogue {
 }
 
 impl Origin {
+    pub fn kind(self) -> &'static EngineKind {
+        self.0.kind
+    }
+
     /// Whether a server sets this label itself. Any other comes from whatever scraped it.
     pub fn is_own_label(self, name: &str) -> bool {
         let labels = &self.0.kind.labels;

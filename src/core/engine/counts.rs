@@ -17,6 +17,11 @@ impl Counts {
         self.counters[counter as usize]
     }
 
+    /// Those that are absent count as zero.
+    pub(super) fn total(&self, counters: &[Counter]) -> u64 {
+        counters.iter().filter_map(|&counter| self.counter(counter)).fold(0, u64::saturating_add)
+    }
+
     pub(super) fn set(&mut self, counter: Counter, count: Option<u64>) {
         self.counters[counter as usize] = count;
     }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Counter, Engine, Family};
+use super::{Counter, Counts, Engine, Family};
 
 /// One way of running an engine, such as behind one of its frontends.
 #[derive(Debug)]
@@ -24,6 +24,8 @@ pub struct Dialect {
     /// A change in any of these proves that the engine works, as one in its cache does.
     pub progress_counters: &'static [Counter],
     pub progress_families: &'static [Family],
+    /// Requests that were served, less those that may only have been given up. Only a rise proves work.
+    pub successes: fn(&Counts) -> i64,
     pub patience: fn(&Engine) -> Patience,
 
     pub series_appear: Appearance,
@@ -41,6 +43,7 @@ impl Dialect {
         endings: Endings::Unknown,
         progress_counters: &[],
         progress_families: &[],
+        successes: |_| 0,
         patience: |_| Patience::USUAL,
         series_appear: Appearance::OnFirstUse,
     };

@@ -2,7 +2,7 @@
 
 use super::Family::*;
 use super::{
-    Appearance, Counter, Dialect, Endings, Engine, EngineKind, Feature, Gauge, Grouping,
+    Appearance, Counter, Counts, Dialect, Endings, Engine, EngineKind, Feature, Gauge, Grouping,
     LabelNames, Load, Metric, Part, Patience, Prefix, Process, Responses, Support, Version,
     WantedBound, bounds,
 };
@@ -76,10 +76,17 @@ const DIALECT: Dialect = Dialect {
     endings: Endings::Counted,
     progress_counters: &[Counter::GeneratedTokens, Counter::GapTokens],
     progress_families: &[Ttft],
+    successes,
     patience,
     series_appear: Appearance::WhileUsed,
     ..Dialect::PLAIN
 };
+
+/// An embedding has no token to show for its work.
+fn successes(counts: &Counts) -> i64 {
+    let failed = counts.total(&[Counter::Aborted, Counter::Errored, Counter::Unexplained]);
+    counts.total(&[Counter::Finished]).wrapping_sub(failed) as i64
+}
 
 fn by_outcome(sample: &Sample<'_>) -> &'static [Counter] {
     match sample.label("error_type").unwrap_or_default() {
@@ -123,6 +130,7 @@ fn complete(process: &mut Process) {
             [Counter::Finished, Counter::Refused, Counter::Unexplained]
                 .map(|counter| counts.counter(counter).unwrap_or(0));
         process.responses = (unexplained == 0).then_some(Responses { served, server_errors });
+        process.arrivals.ended = counts.total(&[Counter::Aborted, Counter::Errored]);
     }
 }
 

@@ -42,6 +42,10 @@ pub struct EngineKind {
 pub type WantedBound = (Family, f64);
 
 impl EngineKind {
+    pub fn is_a_frontend(&self) -> bool {
+        !self.labels.on_its_workers.is_empty()
+    }
+
     pub fn never_gives(&self, indicator: Indicator) -> bool {
         Feature::behind(indicator).is_some_and(|it| matches!((self.support)(it), Support::No(_)))
     }

@@ -25,7 +25,7 @@ pub struct Arrivals {
     pub begun: u64,
     /// Answers to POSTs that asked no engine for work: 4xx ones, and those on other routes.
     pub harmless: u64,
-    /// Answers to all other POSTs.
+    /// Other requests that have ended. Those that prove progress may be left out.
     pub ended: u64,
 }
 

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use super::Family::*;
 use super::{
-    Counter, Dialect, Engine, EngineKind, Feature, Gauge, Grouping, LabelNames, Metric, Part,
-    Patience, Prefix, Process, ServerMetric, Support, Version, WantedBound, bounds,
+    Counter, Counts, Dialect, Engine, EngineKind, Feature, Gauge, Grouping, LabelNames, Metric,
+    Part, Patience, Prefix, Process, ServerMetric, Support, Version, WantedBound, bounds,
 };
 use crate::core::exposition::Sample;
 use crate::core::failure::Failure;
@@ -35,6 +35,7 @@ pub static SGLANG: EngineKind = EngineKind {
         ("prompt_tokens_total", Metric::Counter(Counter::PromptTokens)),
         ("cached_tokens_total", Metric::Counter(Counter::CachedTokens)),
         ("num_requests_total", Metric::Counter(Counter::Finished)),
+        ("num_aborted_requests_total", Metric::Counter(Counter::Aborted)),
         ("num_running_reqs", Metric::Gauge(Gauge::Running)),
         ("num_queue_reqs", Metric::Gauge(Gauge::Waiting)),
         ("token_usage", Metric::Gauge(Gauge::KvCacheUsage)),
@@ -71,11 +72,19 @@ const DIALECT: Dialect = Dialect {
     name: "sglang",
     describe: |_| "SGLang".to_owned(),
     // The token counters stand still until a request finishes.
-    progress_counters: &[Counter::Steps, Counter::GapTokens, Counter::Finished],
-    progress_families: &[Ttft, Queue],
+    progress_counters: &[Counter::Steps, Counter::GapTokens],
+    progress_families: &[Queue],
+    successes,
     patience,
     ..Dialect::PLAIN
 };
+
+/// An abort can add a finish or a first token. Where steps are counted, they show each true first token.
+fn successes(counts: &Counts) -> i64 {
+    let first_tokens = counts.samples(Ttft).filter(|_| counts.counter(Counter::Steps).is_none());
+    let signs = counts.total(&[Counter::Finished]).wrapping_add(first_tokens.unwrap_or(0));
+    signs.wrapping_sub(counts.total(&[Counter::Aborted])) as i64
+}
 
 fn by_mode(sample: &Sample<'_>) -> &'static [Counter] {
     match sample.label("mode") {
@@ -127,6 +136,9 @@ fn count_tokens_as_they_come(parts: &mut [Part]) {
 
 fn complete(process: &mut Process) {
     for Engine { counts, .. } in &mut process.engines {
+        // A client that gives up may get no response.
+        let ended = &mut process.arrivals.ended;
+        *ended = ended.saturating_add(counts.total(&[Counter::Aborted]));
         if counts.counter(Counter::Finished).is_some() {
             counts.zero_if_absent(Counter::CachedTokens);
         } else if counts.histogram(E2e).is_none() {

@@ -166,6 +166,9 @@ impl Fleet {
             What::Listed(targets) => {
                 self.apply(self.now, Input::Targets { targets, sources: self.sources.clone() })
             }
+            What::HasAnswered(target) => {
+                self.targets.get_mut(&target).into_iter().for_each(WatchedTarget::note_answer)
+            }
             What::Lapsed(target) => self.expire(&target, self.now),
             What::Scraped { target, interval, outcome } => {
                 let at = self
@@ -205,6 +208,7 @@ impl Fleet {
             (seen.presence, seen.notices) = (target.expire(settings, now).presence, Vec::new());
         }
         self.pools.update(target.listing(), &seen.presence, now);
+        self.pools.note_frontend(target.listing(), &seen.unlisted, now);
         self.pools.book(target.listing(), seen.tier, seen.deltas, now);
         self.log.add(seen.notices);
         self.restarts.extend(seen.restart);

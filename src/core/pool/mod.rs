@@ -200,6 +200,12 @@ impl Pool {
         after.into_iter().for_each(|after| self.target_counts.count(after, 1));
     }
 
+    /// Takes in that a frontend of its own does not list its model.
+    pub fn note_frontend(&mut self, now: Time, fleet_is_known: bool) {
+        self.watch(now, fleet_is_known);
+        self.target_counts.note_frontend();
+    }
+
     /// Books the time since the last call by the targets' present states.
     pub fn watch(&mut self, now: Time, fleet_is_known: bool) {
         let range = TimeRange { from: self.watched_until.max(now - Slo::MAX_PERIOD), to: now };

@@ -13,6 +13,10 @@ pub struct TargetCounts {
     /// These count only while there is no frontend.
     workers: [u32; Standing::COUNT],
     frontends: u32,
+    has_had_frontend: bool,
+    /// Failing targets that have never told what they run.
+    strangers: u32,
+    workers_have_worked: bool,
     untried: u32,
     busy: u32,
 }
@@ -20,16 +24,30 @@ pub struct TargetCounts {
 impl TargetCounts {
     /// Adds a target, or with a `change` of -1 takes it away.
     pub fn count(&mut self, presence: Presence, change: i32) {
+        self.has_had_frontend |= presence.tier == Tier::Frontend;
+        self.workers_have_worked |= presence.tier == Tier::Worker && presence.has_worked;
+        let is_stranger = !presence.is_identified && presence.standing == Standing::Failing;
         let standings =
             if presence.tier == Tier::Worker { &mut self.workers } else { &mut self.standings };
         let counts = [
             presence.state.map(|state| self.states.get_mut(state)),
             Some(&mut standings[presence.standing as usize]),
             Some(&mut self.frontends).filter(|_| presence.tier == Tier::Frontend),
+            Some(&mut self.strangers).filter(|_| is_stranger),
             Some(&mut self.untried).filter(|_| !presence.tried),
             Some(&mut self.busy).filter(|_| presence.in_flight),
         ];
         counts.into_iter().flatten().for_each(|count| *count = count.saturating_add_signed(change));
+    }
+
+    /// For a frontend that no longer lists the pool's model.
+    pub fn note_frontend(&mut self) {
+        self.has_had_frontend = true;
+    }
+
+    /// A stranger may be the frontend, unless requests reach the workers without it.
+    fn needs_frontend(&self) -> bool {
+        self.has_had_frontend || (self.strangers > 0 && !self.workers_have_worked)
     }
 
     pub fn of(&self, standing: Standing) -> u32 {
@@ -53,7 +71,11 @@ impl TargetCounts {
     /// `None` while we cannot tell. `fleet_is_known` means that discovery has answered and every
     /// target has been tried, without which a pool that looks empty may not be.
     pub fn is_available(&self, expected: bool, fleet_is_known: bool) -> Option<bool> {
-        let has = |standing: Standing| self.of(standing) > 0;
+        // Nobody can reach a worker without its frontend.
+        let without_workers = expected && self.needs_frontend();
+        let has = |standing: Standing| {
+            0 < if without_workers { self.standings[standing as usize] } else { self.of(standing) }
+        };
         if has(Standing::Serving) {
             Some(true)
         } else if has(Standing::Awaited) {

@@ -29,6 +29,8 @@ pub enum What {
     Listed(Vec<Target>),
     /// `interval` is how long after the last it was due.
     Scraped { target: TargetId, interval: Duration, outcome: Result<Snapshot, Failure> },
+    /// It answered before the first scrape that is passed on, so it is not starting.
+    HasAnswered(TargetId),
     /// Its next scrape is overdue, so the last says nothing any more.
     Lapsed(TargetId),
 }

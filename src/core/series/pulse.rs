@@ -16,6 +16,8 @@ pub(super) struct Nature {
     pub cadence: Cadence,
     pub model: Option<Arc<str>>,
     pub origin: Option<Origin>,
+    /// It had an engine's series by then.
+    pub answered_by: Option<Time>,
 }
 
 #[derive(Clone, Debug)]
@@ -26,6 +28,7 @@ pub(super) struct Beat {
     pub origin: Option<Origin>,
     pub interval: Duration,
     pub result: Scraped,
+    pub has_answered: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -82,7 +85,7 @@ impl Column {
 /// The scrapes of one stream, in order.
 pub(super) fn beats(
     stream: &Arc<Stream>,
-    Nature { cadence, model, origin }: &mut Nature,
+    Nature { cadence, model, origin, answered_by }: &mut Nature,
     pulse: &Columns,
 ) -> Vec<Beat> {
     let is_own = |column: &&Column| column.stream == *stream || !column.shows_an_engine();
@@ -121,6 +124,7 @@ pub(super) fn beats(
             origin: *origin,
             interval,
             result,
+            has_answered: answered_by.is_some_and(|time| time <= at),
         });
     }
     beats

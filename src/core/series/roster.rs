@@ -61,11 +61,19 @@ impl Roster {
         for column in columns.all().filter(|column| column.shows_an_engine()) {
             let new = || Known {
                 server: None,
-                nature: Nature { cadence: Cadence::default(), model: None, origin: column.origin },
+                nature: Nature {
+                    cadence: Cadence::default(),
+                    model: None,
+                    origin: column.origin,
+                    answered_by: None,
+                },
             };
             let nature =
                 &mut self.streams.entry(Arc::clone(&column.stream)).or_insert_with(new).nature;
             nature.model = nature.model.take().or_else(|| column.model.as_deref().map(Arc::from));
+            // Series that are found from before the start come without their samples.
+            let first = column.points.first().map(|(at, _)| *at).unwrap_or_default();
+            nature.answered_by = nature.answered_by.into_iter().chain([first]).min();
         }
     }
 

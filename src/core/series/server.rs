@@ -8,7 +8,7 @@ use super::pulse::{Beat, Scraped};
 use super::same_server::SKEW;
 use crate::core::engine::{Origin, Snapshot};
 use crate::core::failure::{Failure, Reason};
-use crate::core::labels::MODEL_NAME;
+use crate::core::labels::{ENGINE_KIND, MODEL_NAME};
 use crate::core::target::{Phase, Target, TargetId};
 use crate::core::time::Time;
 use crate::core::window::{Periods, TimeRange};
@@ -81,7 +81,10 @@ impl Server {
             }
         }
         let model = beat.model.as_ref().map(|model| (MODEL_NAME.to_owned(), model.to_string()));
-        self.target.labels = Arc::new(beat.stream.0.clone().into_iter().chain(model).collect());
+        // It may have died before we began, and so never give us a page.
+        let kind = beat.origin.map(|origin| (ENGINE_KIND.to_owned(), origin.kind().id.to_owned()));
+        let labels = kind.into_iter().chain(beat.stream.0.clone()).chain(model);
+        self.target.labels = Arc::new(labels.collect());
         (self.is_listed, self.labelled_by) = (true, Some(beat.clone()));
         planned.changes.push((beat.at.shifted(-1), Ok(self.target.clone())));
     }
@@ -146,6 +149,10 @@ impl Server {
                 self.list(beat, planned);
                 let target = Arc::clone(&self.target.id);
                 if let Some(outcome) = without_series(beat) {
+                    if beat.has_answered && beat.at <= circumstances.opening {
+                        let what = What::HasAnswered(Arc::clone(&target));
+                        planned.events.push(Event { at: beat.at, what });
+                    }
                     let what = What::Scraped { target, interval: beat.interval, outcome };
                     planned.events.push(Event { at: beat.at, what });
                 } else if beat.result == Scraped::Missed {

@@ -19,8 +19,8 @@ pub struct Baseline {
     pub progress: Vec<Progress>,
     #[prost(message, repeated, tag = "6")]
     pub models_seen: Vec<ModelSeen>,
-    #[prost(message, optional, tag = "7")]
-    pub demand: Option<Demand>,
+    #[prost(message, repeated, tag = "7")]
+    pub demand: Vec<Demand>,
     /// The kind of engine on its last page.
     #[prost(uint32, optional, tag = "8")]
     pub kind: Option<u32>,
@@ -37,6 +37,9 @@ pub struct Demand {
     pub last: Vec<u64>,
     #[prost(message, required, tag = "3")]
     pub when: When,
+    /// Absent for the process without a name.
+    #[prost(uint32, optional, tag = "4")]
+    pub worker: Option<u32>,
 }
 
 #[derive(Clone, PartialEq, Message)]
@@ -67,6 +70,8 @@ pub struct Progress {
     pub finished: u64,
     #[prost(bool, tag = "9")]
     pub is_live: bool,
+    #[prost(sint64, optional, tag = "10")]
+    pub successes: Option<i64>,
 }
 
 #[derive(Clone, PartialEq, Message)]

@@ -50,7 +50,11 @@ impl TargetCheckpoint {
         for (key, progress) in &self.identity.watch.progress {
             baseline.progress.push(progress.to_stored(dictionary.add_text(key)));
         }
-        baseline.demand = self.identity.watch.demand.to_stored();
+        for (worker, demand) in &self.identity.watch.demand {
+            let Some(demand) = demand.to_stored() else { continue };
+            let worker = (!worker.is_empty()).then(|| dictionary.add_text(worker));
+            baseline.demand.push(stored::Demand { worker, ..demand });
+        }
         baseline.kind = self.identity.kind.map(|kind| dictionary.add_text(kind.id));
         baseline.tier = self.identity.tier.code();
         for (model, seen) in &self.models_seen {
@@ -77,7 +81,11 @@ impl TargetCheckpoint {
             Some((dictionary.text(each.key)?.as_ref().into(), Progress::from_stored(each)))
         });
         let progress = progress.collect::<Option<_>>()?;
-        let demand = stored.demand.as_ref().map(Demand::from_stored).unwrap_or_default();
+        let demand = stored.demand.iter().map(|each| {
+            let worker = each.worker.map_or(Some(""), |id| Some(dictionary.text(id)?.as_ref()))?;
+            Some((worker.into(), Demand::from_stored(each)))
+        });
+        let demand = demand.collect::<Option<_>>()?;
         let models_seen = stored.models_seen.iter().map(|each| {
             Some((Arc::clone(dictionary.text(each.model)?), Time::from_millis(each.time)))
         });
@@ -121,6 +129,10 @@ impl TargetCheckpoint {
             self.identity = Identity { discovered, ..Identity::default() };
         }
         (self.identity.name, self.departed) = (Arc::clone(&target.name), None);
+    }
+
+    pub(super) fn models_seen(&self) -> impl Iterator<Item = &Arc<str>> {
+        self.models_seen.iter().map(|(model, _)| model)
     }
 
     pub(super) fn admit_models(&mut self, models: &[Arc<str>], now: Time) -> Result<(), Failure> {

@@ -28,9 +28,24 @@ fn unserved(settled: Arrivals, now: Arrivals) -> [u64; 2] {
     ]
 }
 
+/// What the engines have done since the last page.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Service {
+    /// One has made progress, or all sleep.
+    Given,
+    /// Requests are in hand, whose clients may wait for long before they give up.
+    Awaited,
+    None,
+}
+
 impl Demand {
-    /// `is_served` says that an engine has made progress since the last page, or that all sleep.
-    pub fn observe(&mut self, counts: Arrivals, is_served: bool, stall_after: Duration, now: Time) {
+    pub fn observe(
+        &mut self,
+        counts: Arrivals,
+        service: Service,
+        stall_after: Duration,
+        now: Time,
+    ) {
         let [settled, last] = self.counts.unwrap_or([counts; 2]);
         let ([begun, ended], before) = (unserved(settled, counts), unserved(settled, last));
         let are_waiting =
@@ -42,7 +57,8 @@ impl Demand {
         let were_harmless = begun < before[0] && ended == 0;
         let has_restarted = counts.begun < last.begun || counts.ended < last.ended;
         self.range.take_if(|range| {
-            is_served || has_restarted || were_harmless || now.since(range.to) > stall_after
+            let has_ceased = service == Service::None && now.since(range.to) > stall_after;
+            service == Service::Given || has_restarted || were_harmless || has_ceased
         });
         self.counts = Some([if self.range.is_some() { settled } else { counts }, counts]);
     }
@@ -59,7 +75,8 @@ impl Demand {
 
     pub fn to_stored(self) -> Option<stored::Demand> {
         let [settled, last] = self.counts?.map(|each| vec![each.begun, each.harmless, each.ended]);
-        Some(stored::Demand { settled, last, when: When::during(self.range?).to_stored() })
+        let when = When::during(self.range?).to_stored();
+        Some(stored::Demand { settled, last, when, worker: None })
     }
 
     pub fn from_stored(stored: &stored::Demand) -> Self {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::condition::Evidence;
-use super::demand::Demand;
+use super::demand::{Demand, Service};
 use super::progress::{Progress, has_lost_its_gauges};
 use crate::core::engine::{Load, Patience, Snapshot};
 use crate::core::settings::Settings;
@@ -15,7 +15,8 @@ use crate::core::time::Time;
 pub struct Watch {
     /// Each engine of the last page, by key, in the page's order.
     pub progress: Vec<(Box<str>, Progress)>,
-    pub demand: Demand,
+    /// Each process of the last page, by its worker.
+    pub demand: Vec<(Box<str>, Demand)>,
 }
 
 pub struct EngineStatus {
@@ -69,7 +70,8 @@ impl Watch {
         Reading { now, follows_silence, settings }: Reading<'_>,
     ) -> (Self, Engines) {
         let count = page.engines().count();
-        let mut next = Self { progress: Vec::with_capacity(count), demand: self.demand };
+        let demand = Vec::with_capacity(page.processes.len());
+        let mut next = Self { progress: Vec::with_capacity(count), demand };
         let mut all = Vec::<EngineStatus>::with_capacity(count);
         for (place, process) in page.processes.iter().enumerate() {
             let (first, mut is_new) = (all.len(), Vec::new());
@@ -106,16 +108,15 @@ impl Watch {
                     .for_each(|((_, each), is_new)| each.is_live = is_new);
             }
             excuse_leftovers(engines, progress);
-            if process.worker.is_empty() {
-                let is_served = engines.iter().any(|each| each.quiet_for.is_zero())
-                    || engines.iter().all(|each| each.load.sleeping);
-                next.demand.observe(process.arrivals, is_served, settings.stall_after, now);
-                let unmet = next.demand.unmet_for();
-                for engine in engines.iter_mut().filter(|each| !each.load.sleeping) {
-                    engine.stuck_for = engine.stuck_for.max(unmet);
-                    if unmet >= settings.stall_after {
-                        engine.patience.multiple = 1;
-                    }
+            let before = self.demand.iter().find(|(worker, _)| *worker == process.worker);
+            let mut demand = before.map(|(_, it)| *it).unwrap_or_default();
+            demand.observe(process.arrivals, service(engines), settings.stall_after, now);
+            next.demand.push((process.worker.clone(), demand));
+            let unmet = demand.unmet_for();
+            for engine in engines.iter_mut().filter(|each| !each.load.sleeping) {
+                engine.stuck_for = engine.stuck_for.max(unmet);
+                if unmet >= settings.stall_after {
+                    engine.patience.multiple = 1;
                 }
             }
         }
@@ -128,6 +129,18 @@ impl Watch {
         all.retain(|each| !may_have_gone(each) || each.stuck_for <= patience);
         let come_and_go = page.processes.iter().any(|each| each.dialect.engines_come_and_go());
         (next, Engines { all, come_and_go, is_stale: false })
+    }
+}
+
+fn service(engines: &[EngineStatus]) -> Service {
+    if engines.iter().any(|each| each.quiet_for.is_zero())
+        || engines.iter().all(|each| each.load.sleeping)
+    {
+        Service::Given
+    } else if engines.iter().any(|each| each.load.accepted.is_some_and(|count| count > 0.0)) {
+        Service::Awaited
+    } else {
+        Service::None
     }
 }
 

@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use crate::core::labels::{Labels, MODEL_NAME};
+use crate::core::engine::{EngineKind, kind_with_id};
+use crate::core::labels::{ENGINE_KIND, Labels, MODEL_NAME};
 use crate::core::time::Time;
 
 /// A target's identity: its metrics URL without credentials. A pod that has no address yet, or a
@@ -24,6 +25,10 @@ pub struct Target {
 impl Target {
     pub fn labelled_model(&self) -> Option<&str> {
         self.labels.get(MODEL_NAME).map(String::as_str).filter(|model| !model.is_empty())
+    }
+
+    pub fn labelled_kind(&self) -> Option<&'static EngineKind> {
+        kind_with_id(self.labels.get(ENGINE_KIND)?)
     }
 
     /// The model of its series that name none.

@@ -17,6 +17,8 @@ pub struct Observation {
     /// Each with its model.
     pub deltas: Vec<(Arc<str>, When, Content)>,
     pub tier: Tier,
+    /// The models that a frontend had or is labelled with, and does not list.
+    pub unlisted: Vec<Arc<str>>,
     pub notices: Vec<Notice>,
     /// Set when a process is seen for the first time, since a crash would lose its counts.
     pub restart: Option<Restart>,
@@ -30,7 +32,10 @@ pub struct Presence {
     pub standing: Standing,
     pub tried: bool,
     pub in_flight: bool,
+    pub has_worked: bool,
     pub tier: Tier,
+    /// Whether a page or a label has told what it runs.
+    pub is_identified: bool,
 }
 
 /// What a target means for its pool's availability.

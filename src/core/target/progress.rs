@@ -12,6 +12,7 @@ pub struct Progress {
     tokens: Option<u64>,
     /// The same for the cache's usage and queries, which a long prefill moves before any token.
     cache: Option<u32>,
+    successes: Option<i64>,
     /// The requests that it holds.
     held: Option<f32>,
     finished: u64,
@@ -37,6 +38,7 @@ impl Progress {
             stuck_since: self.stuck_since.map(Time::millis),
             stuck_millis: self.stuck_for.as_millis() as u64,
             cache: self.cache,
+            successes: self.successes,
             held: self.held,
             finished: self.finished,
             is_live: self.is_live,
@@ -47,6 +49,7 @@ impl Progress {
         Self {
             tokens: stored.tokens,
             cache: stored.cache,
+            successes: stored.successes,
             held: stored.held,
             finished: stored.finished,
             is_live: stored.is_live,
@@ -62,6 +65,8 @@ impl Progress {
         let events = dialect.progress_families.iter().map(|&family| counts.samples(family));
         let mut moved =
             changes(&mut self.tokens, counters.chain(events).flatten().fold(0, u64::wrapping_add));
+        let successes = (dialect.successes)(counts);
+        moved |= self.successes.replace(successes).is_some_and(|before| successes > before);
         let finished = counts.finished();
         let held = if has_lost_its_gauges(engine, dialect) {
             let done = finished.saturating_sub(self.finished) as f32;

@@ -10,7 +10,7 @@ use super::condition::Evidence;
 use super::deletion::Deletion;
 use super::engines::{EngineStatus, Engines, Reading};
 use super::{Observation, Phase, Presence, ScrapeContext, Standing, Target, TargetCheckpoint};
-use crate::core::engine::{Snapshot, Tier};
+use crate::core::engine::{EngineKind, Snapshot, Tier};
 use crate::core::failure::{Failure, Reason};
 use crate::core::history::Restart;
 use crate::core::notice::Notice;
@@ -94,6 +94,11 @@ impl WatchedTarget {
     pub fn expire(&mut self, settings: &Settings, now: Time) -> Observation {
         (self.last_scrape, self.engines) = (None, Engines::default());
         self.review(settings, now)
+    }
+
+    /// For an answer whose page we never saw.
+    pub fn note_answer(&mut self) {
+        self.checkpoint.identity.answered = true;
     }
 
     /// Takes a new name, labels or phase.
@@ -238,16 +243,36 @@ impl WatchedTarget {
             let presence = self.presence(Some(&model), settings, now);
             (model, presence)
         });
+        let presence: Vec<_> = presence.collect();
         let deltas = outcome.deltas.into_iter();
         let deltas =
             deltas.map(|each| (self.model_of(each.model.as_ref()), each.when, each.content));
         Observation {
-            presence: presence.collect(),
+            unlisted: self.unlisted(&presence),
+            presence,
             deltas: deltas.collect(),
             tier: self.checkpoint.identity.tier,
             notices,
             restart: outcome.last_pages.map(|pages| self.restart(pages, now)),
         }
+    }
+
+    fn kind(&self) -> Option<&'static EngineKind> {
+        self.checkpoint.identity.kind.or_else(|| self.listing.labelled_kind())
+    }
+
+    fn tier(&self) -> Tier {
+        let is_frontend = self.kind().is_some_and(EngineKind::is_a_frontend);
+        if is_frontend { Tier::Frontend } else { self.checkpoint.identity.tier }
+    }
+
+    fn unlisted(&self, presence: &[(Arc<str>, Presence)]) -> Vec<Arc<str>> {
+        if self.tier() != Tier::Frontend {
+            return Vec::new();
+        }
+        let labelled = self.listing.labelled_model().map(Arc::from);
+        let known = self.checkpoint.models_seen().cloned().chain(labelled);
+        known.filter(|model| presence.iter().all(|(listed, _)| listed != model)).collect()
     }
 
     fn restart(&self, pages: LastPages, time: Time) -> Restart {
@@ -320,7 +345,15 @@ impl WatchedTarget {
             _ => Standing::Awaited,
         };
         let in_flight = self.engines.of(model).any(|engine| engine.load.in_flight() > 0.0);
-        Presence { state, standing, tried: self.is_tried(), in_flight, tier: identity.tier }
+        Presence {
+            state,
+            standing,
+            tried: self.is_tried(),
+            in_flight,
+            has_worked: self.engines.of(model).any(|engine| engine.last_progress.is_some()),
+            tier: self.tier(),
+            is_identified: self.kind().is_some(),
+        }
     }
 
     fn announcement(&self) -> Option<Notice> {

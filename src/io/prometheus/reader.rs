@@ -117,7 +117,7 @@ impl Reader {
             let mut earlier = Columns::default();
             earlier.add(
                 database.servers(TimeRange::trailing(
-                    range.to,
+                    range.from,
                     DOWN_FOR_AT_MOST / (1 << self.halvings),
                 ))?,
                 &database.catalogue,

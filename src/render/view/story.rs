@@ -52,6 +52,9 @@ impl Story {
                 "Read the exporter's log.",
                 runbook,
             )
+        } else if pool.targets.up > 0 {
+            let advice = "Start its frontend, or find why that does not list the model. If it was removed on purpose, restart the exporter.";
+            Self::new(claim, "its workers are up, and no frontend serves it", advice, runbook)
         } else {
             let advice = "Start its servers. If it was removed on purpose or has another name, change `expect` in the exporter's configuration.";
             Self::new(claim, "it should have a server, and none is up", advice, runbook)

@@ -5,6 +5,7 @@ use vllm_slo_exporter::io::clock::wall_clock;
 use vllm_slo_exporter::sim::{Finished, Metrics, Shape};
 
 use super::{first_json, run};
+use crate::support::exporter::Launch;
 use crate::support::remote_write::{Batch, Database, PROMETHEUS_3};
 use crate::support::{pages, recordings};
 
@@ -114,4 +115,22 @@ fn each_engines_counts_and_stalls_are_found_in_the_past() {
     // A stall is suspected after its first minute, and ends with the page that holds no request.
     let pools = ["sglang", "llamacpp", "trtllm", "nim", "dynamo"];
     assert_eq!(pools.map(|pool| found(pool, "availability").1), [540.0, 540.0, 0.0, 0.0, 0.0]);
+}
+
+#[test]
+#[ignore = "needs Prometheus 3"]
+fn a_frontend_that_died_before_the_start_is_an_outage_beside_its_workers() {
+    let mut database = Database::start(PROMETHEUS_3, &[]);
+    let (mut batch, began) = (Batch::default(), wall_clock().seconds() - 3_600.0);
+    let frontend = pages::dynamo("m", 5, 0.3).to_string();
+    let worker = pages::as_dynamo_worker(&Metrics::new(Shape::new("m")).page());
+    for number in 0..=120 {
+        let time = began + f64::from(number) * 30.0;
+        batch.scrape(r#"instance="frontend""#, time, (number < 20).then_some(&*frontend));
+        batch.scrape(r#"instance="worker""#, time, Some(&worker));
+    }
+    database.write(&batch.encode());
+    database.wait_for_scrapes(242);
+    let launch = Launch::with_args(&["--prometheus.url", &database.url()]);
+    launch.start().wait_for_value("pool_state", &[("state", "down")], 1.0);
 }

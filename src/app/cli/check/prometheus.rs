@@ -70,7 +70,7 @@ pub fn describe(
                         Server { target: target.clone(), last: (event.at, outcome.err()), page },
                     );
                 }
-                What::Lapsed(_) => {}
+                What::HasAnswered(_) | What::Lapsed(_) => {}
             }
         }
     }

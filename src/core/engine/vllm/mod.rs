@@ -135,6 +135,7 @@ const PYTHON_FRONTEND: Dialect = Dialect {
     endings: Endings::Inferred,
     progress_counters: &[Counter::GeneratedTokens, Counter::PromptTokens],
     progress_families: &[Ttft, Itl, OutputTokens],
+    successes: |_| 0,
     patience: |_| Patience::USUAL,
     series_appear: Appearance::AtStart,
 };

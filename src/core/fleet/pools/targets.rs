@@ -67,6 +67,16 @@ impl Pools {
         }
     }
 
+    /// Tells the pools of these models that this target is their frontend, though it is in none of them.
+    pub fn note_frontend(&mut self, target: &Target, models: &[Arc<str>], now: Time) {
+        for model in models {
+            let id = self.ids.get(&pool_labels(model, &target.labels, &self.settings));
+            if let Some(pool) = id.and_then(|id| self.by_id.get_mut(id)) {
+                pool.note_frontend(now, self.fleet_is_known);
+            }
+        }
+    }
+
     fn recount(
         &mut self,
         id: PoolId,

@@ -78,3 +78,83 @@ fn llama_cpps_long_batches_burn_nothing_and_its_hang_pages() {
     rig.fail("a", Reason::Connect);
     assert_eq!(rig.target().condition, Condition::Unreachable);
 }
+
+/// A frontend whose requests have all ended in one of these ways, and none with a token.
+fn dynamo(held: u32, successes: u32, error_type: &str, errors: u32) -> String {
+    let failed = format!(r#"error_type="{error_type}",status="error""#);
+    let page = Page::new("dynamo_frontend_", r#"model="m""#)
+        .value("model_ready", 1)
+        .value("active_requests", held)
+        .value("queued_requests", held)
+        .value("output_tokens_total", 0)
+        .labelled("requests_total", r#"error_type="",status="success""#, successes)
+        .labelled("requests_total", &failed, errors);
+    page.to_string()
+}
+
+fn sglang_api(active: u32, aborted: u32) -> String {
+    let page = Page::new("sglang:", r#"endpoint="/generate",method="POST""#)
+        .value("http_requests_active", active)
+        .under(r#"model_name="m""#);
+    page.value("num_aborted_requests_total", aborted).to_string()
+}
+
+#[test]
+fn an_embedding_model_makes_progress_without_any_token() {
+    assert_eq!(stalled_after(|page| dynamo(4, 40 * page, "cancelled", page)), None);
+    assert_eq!(stalled_after(|page| dynamo(4, 40, "validation", page)), Some(60));
+    let finishes = |count: u32| {
+        let page = Page::new("sglang:", r#"model_name="m""#).value("num_requests_total", count);
+        format!("{page}{}", pages::sglang_rank("tp_rank=\"0\"", 0, 0, 4))
+    };
+    assert_eq!(stalled_after(|page| finishes(40 * page)), None);
+    assert_eq!(stalled_after(|page| finishes(page) + &sglang_api(4, page)), Some(60));
+    assert_eq!(stalled_after(|page| pages::llamacpp(0, 40 * page, 4)), None);
+}
+
+#[test]
+fn a_hang_is_found_though_its_clients_give_up() {
+    // Each round, so many clients wait, and then leave ten seconds before the next come.
+    for (clients, pages_of_a_round, expected) in [(3, 8, 110), (1, 8, 110), (1, 26, 380)] {
+        let at = |page: u32| {
+            let held = clients * u32::from(page % pages_of_a_round < pages_of_a_round - 2);
+            (held, clients * ((page + 2) / pages_of_a_round))
+        };
+        let of_sglang = |(held, gone)| sglang(30, 0) + &sglang_api(held, gone);
+        assert_eq!(stalled_after(|page| of_sglang(at(page))), Some(expected));
+        for ending in ["cancelled", "response_timeout"] {
+            let of_dynamo = |(held, gone)| dynamo(held, 5, ending, gone);
+            assert_eq!(stalled_after(|page| of_dynamo(at(page))), Some(expected));
+        }
+    }
+}
+
+#[test]
+fn rare_cancellations_and_invalid_requests_are_no_stall_of_an_idle_model() {
+    assert_eq!(stalled_after(|page| dynamo(0, 5, "cancelled", 5 * (page / 20))), None);
+    assert_eq!(stalled_after(|page| dynamo(0, 5, "validation", page)), None);
+    assert_eq!(stalled_after(|page| sglang(30, 0) + &sglang_api(0, 5 * (page / 20))), None);
+    let busy = pages::dynamo("other", 5, 0.3).to_string();
+    let beside = |page| dynamo(0, 5, "cancelled", page) + &busy;
+    let mut rig = Rig::new(Settings::default(), &["a"]);
+    (0..20).for_each(|page| rig.next(&beside(page)));
+    let conditions = Vec::from_iter(rig.target().pools.iter().map(|it| it.condition));
+    assert_eq!(conditions, [Condition::Stalled, Condition::Serving]);
+    rig.save();
+    rig.crash(1.0);
+    rig.next(&beside(20));
+    assert_eq!(rig.target().pools[0].condition, Condition::Stalled);
+}
+
+#[test]
+fn the_first_token_that_an_abort_adds_is_no_progress() {
+    let page = |number: u32| {
+        let page = Page::new("sglang:", r#"is_streaming="true",model_name="m""#);
+        let first = page.histogram("time_to_first_token_seconds", &[1.0], 3 + number / 6, 30.0);
+        format!("{first}{}", pages::sglang_rank("tp_rank=\"0\"", 3, 30, 4))
+    };
+    assert_eq!(stalled_after(page), Some(60));
+    let older = |number| without(&page(number), &["realtime"]);
+    assert_eq!(stalled_after(older), None);
+    assert_eq!(stalled_after(|number| older(number) + &sglang_api(4, number / 6)), Some(60));
+}
