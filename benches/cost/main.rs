@@ -41,7 +41,7 @@ struct Options {
     #[arg(long, default_value = "5m20s", value_parser = parse_duration)]
     fill: Duration,
     /// The programs to compare
-    #[arg(long, value_delimiter = ',', default_value = "exporter,vmagent,prometheus")]
+    #[arg(long, value_delimiter = ',', default_value = "exporter,floor,vmagent,prometheus")]
     watchers: Vec<Kind>,
     /// The measurements to make
     #[arg(long, value_delimiter = ',', default_value = "main,tls,pools,scale,one,year")]
@@ -49,6 +49,9 @@ struct Options {
     /// Serve a part of the fleet: how the benchmark runs its own children
     #[arg(long, hide = true)]
     shard: Option<String>,
+    /// Be the watcher `floor`, and answer at this address
+    #[arg(long, hide = true)]
+    floor: Option<std::net::SocketAddr>,
     /// Passed by `cargo bench`
     #[arg(long, hide = true)]
     bench: bool,
@@ -108,6 +111,7 @@ impl Options {
                 Case { row, watcher, layout, days, warm_up, duration: self.duration }
             }));
         }
+        cases.retain(|case| !(case.layout.tls && case.watcher == Kind::Floor));
         cases
     }
 }
@@ -119,6 +123,9 @@ async fn main() -> Result<()> {
     rlimit::increase_nofile_limit(u64::MAX)?;
     if let Some(order) = &options.shard {
         return shard::serve(serde_json::from_str(order)?).await;
+    }
+    if let Some(address) = options.floor {
+        return watchers::floor::run(address).await;
     }
     // `cargo test --all-targets` runs this too, without the flag.
     if !options.bench {

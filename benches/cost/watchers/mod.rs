@@ -1,6 +1,7 @@
 //! The programs that are compared: finding, starting and questioning them.
 
 mod exporter;
+pub mod floor;
 mod peers;
 mod prometheus;
 mod vmagent;
@@ -27,6 +28,7 @@ const AUTHORITIES: &str = "authorities.pem";
 #[strum(serialize_all = "lowercase")]
 pub enum Kind {
     Exporter,
+    Floor,
     Vmagent,
     Prometheus,
 }
@@ -34,8 +36,10 @@ pub enum Kind {
 impl Kind {
     /// A peer is looked for where `.ci/tools` puts it, then on the `PATH`.
     pub fn program(self) -> Result<PathBuf> {
-        if self == Self::Exporter {
-            return Ok(env!("CARGO_BIN_EXE_vllm-slo-exporter").into());
+        match self {
+            Self::Exporter => return Ok(env!("CARGO_BIN_EXE_vllm-slo-exporter").into()),
+            Self::Floor => return Ok(std::env::current_exe()?),
+            Self::Vmagent | Self::Prometheus => {}
         }
         let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty());
         let cache = variable("XDG_CACHE_HOME")
@@ -79,6 +83,7 @@ impl Watcher {
         let address = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr()?;
         let arguments = match kind {
             Kind::Exporter => exporter::prepare(fleet, folder, address, days)?,
+            Kind::Floor => floor::prepare(fleet, folder, address)?,
             Kind::Vmagent => vmagent::prepare(fleet, folder, address).await?,
             Kind::Prometheus => prometheus::prepare(fleet, folder, address)?,
         };
@@ -104,6 +109,7 @@ impl Watcher {
     pub async fn audit(&self, layout: Layout) -> Result<u64> {
         let failed = match self.kind {
             Kind::Exporter => exporter::audit(&self.text("/metrics").await?, layout)?,
+            Kind::Floor => self.text("/").await?.parse()?,
             Kind::Vmagent => vmagent::audit(&self.text("/metrics").await?)?,
             Kind::Prometheus => prometheus::audit(self, layout).await?,
         };
