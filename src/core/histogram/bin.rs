@@ -2,7 +2,7 @@
 
 use super::cells;
 use super::layout::ValueRange;
-use super::marks::Marks;
+use super::marks::{Mark, Marks};
 use crate::core::stored;
 
 /// The samples of one bucket.
@@ -60,6 +60,11 @@ impl Bin {
         cells::edge(self.range, cell as f64 / self.cells.len() as f64)
     }
 
+    /// For samples of which this part belongs here.
+    pub fn group_at(&mut self, weight: f64) -> &mut Group {
+        if weight < 1.0 { &mut self.doubtful } else { &mut self.certain }
+    }
+
     pub fn to_stored(&self) -> stored::Bin {
         stored::Bin {
             low: self.range.low,
@@ -98,12 +103,25 @@ impl Group {
         Self { count: stored.count, limits: Some(Box::new(Limits { floors, negated_ceilings })) }
     }
 
-    pub fn merge(&mut self, other: &Self) {
-        self.count += other.count;
-        if let Some(theirs) = &other.limits {
+    /// Its floors, and its negated ceilings.
+    pub fn marks(&self) -> [&[Mark]; 2] {
+        let limits = self.limits.as_deref();
+        limits
+            .map(|all| [all.floors.as_slice(), all.negated_ceilings.as_slice()])
+            .unwrap_or_default()
+    }
+
+    pub fn add(&mut self, count: f64, floors: &[Mark], negated_ceilings: &[Mark]) {
+        self.count += count;
+        if !(floors.is_empty() && negated_ceilings.is_empty()) {
             let ours = self.limits.get_or_insert_default();
-            ours.floors.merge(&theirs.floors);
-            ours.negated_ceilings.merge(&theirs.negated_ceilings);
+            ours.floors.merge(floors);
+            ours.negated_ceilings.merge(negated_ceilings);
         }
+    }
+
+    pub fn merge(&mut self, other: &Self) {
+        let [floors, negated_ceilings] = other.marks();
+        self.add(other.count, floors, negated_ceilings);
     }
 }

@@ -15,7 +15,7 @@ const NEGLIGIBLE_GAP: u32 = 1 << 16;
 pub(super) struct Marks(Vec<Mark>);
 
 #[derive(Clone, Copy, Debug)]
-struct Mark {
+pub(super) struct Mark {
     at_least: f32,
     count: f32,
 }
@@ -32,8 +32,12 @@ impl Marks {
         self.0.insert(place, Mark { at_least, count: (count as f32).min(MAX_COUNT) });
     }
 
-    pub fn merge(&mut self, other: &Self) {
-        self.0.extend_from_slice(&other.0);
+    pub fn as_slice(&self) -> &[Mark] {
+        &self.0
+    }
+
+    pub fn merge(&mut self, other: &[Mark]) {
+        self.0.extend_from_slice(other);
         if self.0.len() > MERGED_MARKS {
             self.0.sort_unstable_by(|a, b| a.at_least.total_cmp(&b.at_least));
             self.thin(MERGED_MARKS / 2);

@@ -107,7 +107,27 @@ fn overlapping(bins: &[Bin]) -> impl Iterator<Item = &[Bin]> {
 }
 
 /// The value below which these bins hold `wanted` samples, each cell being filled evenly.
-fn locate(bins: &[Bin], mut wanted: f64) -> Option<f64> {
+fn locate(bins: &[Bin], wanted: f64) -> Option<f64> {
+    match bins {
+        [only] => Some(locate_in_one(only, wanted)),
+        _ => locate_in_several(bins, wanted),
+    }
+}
+
+/// Edges are dear, and this needs only two.
+fn locate_in_one(bin: &Bin, mut wanted: f64) -> f64 {
+    let mut filled = 0;
+    for (cell, count) in bin.cells.iter().map(|&count| f64::from(count)).enumerate() {
+        if count > 0.0 && count >= wanted {
+            let from = bin.edge(cell);
+            return from + (bin.edge(cell + 1) - from) * wanted / count;
+        }
+        (wanted, filled) = (wanted - count, if count > 0.0 { cell + 1 } else { filled });
+    }
+    if filled > 0 { bin.edge(filled) } else { bin.range.low }
+}
+
+fn locate_in_several(bins: &[Bin], mut wanted: f64) -> Option<f64> {
     let mut density_changes = Vec::new();
     for bin in bins {
         let mut from = bin.edge(0);

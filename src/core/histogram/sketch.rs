@@ -25,8 +25,8 @@ impl Sketch {
     /// belongs here: the estimate takes that part, and the bounds hold whichever samples those are.
     pub fn merge(&mut self, other: &Self, weight: f64) {
         for from in &other.bins {
-            let bin = self.add_estimate(from.range, &from.cells, weight.max(0.0));
-            if weight < 1.0 { &mut bin.doubtful } else { &mut bin.certain }.merge(&from.certain);
+            let bin = self.add_estimate(from.range, from.cells.iter().copied(), weight.max(0.0));
+            bin.group_at(weight).merge(&from.certain);
             bin.doubtful.merge(&from.doubtful);
         }
     }
@@ -48,7 +48,7 @@ impl Sketch {
     /// Notes that up to this many samples are missing, which may have had any value.
     pub fn add_unknown(&mut self, count: f64) {
         if count > 0.0 {
-            self.add_estimate(ANYWHERE, &[], 0.0).doubtful.count += count;
+            self.bin(ANYWHERE, 0).doubtful.count += count;
         }
     }
 
@@ -63,7 +63,7 @@ impl Sketch {
     /// Adds one bucket of a delta. `shares` says which part of it is thought to be in each cell.
     pub(super) fn add(&mut self, bucket: Bucket, shares: &[f32], slack: &Slack) {
         let Group { count, limits } =
-            &mut self.add_estimate(bucket.range, shares, bucket.count).certain;
+            &mut self.add_estimate(bucket.range, shares.iter().copied(), bucket.count).certain;
         *count += bucket.count;
         slack.floors(bucket, |value, n| limits.get_or_insert_default().floors.add(value, n));
         slack.ceilings(bucket, |value, n| {
@@ -71,22 +71,34 @@ impl Sketch {
         });
     }
 
-    fn add_estimate(&mut self, range: ValueRange, cells: &[f32], weight: f64) -> &mut Bin {
-        let key = (range, cells.len());
-        let place = self.bins.partition_point(|bin| (bin.range, bin.cells.len()) < key);
-        if self.bins.get(place).is_none_or(|bin| (bin.range, bin.cells.len()) != key) {
-            if self.bins.len() >= MAX_BINS && range != ANYWHERE {
-                return self.add_estimate(ANYWHERE, &[], 0.0);
-            }
-            let cells = vec![0.0; cells.len()].into();
-            self.bins.reserve_exact(1);
-            let (certain, doubtful) = Default::default();
-            self.bins.insert(place, Bin { range, cells, certain, doubtful });
-        }
-        let bin = &mut self.bins[place];
+    pub(super) fn bins(&self) -> &[Bin] {
+        &self.bins
+    }
+
+    pub(super) fn add_estimate(
+        &mut self,
+        range: ValueRange,
+        cells: impl ExactSizeIterator<Item = f32>,
+        weight: f64,
+    ) -> &mut Bin {
+        let bin = self.bin(range, cells.len());
         for (held, added) in bin.cells.iter_mut().zip(cells) {
             *held += weight as f32 * added;
         }
         bin
+    }
+
+    fn bin(&mut self, range: ValueRange, cells: usize) -> &mut Bin {
+        let key = (range, cells);
+        let place = self.bins.partition_point(|bin| (bin.range, bin.cells.len()) < key);
+        if self.bins.get(place).is_none_or(|bin| (bin.range, bin.cells.len()) != key) {
+            if self.bins.len() >= MAX_BINS && range != ANYWHERE {
+                return self.bin(ANYWHERE, 0);
+            }
+            self.bins.reserve_exact(1);
+            let (cells, (certain, doubtful)) = (vec![0.0; cells].into(), Default::default());
+            self.bins.insert(place, Bin { range, cells, certain, doubtful });
+        }
+        &mut self.bins[place]
     }
 }

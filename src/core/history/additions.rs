@@ -9,7 +9,7 @@ use crate::core::labels::Labels;
 use crate::core::settings::{EventSource, Slo};
 use crate::core::slo::{Definition, Ledger, Stream, Tally};
 use crate::core::time::{DAY, Time};
-use crate::core::window::{Additive, Coverage, Slots};
+use crate::core::window::{Coverage, Slots};
 
 #[derive(Clone, Debug, Default)]
 pub struct Additions(pub BTreeMap<Labels, PoolAdditions>);
@@ -117,7 +117,7 @@ impl LedgerAdditions {
     pub fn add_to(&self, ledger: &mut Ledger, now: Time) {
         ledger.coverage.add_all(&self.coverage);
         for (_, when, tally) in self.tallies.values().flat_map(Slots::iter) {
-            ledger.tallies.at_age(when, now).add(tally);
+            ledger.add(when, tally, now);
         }
     }
 

@@ -29,7 +29,8 @@ fn abandoned_ratio(totals: &Totals) -> Option<f64> {
 
 impl Measurements {
     fn distribution(&self, family: Family, window: TimeRange, totals: &Totals) -> Distribution {
-        let [p50, p90, p95, p99] = self.sketch(family, window).quantiles([0.5, 0.9, 0.95, 0.99]);
+        let [p50, p90, p95, p99] =
+            self.distributions.sketch(family, window).quantiles([0.5, 0.9, 0.95, 0.99]);
         let (count, mean) = (totals[family].count, totals[family].value());
         Distribution { count, mean, p50, p90, p95, p99 }
     }

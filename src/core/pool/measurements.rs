@@ -1,70 +1,24 @@
-//! A pool's recent totals and distributions, and the curves that are read from those.
+//! A pool's recent totals, beside its distributions.
 
 use std::time::Duration;
 
-use prost::Message;
-use strum::{EnumCount, IntoEnumIterator};
-
-use crate::core::codes::Coded;
+use super::distributions::Distributions;
 use crate::core::delta::{Activity, Totals};
-use crate::core::engine::Family;
-use crate::core::histogram::Sketch;
-use crate::core::history::{ACTIVITY_SLOT, CURVE_SLOT, MEANS_SLOT, Means, PoolAdditions};
-use crate::core::slo::Stream;
-use crate::core::stored;
+use crate::core::history::{ACTIVITY_SLOT, MEANS_SLOT, Means, PoolAdditions};
 use crate::core::time::Time;
-use crate::core::window::{Additive, SLOT, Slots, TimeRange, Timeline, When};
-
-/// Samples wait for a next page, so a slot stays open for a while after its end.
-const OPEN_FOR: Duration = SLOT.saturating_mul(2);
-
-#[derive(Clone, Default)]
-struct Sketches([Sketch; Family::COUNT]);
-
-impl Additive for Sketches {
-    fn add(&mut self, other: &Self) {
-        self.0.iter_mut().zip(&other.0).for_each(|(ours, theirs)| ours.merge(theirs, 1.0));
-    }
-}
+use crate::core::window::{Additive, SLOT, TimeRange, Timeline, When};
 
 #[derive(Default)]
 pub(super) struct Measurements {
     activity: Timeline<Activity>,
-    /// Samples that no curve holds yet.
-    open: Slots<Sketches>,
-    closed: Timeline<Sketches>,
+    pub distributions: Distributions,
     unsaved: PoolAdditions,
 }
 
 impl Measurements {
-    /// A crash leaves totals without sketches. Quantiles then allow for those samples being anywhere.
     pub fn restore(activity: Timeline<Activity>, sketches: &[(When, Vec<u8>)], now: Time) -> Self {
-        let mut closed = Timeline::<Sketches>::default();
-        for (when, bytes) in sketches {
-            let slot = closed.at_age(*when, now);
-            for sketch in stored::Sketches::decode(&bytes[..]).unwrap_or_default().sketches {
-                if let Some(family) = Family::from_code(sketch.family) {
-                    slot.0[family as usize].merge(&Sketch::from_stored(&sketch.bins), 1.0);
-                }
-            }
-        }
-        for (when, Activity { totals, .. }) in activity.iter().filter(|_| sketches.is_empty()) {
-            let slot = Family::iter().zip(&mut closed.at_age(when, now).0);
-            slot.for_each(|(family, sketch)| sketch.add_unknown(totals[family].count));
-        }
-        Self { activity, closed, ..Self::default() }
-    }
-
-    pub fn stored_sketches(&self) -> Vec<(When, Vec<u8>)> {
-        let sketch = |(family, sketch): (Family, &Sketch)| stored::Sketch {
-            family: family.code(),
-            bins: sketch.to_stored(),
-        };
-        let encode = |(when, all): (When, &Sketches)| {
-            let sketches = Family::iter().zip(&all.0).map(sketch).collect();
-            (when, stored::Sketches { sketches }.encode_to_vec())
-        };
-        self.closed.iter().map(encode).collect()
+        let distributions = Distributions::restore(&activity, sketches, now);
+        Self { activity, distributions, ..Self::default() }
     }
 
     pub fn book(&mut self, mut when: When, totals: &Totals, covered_until: &mut Option<Time>) {
@@ -90,34 +44,14 @@ impl Measurements {
         change(self.unsaved.activity.at(when, ACTIVITY_SLOT));
     }
 
-    /// Where the samples of this time go, by family.
-    pub fn sketches_at(&mut self, when: When) -> &mut [Sketch; Family::COUNT] {
-        &mut self.open.at(when, SLOT).0
-    }
-
-    fn close(&mut self, slots: &Slots<Sketches>) {
-        for (_, when, sketches) in slots.iter() {
-            self.closed.at(when).add(sketches);
-            for (family, sketch) in Family::iter().zip(&sketches.0) {
-                if let Some(indicator) = family.indicator().filter(|_| !sketch.is_empty()) {
-                    let curves = self.unsaved.curves.entry(Stream::usual(indicator)).or_default();
-                    curves.at(when, CURVE_SLOT).add(&sketch.curve());
-                }
-            }
-        }
-    }
-
     pub fn age(&mut self, now: Time, of_sketches: Duration, of_activity: Duration) {
-        let ended = self.open.take_before(now - OPEN_FOR);
-        self.close(&ended);
-        self.closed.age(now, of_sketches);
+        self.distributions.age(now, of_sketches);
         self.activity.age(now, of_activity);
     }
 
     pub fn take_unsaved(&mut self) -> PoolAdditions {
-        let open = std::mem::take(&mut self.open);
-        self.close(&open);
-        std::mem::take(&mut self.unsaved)
+        let curves = self.distributions.take_unsaved();
+        PoolAdditions { curves, ..std::mem::take(&mut self.unsaved) }
     }
 
     /// Makes its totals unsaved, for a store that begins anew. That store gets no curve of events
@@ -140,16 +74,5 @@ impl Measurements {
             sum.covered_seconds += activity.covered_seconds * share.weight;
         });
         sum
-    }
-
-    pub fn sketch(&self, family: Family, window: TimeRange) -> Sketch {
-        let mut merged = Sketch::default();
-        let open = self.open.iter().map(|(_, when, sketches)| (when, sketches));
-        for (when, sketches) in self.closed.iter().chain(open) {
-            if let Some(share) = when.share_in(window) {
-                merged.merge(&sketches.0[family as usize], share.weight);
-            }
-        }
-        merged
     }
 }

@@ -1,6 +1,7 @@
 //! One pool's deltas to its figures, SLOs and health.
 
 mod alerts;
+mod distributions;
 mod figures;
 mod judging;
 mod measurements;
@@ -268,7 +269,7 @@ impl Pool {
                 }
             }
             Content::Samples(batch) => {
-                let sketches = self.measurements.sketches_at(when);
+                let sketches = self.measurements.distributions.at(when);
                 for (family, samples, trust) in batch {
                     // Narrowed bounds take time and room, so only latencies with SLOs get them.
                     let is_bounded = family.indicator().is_some();

@@ -82,7 +82,7 @@ impl PoolLedger {
             self.past = Past::Wanted;
         }
         self.cuts = Arc::clone(cuts);
-        self.ledger.tallies.set_cuts(cuts);
+        self.ledger.set_cuts(cuts);
     }
 
     /// From now on it misses events, which the curves can give it if it comes back into use.
@@ -93,7 +93,7 @@ impl PoolLedger {
     }
 
     pub fn book(&mut self, when: When, tally: &Tally) {
-        self.ledger.tallies.at(when).add(tally);
+        self.ledger.book(when, tally);
         self.unsaved.of(Origin::Counted).at(when, TALLY_RESOLUTIONS[0].slot).add(tally);
     }
 
@@ -121,8 +121,8 @@ impl PoolLedger {
     pub fn carry_over(&mut self) {
         self.unsaved =
             LedgerAdditions { coverage: self.ledger.coverage.clone(), ..Default::default() };
-        for (when, tally) in self.ledger.tallies.iter() {
-            self.unsaved.of(Origin::CarriedOver).at(when, TALLY_RESOLUTIONS[0].slot).add(tally);
+        for (when, tally) in self.ledger.tallies() {
+            self.unsaved.of(Origin::CarriedOver).at(when, TALLY_RESOLUTIONS[0].slot).add(&tally);
         }
         self.past = Past::Known;
     }
@@ -153,7 +153,7 @@ impl PoolLedger {
             self.past = Past::Unanswered;
             return false;
         };
-        ledger.tallies.set_cuts(&self.cuts);
+        ledger.set_cuts(&self.cuts);
         saved_since.add_to(&mut ledger, now);
         self.unsaved.add_to(&mut ledger, now);
         (self.ledger, self.past) = (ledger, Past::Known);

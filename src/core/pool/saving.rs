@@ -37,7 +37,11 @@ impl Pool {
             labels: self.name.labels.clone(),
             times: self.times,
             ledgers: self.objectives.in_use().map(PoolLedger::checkpoint).collect(),
-            sketches: if with_sketches { self.measurements.stored_sketches() } else { Vec::new() },
+            sketches: if with_sketches {
+                self.measurements.distributions.to_stored()
+            } else {
+                Vec::new()
+            },
         }
     }
 

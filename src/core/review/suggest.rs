@@ -9,7 +9,7 @@ use crate::core::report::{Candidate, PoolName, Suggestion};
 use crate::core::settings::Slo;
 use crate::core::slo::{AlertState, Events, Ledger, Moment, Seen, Tally};
 use crate::core::time::{DAY, HOUR};
-use crate::core::window::{Additive, Periods, Share, TimeRange, When};
+use crate::core::window::{Periods, Share, TimeRange, When};
 
 /// The share of the budget that the past may have spent. The rest is for what the future brings.
 const SPENT: f64 = 0.5;
@@ -107,10 +107,10 @@ impl Trial {
             return;
         }
         for Run { nanos, ledger, alert, pages, paging, .. } in &mut self.runs {
-            ledger
-                .tallies
-                .at(When { is_gap: when.range.length() > 2 * HOUR, ..when })
-                .add(&tally(curve, *nanos));
+            ledger.book(
+                When { is_gap: when.range.length() > 2 * HOUR, ..when },
+                &tally(curve, *nanos),
+            );
             ledger.coverage.add(TimeRange::trailing(now, HOUR.max(when.range.length())));
             ledger.age(now, 6 * HOUR);
             let events = Events { ledger, excluded: &Periods::default() };

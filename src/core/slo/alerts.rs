@@ -245,7 +245,7 @@ mod tests {
     use crate::core::report::Bounded;
     use crate::core::settings::Indicator;
     use crate::core::slo::Ledger;
-    use crate::core::window::{Additive, Periods, When};
+    use crate::core::window::{Periods, When};
 
     const PAGE: Verdict = Verdict { page: true, ticket: false, undecided: false };
     const TICKET: Verdict = Verdict { page: false, ticket: true, undecided: false };
@@ -263,7 +263,7 @@ mod tests {
         for _ in 0..minutes {
             now = now + MINUTE;
             ledger.coverage.add(TimeRange::trailing(now, MINUTE));
-            ledger.tallies.at(When::during(TimeRange::trailing(now, MINUTE))).add(&each);
+            ledger.book(When::during(TimeRange::trailing(now, MINUTE)), &each);
             ledger.age(now, slo.period);
             state = state.next(
                 slo,

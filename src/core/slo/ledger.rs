@@ -1,15 +1,18 @@
 //! The good and bad events of one definition in one pool, over time.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::Tally;
+use super::archive::{Archive, BLOCK_SLOTS};
 use crate::core::bounded::Bounded;
 use crate::core::time::Time;
-use crate::core::window::{Additive, Coverage, Periods, Share, TimeRange, Timeline};
+use crate::core::window::{Additive, Coverage, Periods, Share, TimeRange, Timeline, When};
 
 #[derive(Clone, Debug, Default)]
 pub struct Ledger {
-    pub tallies: Timeline<Tally>,
+    tallies: Timeline<Tally>,
+    archive: Archive,
     /// The time that was watched or caught up.
     pub coverage: Coverage,
 }
@@ -62,8 +65,36 @@ impl Seen {
 }
 
 impl Ledger {
+    /// For events that have just happened.
+    pub fn book(&mut self, when: When, tally: &Tally) {
+        self.tallies.at(when).add(tally);
+    }
+
+    /// For events of any age.
+    pub fn add(&mut self, when: When, tally: &Tally, now: Time) {
+        self.tallies.at_age(when, now).add(tally);
+        self.pack();
+    }
+
+    fn pack(&mut self) {
+        while let Some(slots) = self.tallies.take_oldest(BLOCK_SLOTS) {
+            self.archive.add(&slots);
+        }
+    }
+
+    /// From now on, what ends before one of these times stays apart from what ends after it.
+    pub fn set_cuts(&mut self, cuts: &Arc<[Time]>) {
+        self.tallies.set_cuts(cuts);
+    }
+
+    pub fn tallies(&self) -> impl Iterator<Item = (When, Tally)> {
+        self.archive.slots().chain(self.tallies.iter().map(|(when, tally)| (when, *tally)))
+    }
+
     pub fn age(&mut self, now: Time, period: Duration) {
         self.tallies.age(now, period);
+        self.pack();
+        self.archive.forget_before(now - period);
         self.coverage.forget_before(now - period);
     }
 
@@ -81,12 +112,26 @@ pub struct Events<'a> {
 }
 
 impl Events<'_> {
-    pub(super) fn visit(self, window: TimeRange, mut visit: impl FnMut(&Tally, Share)) {
-        self.ledger.tallies.visit(window, |tally, share| {
-            if let [Some(counted), _] = self.excluded.split(share) {
+    /// Visits each slot.
+    pub(super) fn visit(self, window: TimeRange, visit: impl FnMut(&Tally, Share)) {
+        self.visit_joining(window, |_| false, visit);
+    }
+
+    fn visit_joining(
+        self,
+        window: TimeRange,
+        may_join: impl Fn(TimeRange) -> bool,
+        mut visit: impl FnMut(&Tally, Share),
+    ) {
+        let mut counted = |tally: &Tally, share| {
+            if self.excluded.is_empty() {
+                visit(tally, share);
+            } else if let [Some(counted), _] = self.excluded.split(share) {
                 visit(tally, counted);
             }
-        });
+        };
+        self.ledger.tallies.visit(window, &mut counted);
+        self.ledger.archive.visit(window, may_join, counted);
     }
 
     pub(super) fn over(self, now: Time, length: Duration) -> Seen {
@@ -99,7 +144,11 @@ impl Events<'_> {
             counted: coverage - excluded.div_duration_f64(length),
             ..Seen::default()
         };
-        self.visit(window, |tally, share| seen.add(tally, share));
+        // A slot of no length at its start belongs to the instant before.
+        let counts_whole = |it: TimeRange| {
+            self.excluded.inside(TimeRange { from: it.from.shifted(-1), ..it }).next().is_none()
+        };
+        self.visit_joining(window, counts_whole, |tally, share| seen.add(tally, share));
         seen
     }
 }

@@ -1,6 +1,7 @@
 //! Objectives: their events over time, their burn and budget, and when they alert.
 
 mod alerts;
+mod archive;
 mod definition;
 mod ledger;
 mod tally;

@@ -89,9 +89,11 @@ impl<T: Additive> Timeline<T> {
         let slot_of = |range: TimeRange| {
             (range.last_slot(length), self.cuts().partition_point(|cut| *cut < range.to))
         };
-        let slots = &self.parts[tier];
-        let after = slots.iter().rposition(|entry| slot_of(entry.range) <= slot_of(range));
-        let same = after.filter(|&index| slot_of(slots[index].range) == slot_of(range));
+        let (slots, wanted) = (&self.parts[tier], slot_of(range));
+        let mut known = slots.iter().map(|entry| slot_of(entry.range)).enumerate();
+        let found = known.rfind(|(_, slot)| *slot <= wanted);
+        let after = found.map(|(index, _)| index);
+        let same = found.filter(|(_, slot)| *slot == wanted).and(after);
         self.entry(tier, same.ok_or(after.map_or(0, |index| index + 1)), range)
     }
 
@@ -159,6 +161,12 @@ impl<T: Additive> Timeline<T> {
                 None => self.parts[GAPS].push_back(gap),
             }
         }
+    }
+
+    /// Takes out this many of the oldest slots of the last tier, if one would be left.
+    pub fn take_oldest(&mut self, count: usize) -> Option<Vec<(TimeRange, T)>> {
+        let slots = Some(&mut self.parts[TIERS.len() - 1]).filter(|slots| slots.len() > count)?;
+        Some(slots.drain(..count).map(|Entry { range, value }| (range, value)).collect())
     }
 
     /// Calls `visit` with each value that has a share in the window.

@@ -49,7 +49,7 @@ fn adding(now: Time, events: &[(&str, u32)]) -> Save {
 /// The events that are stored, as `a=1 b=2`.
 fn counts(stored: Option<Stored>) -> Option<String> {
     let counts = stored?.ledgers.into_iter().map(|((labels, _), ledger)| {
-        let events: f64 = ledger.tallies.iter().map(|(_, tally)| tally.events).sum();
+        let events: f64 = ledger.tallies().map(|(_, tally)| tally.events).sum();
         (events > 0.0).then(|| format!("{}={events}", labels["model_name"]))
     });
     Some(counts.flatten().collect::<Vec<_>>().join(" "))

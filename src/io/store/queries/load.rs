@@ -125,17 +125,11 @@ pub(super) fn read_ledgers(
     let places: HashMap<i64, usize> = ids.zip(0..).collect();
     let start = now - wanted.iter().map(|each| each.period).max().unwrap_or_default();
 
-    ledgers
-        .iter_mut()
-        .zip(wanted)
-        .for_each(|(ledger, wanted)| ledger.tallies.set_cuts(&wanted.cuts));
+    ledgers.iter_mut().zip(wanted).for_each(|(ledger, wanted)| ledger.set_cuts(&wanted.cuts));
     let edges = places.iter().map(|(id, place)| (*id, &*wanted[*place].cuts)).collect();
     let reader = TallyReader { connection, now, edges, for_burn_windows: true };
     reader.read(TimeRange { from: start, to: now + DAY }, |id, when, tally| {
-        places
-            .get(&id)
-            .into_iter()
-            .for_each(|&place| ledgers[place].tallies.at_age(when, now).add(tally));
+        places.get(&id).into_iter().for_each(|&place| ledgers[place].add(when, tally, now));
     })?;
 
     let mut covered: HashMap<i64, Vec<usize>> =

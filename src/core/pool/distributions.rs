@@ -1,0 +1,156 @@
+//! A pool's recent distributions, and the curves that are read from those.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use prost::Message;
+use strum::{EnumCount, IntoEnumIterator};
+
+use crate::core::codes::Coded;
+use crate::core::delta::Activity;
+use crate::core::engine::Family;
+use crate::core::histogram::{Curve, FrozenSketch, Sketch};
+use crate::core::history::CURVE_SLOT;
+use crate::core::slo::Stream;
+use crate::core::stored;
+use crate::core::time::Time;
+use crate::core::window::{Additive, SLOT, Slots, TimeRange, Timeline, When};
+
+/// Samples wait for a next page, so a slot stays open for a while after its end.
+const OPEN_FOR: Duration = SLOT.saturating_mul(2);
+/// A curve is dear, so one is made of this many slots. A sketch of more would forget some bounds.
+const SLOTS_OF_A_CURVE: usize = 9;
+
+#[derive(Default)]
+struct Sketches([Sketch; Family::COUNT]);
+
+impl Additive for Sketches {
+    fn add(&mut self, other: &Self) {
+        self.0.iter_mut().zip(&other.0).for_each(|(ours, theirs)| ours.merge(theirs, 1.0));
+    }
+}
+
+#[derive(Clone, Default)]
+struct Frozen([FrozenSketch; Family::COUNT]);
+
+impl Frozen {
+    fn of(sketches: &Sketches) -> Self {
+        Self(sketches.0.each_ref().map(FrozenSketch::of))
+    }
+
+    fn thaw_into(&self, sketches: &mut Sketches) {
+        self.0.iter().zip(&mut sketches.0).for_each(|(ours, into)| ours.thaw_into(into, 1.0));
+    }
+}
+
+impl Additive for Frozen {
+    fn add(&mut self, other: &Self) {
+        if self.0.iter().all(FrozenSketch::is_empty) {
+            return self.clone_from(other);
+        }
+        let mut sum = Sketches::default();
+        [&*self, other].into_iter().for_each(|each| each.thaw_into(&mut sum));
+        *self = Self::of(&sum);
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Distributions {
+    open: Slots<Sketches>,
+    closed: Timeline<Frozen>,
+    /// The latencies of closed slots that no curve holds yet, and how many slots those are.
+    uncurved: (Slots<Sketches>, usize),
+    unsaved: BTreeMap<Stream, Slots<Curve>>,
+}
+
+impl Distributions {
+    /// A crash leaves totals without sketches. Quantiles then allow for those samples being anywhere.
+    pub fn restore(activity: &Timeline<Activity>, sketches: &[(When, Vec<u8>)], now: Time) -> Self {
+        let mut closed = Timeline::<Frozen>::default();
+        for (when, bytes) in sketches {
+            let mut slot = Sketches::default();
+            for sketch in stored::Sketches::decode(&bytes[..]).unwrap_or_default().sketches {
+                if let Some(family) = Family::from_code(sketch.family) {
+                    slot.0[family as usize].merge(&Sketch::from_stored(&sketch.bins), 1.0);
+                }
+            }
+            closed.at_age(*when, now).add(&Frozen::of(&slot));
+        }
+        for (when, Activity { totals, .. }) in activity.iter().filter(|_| sketches.is_empty()) {
+            let mut slot = Sketches::default();
+            Family::iter().zip(&mut slot.0).for_each(|(it, own)| own.add_unknown(totals[it].count));
+            closed.at_age(when, now).add(&Frozen::of(&slot));
+        }
+        Self { closed, ..Self::default() }
+    }
+
+    pub fn to_stored(&self) -> Vec<(When, Vec<u8>)> {
+        let sketch = |(family, sketch): (Family, &Sketch)| stored::Sketch {
+            family: family.code(),
+            bins: sketch.to_stored(),
+        };
+        let encode = |(when, frozen): (When, &Frozen)| {
+            let mut all = Sketches::default();
+            frozen.thaw_into(&mut all);
+            let sketches = Family::iter().zip(&all.0).map(sketch).collect();
+            (when, stored::Sketches { sketches }.encode_to_vec())
+        };
+        self.closed.iter().map(encode).collect()
+    }
+
+    /// Where the samples of this time go, by family.
+    pub fn at(&mut self, when: When) -> &mut [Sketch; Family::COUNT] {
+        &mut self.open.at(when, SLOT).0
+    }
+
+    fn close(&mut self, slots: &Slots<Sketches>) {
+        for (_, when, sketches) in slots.iter() {
+            self.closed.at(when).add(&Frozen::of(sketches));
+            let waiting = self.uncurved.0.at(when, CURVE_SLOT).0.iter_mut().zip(&sketches.0);
+            for (_, (ours, theirs)) in
+                Family::iter().zip(waiting).filter(|it| it.0.indicator().is_some())
+            {
+                ours.merge(theirs, 1.0);
+            }
+            self.uncurved.1 += 1;
+            if self.uncurved.1 >= SLOTS_OF_A_CURVE {
+                self.make_curves();
+            }
+        }
+    }
+
+    fn make_curves(&mut self) {
+        for (_, when, sketches) in std::mem::take(&mut self.uncurved).0.iter() {
+            for (family, sketch) in Family::iter().zip(&sketches.0) {
+                if let Some(indicator) = family.indicator().filter(|_| !sketch.is_empty()) {
+                    let curves = self.unsaved.entry(Stream::usual(indicator)).or_default();
+                    curves.at(when, CURVE_SLOT).add(&sketch.curve());
+                }
+            }
+        }
+    }
+
+    pub fn age(&mut self, now: Time, horizon: Duration) {
+        let ended = self.open.take_before(now - OPEN_FOR);
+        self.close(&ended);
+        self.closed.age(now, horizon);
+    }
+
+    pub fn take_unsaved(&mut self) -> BTreeMap<Stream, Slots<Curve>> {
+        let open = std::mem::take(&mut self.open);
+        self.close(&open);
+        self.make_curves();
+        std::mem::take(&mut self.unsaved)
+    }
+
+    pub fn sketch(&self, family: Family, window: TimeRange) -> Sketch {
+        let (mut merged, index) = (Sketch::default(), family as usize);
+        self.closed.visit(window, |slot, share| slot.0[index].thaw_into(&mut merged, share.weight));
+        for (_, when, slot) in self.open.iter() {
+            if let Some(share) = when.share_in(window) {
+                merged.merge(&slot.0[index], share.weight);
+            }
+        }
+        merged
+    }
+}
