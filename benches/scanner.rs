@@ -42,9 +42,11 @@ fn read_page(criterion: &mut Criterion) {
         (reader.take_outline(), reader.finish().unwrap())
     };
     group.bench_function("snapshot", |bencher| bencher.iter(|| read(Scanner::default())));
-    let outline = Arc::new(read(Scanner::learning()).0.unwrap());
+    let snapshot = read(Scanner::default()).1;
+    let model = snapshot.engines().find_map(|engine| engine.model.clone()).unwrap();
+    let outline = Arc::new(read(Scanner::learning(model.clone())).0.unwrap());
     group.bench_function("snapshot by outline", |bencher| {
-        bencher.iter(|| read(Scanner::following(outline.clone())));
+        bencher.iter(|| read(Scanner::following(outline.clone(), model.clone())));
     });
     // That crate skips every name with a colon.
     let without_colons = page.replace("vllm:", "vllm_");

@@ -1,7 +1,8 @@
 //! Every kind's table, indexed for reading pages.
 
-use std::collections::HashMap;
 use std::sync::LazyLock;
+
+use foldhash::HashMap;
 
 use super::{Counter, Dialect, EngineKind, Family, Gauge, Metric, Prefix, Release, ServerMetric};
 use super::{dynamo, llamacpp, sglang, trtllm, vllm};
@@ -117,7 +118,7 @@ pub(super) fn series(
 }
 
 static NAMES: LazyLock<HashMap<Vec<u8>, Known>> = LazyLock::new(|| {
-    let mut names: HashMap<Vec<u8>, Known> = HashMap::new();
+    let mut names: HashMap<Vec<u8>, Known> = HashMap::default();
     for namespace @ Namespace { kind, prefix, .. } in namespaces() {
         for &(name, metric) in kind.server_metrics {
             names.entry(name.into()).or_default().unmarked = Some(Meaning::Server(kind, metric));

@@ -84,6 +84,11 @@ impl PageReader {
         self.scanner.take_outline()
     }
 
+    /// How many lines it has read.
+    pub fn lines(&self) -> u64 {
+        self.scanner.lines()
+    }
+
     /// Reads a page that is already whole.
     pub fn read(page: &[u8]) -> Result<Snapshot, Failure> {
         let mut reader = Self::new();

@@ -52,20 +52,21 @@ pub struct Scanner {
     is_needed: Option<fn(&[u8]) -> bool>,
     recent: Recent,
     guide: Option<Guide>,
-    learnt: Option<Outline>,
+    learnt: Option<(Outline, Arc<str>)>,
     lines: u64,
     ends_marked: bool,
 }
 
 impl Scanner {
-    /// One that is faster where the page is like the outlined one, and reads any page the same.
-    pub fn following(outline: Arc<Outline>) -> Self {
-        Self { guide: Some(Guide::new(outline)), ..Self::default() }
+    /// One that is faster where the page is like the outlined one with this model's name, and reads
+    /// any page the same.
+    pub fn following(outline: Arc<Outline>, model: Arc<str>) -> Self {
+        Self { guide: Guide::new(outline, model), ..Self::default() }
     }
 
-    /// One that outlines its page, for [`Scanner::take_outline`]. This one allocates.
-    pub fn learning() -> Self {
-        Self { learnt: Some(Outline::default()), ..Self::default() }
+    /// One that outlines a page of this model, for [`Scanner::take_outline`]. This one allocates.
+    pub fn learning(model: Arc<str>) -> Self {
+        Self { learnt: Some((Outline::default(), model)), ..Self::default() }
     }
 
     /// Lets a line have any length, unless it has one of these names.
@@ -79,7 +80,7 @@ impl Scanner {
     }
 
     pub fn take_outline(&mut self) -> Option<Outline> {
-        self.learnt.take().map(Outline::shrink)
+        self.learnt.take().map(|(outline, _)| outline.shrink())
     }
 
     /// Passes each sample that this piece completes to `visit`.
@@ -187,8 +188,8 @@ impl Scanner {
     fn parse_in_full<'a>(&mut self, text: &'a [u8]) -> Result<Sample<'a>, ScanError> {
         let sample =
             line::parse(text, &mut self.recent).map_err(|expected| self.syntax(expected, text))?;
-        if let Some(outline) = &mut self.learnt {
-            outline.push(text, &sample);
+        if let Some((outline, model)) = &mut self.learnt {
+            outline.push(text, &sample, model.as_bytes());
         }
         Ok(sample)
     }

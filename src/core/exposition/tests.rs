@@ -10,9 +10,9 @@ fn scan(page: &[u8], piece_bytes: usize) -> Result<(Vec<String>, Ending), ScanEr
 }
 
 fn following(page: &[u8]) -> Scanner {
-    let mut scanner = Scanner::learning();
+    let mut scanner = Scanner::learning("a".into());
     let _ = scanner.feed(page, &mut |_| Ok::<(), ScanError>(()));
-    Scanner::following(scanner.take_outline().unwrap().into())
+    Scanner::following(scanner.take_outline().unwrap().into(), "a".into())
 }
 
 fn scan_with(
@@ -127,4 +127,26 @@ proptest! {
         let sound = ODD_PAGE.as_bytes();
         prop_assert_eq!(scan_with(following(&page), sound, piece_bytes), scan(sound, 1));
     }
+}
+
+#[test]
+fn an_outline_of_one_model_reads_the_page_of_another() {
+    let page = |model: &str| {
+        let labels = format!("engine=\"a\",model_name=\"{model}\"");
+        format!(
+            "h{{le=\"1\",m=\"{model}\"}} 1\nh{{{labels},le=\"a\"}} 2\n{{m=\"{model}\",\"x.y\"}} 3\nup 4\n"
+        )
+    };
+    let mut learner = Scanner::learning("m".into());
+    learner.feed(page("m").as_bytes(), &mut |_| Ok::<(), ScanError>(())).unwrap();
+    let outline = std::sync::Arc::new(learner.take_outline().unwrap());
+    for expected in ["m", "", "a longer name", "a\",le=\"2"] {
+        for found in [expected, "other"] {
+            let (scanner, page) =
+                (Scanner::following(outline.clone(), expected.into()), page(found));
+            assert_eq!(scan_with(scanner, page.as_bytes(), 7), scan(page.as_bytes(), 7), "{page}");
+        }
+    }
+    let mut guide = Guide::new(outline, "other".into()).unwrap();
+    assert!(page("other").lines().all(|line| guide.follow(line.as_bytes()).is_some()));
 }

@@ -12,7 +12,7 @@ use crate::core::time::Time;
 
 #[derive(Default)]
 pub(super) struct Targets {
-    listed: HashMap<TargetId, Box<WatchedTarget>>,
+    listed: foldhash::HashMap<TargetId, Box<WatchedTarget>>,
     /// Only spans need it.
     ids_by_name: OnceCell<HashMap<Arc<str>, TargetId>>,
     /// Targets that left, or that the store knows and discovery has yet to name, and since when.

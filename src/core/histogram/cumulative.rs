@@ -85,11 +85,13 @@ impl Histogram {
         if earlier.is_some_and(|earlier| !self.dominates(earlier)) {
             return None;
         }
-        let counts: Vec<_> = self
+        let new = self
             .buckets()
             .map(|(index, count)| (index, count - earlier.map_or(0, |e| e.count_in(index))))
-            .filter(|&(_, count)| count > 0)
-            .collect();
+            .filter(|&(_, count)| count > 0);
+        // It waits for the next page, in every target.
+        let mut counts = Vec::with_capacity(new.clone().count());
+        counts.extend(new);
         let before = earlier.map_or(0.0, |earlier| earlier.sum);
         let additions = counts.iter().map(|&(_, n)| n as f64).sum::<f64>() + ADDITIONS_PER_PAGE;
         let adding_error = additions * f64::EPSILON * self.sum.abs().max(before.abs());
@@ -113,7 +115,7 @@ impl Histogram {
         Self { layout, first: stored.first as usize, counts, sum: stored.sum }
     }
 
-    fn buckets(&self) -> impl Iterator<Item = (usize, u64)> {
+    fn buckets(&self) -> impl Iterator<Item = (usize, u64)> + Clone {
         self.counts.iter().enumerate().map(|(i, &count)| (self.first.saturating_add(i), count))
     }
 

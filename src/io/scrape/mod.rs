@@ -25,7 +25,7 @@ use tokio::time::{Instant, sleep_until};
 use self::fetch::Fetcher;
 pub use self::fetch::fetch;
 use self::keys::Keys;
-use self::outlines::Outlines;
+use self::outlines::{LastPage, Outlines};
 use self::renewal::Renewal;
 use self::schedule::Schedule;
 use self::sockets::Sockets;
@@ -124,12 +124,12 @@ impl Scraper {
 }
 
 async fn follow(mut fetcher: Fetcher, mut schedule: Schedule, shared: Arc<Shared>) {
-    let (mut model, mut renewal) = (None, Renewal::default());
+    let (mut last_page, mut renewal) = (None, Renewal::default());
     loop {
         sleep_until(schedule.due()).await;
         let mut missed = schedule.catch_up(Instant::now());
         // Boxed, so that the task is small while it sleeps.
-        let timed_out = Box::pin(scrape(&mut fetcher, &mut model, &mut renewal, &shared)).await;
+        let timed_out = Box::pin(scrape(&mut fetcher, &mut last_page, &mut renewal, &shared)).await;
         schedule.advance();
         let overrun = schedule.catch_up(Instant::now());
         // A target that takes its whole timeout pushes its own scrapes back; we are not behind.
@@ -138,29 +138,28 @@ async fn follow(mut fetcher: Fetcher, mut schedule: Schedule, shared: Arc<Shared
     }
 }
 
-/// Scrapes once, hands the result on, and tells whether it timed out. `model` is that of the last page.
+/// Scrapes once, hands the result on, and tells whether it timed out.
 async fn scrape(
     fetcher: &mut Fetcher,
-    model: &mut Option<Arc<str>>,
+    last_page: &mut Option<LastPage>,
     renewal: &mut Renewal,
     shared: &Shared,
 ) -> bool {
     let allowed = fetcher.reserve_socket(&shared.sockets).await;
     let started = Instant::now();
-    let scanner = model.as_ref().map(|model| shared.outlines.scanner(model, started));
+    let scanner = last_page.as_ref().map(|last| shared.outlines.scanner(last, started));
     let mut reader = PageReader::with(scanner.unwrap_or_default());
     let fetched = match allowed {
         Ok(()) => fetcher.fetch(&mut |piece| reader.feed(piece)).await,
         Err(failure) => Err(failure),
     };
-    let outline = reader.take_outline();
+    let (outline, lines) = (reader.take_outline(), reader.lines());
     let outcome = fetched.and_then(|()| reader.finish());
     fetcher.release_socket_unless(renewal.keeps_after(outcome.as_ref().ok()), &shared.sockets);
     if let Ok(snapshot) = &outcome {
-        if let Some((model, outline)) = model.as_ref().zip(outline) {
-            shared.outlines.keep(model, outline);
-        }
-        *model = snapshot.engines().find_map(|engine| engine.model.clone());
+        outline.into_iter().for_each(|outline| shared.outlines.keep(lines, outline));
+        let model = snapshot.engines().find_map(|engine| engine.model.clone());
+        *last_page = Some(LastPage { lines, model: model.unwrap_or_default() });
     }
     let timed_out = matches!(outcome, Err(Failure { reason: Reason::Timeout | Reason::Dns, .. }));
     let scraped =

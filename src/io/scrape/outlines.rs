@@ -1,50 +1,54 @@
-//! One outline of a page for each model, which makes its servers' pages cheaper to read.
+//! One outline for each shape of page, which makes pages of that shape cheaper to read.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use tokio::time::Instant;
 
 use crate::core::exposition::{Outline, Scanner};
+use crate::io::listen::lock;
 
-/// An outline takes about as much memory as a page. Further models are read without one.
-const MAX_MODELS: usize = 32;
-/// Pages gain lines as routes are first used, and change with upgrades.
+/// An outline takes about half the memory of a page. Further shapes are read without one.
+const MAX_SHAPES: usize = 64;
+/// Pages change with upgrades.
 const RELEARN_AFTER: Duration = Duration::from_secs(60);
+
+/// What a target's last page was like. Pages of as many lines nearly always have the same ones.
+pub struct LastPage {
+    pub lines: u64,
+    pub model: Arc<str>,
+}
 
 /// When a scrape last set out to learn it, and the latest outline.
 type Known = (Instant, Arc<Outline>);
 
 #[derive(Default)]
-pub struct Outlines(Mutex<HashMap<Arc<str>, Known>>);
+pub struct Outlines(Mutex<HashMap<u64, Known>>);
 
 impl Outlines {
-    fn known(&self) -> MutexGuard<'_, HashMap<Arc<str>, Known>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// A scanner for a page that is expected to be of this model.
-    pub fn scanner(&self, model: &Arc<str>, now: Instant) -> Scanner {
-        let mut known = self.known();
-        match known.get_mut(model) {
+    /// A scanner for a page that is expected to be like the last.
+    pub fn scanner(&self, last: &LastPage, now: Instant) -> Scanner {
+        let (mut known, model) = (lock(&self.0), Arc::clone(&last.model));
+        match known.get_mut(&last.lines) {
             Some((learnt, outline)) if now < *learnt + RELEARN_AFTER => {
-                return Scanner::following(outline.clone());
+                return Scanner::following(Arc::clone(outline), model);
             }
             Some((learnt, _)) => *learnt = now,
             None => {
-                known.retain(|_, (learnt, _)| now < *learnt + 10 * RELEARN_AFTER);
-                if known.len() >= MAX_MODELS {
+                known.retain(|_, (learnt, _)| now < *learnt + 3 * RELEARN_AFTER);
+                if known.len() >= MAX_SHAPES {
                     return Scanner::default();
                 }
-                known.insert(model.clone(), (now, Arc::default()));
+                known.insert(last.lines, (now, Arc::default()));
             }
         }
-        Scanner::learning()
+        Scanner::learning(model)
     }
 
-    pub fn keep(&self, model: &str, outline: Outline) {
-        if let Some((_, kept)) = self.known().get_mut(model) {
+    /// Takes the outline of a page of so many lines.
+    pub fn keep(&self, lines: u64, outline: Outline) {
+        if let Some((_, kept)) = lock(&self.0).get_mut(&lines) {
             *kept = Arc::new(outline);
         }
     }

@@ -33,13 +33,10 @@ fn push_label(text: &mut String, name: &str, value: &str) {
     }
     text.push_str(name);
     text.push_str("=\"");
-    for character in value.chars() {
-        match character {
-            '\\' => text.push_str("\\\\"),
-            '"' => text.push_str("\\\""),
-            '\n' => text.push_str("\\n"),
-            other => text.push(other),
-        }
+    if memchr::memchr3(b'\\', b'"', b'\n', value.as_bytes()).is_none() {
+        text.push_str(value);
+    } else {
+        text.push_str(&value.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n"));
     }
     text.push_str("\",");
 }

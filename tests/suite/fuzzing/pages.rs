@@ -17,9 +17,16 @@ use vllm_slo_exporter::render::{metrics, page, text};
 
 /// As a scrape does: in pieces, and by the outline of an earlier page.
 pub fn read_after(earlier: &[u8], page: &[u8]) -> Result<Snapshot, Failure> {
-    let mut learner = PageReader::with(Scanner::learning());
+    let model = |page| {
+        let snapshot = PageReader::read(page).ok();
+        snapshot
+            .and_then(|it| it.engines().find_map(|engine| engine.model.clone()))
+            .unwrap_or_default()
+    };
+    let mut learner = PageReader::with(Scanner::learning(model(earlier)));
     let _ = learner.feed(earlier);
-    let mut reader = PageReader::with(Scanner::following(learner.take_outline().unwrap().into()));
+    let mut reader =
+        PageReader::with(Scanner::following(learner.take_outline().unwrap().into(), model(page)));
     page.chunks(1 + page.len() % 61).try_for_each(|piece| reader.feed(piece))?;
     reader.finish()
 }

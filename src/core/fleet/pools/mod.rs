@@ -36,7 +36,7 @@ pub(super) struct Pools {
     ids: HashMap<Labels, PoolId>,
     by_model: HashMap<String, Vec<PoolId>>,
     last_id: PoolId,
-    memberships: HashMap<TargetId, Vec<PoolMembership>>,
+    memberships: foldhash::HashMap<TargetId, Vec<PoolMembership>>,
     /// The pool of each probe that has one.
     probed: BTreeMap<String, PoolId>,
     /// Whether discovery has answered and every target has been tried.

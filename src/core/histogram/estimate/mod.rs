@@ -30,7 +30,6 @@ const MAX_SUM_ERROR: f64 = 0.25;
 pub struct Estimator {
     /// The latest used is last.
     models: Vec<Model>,
-    placement: Placement,
 }
 
 impl Estimator {
@@ -65,17 +64,18 @@ impl Estimator {
         let sum = guide.map(|_| samples.sum().max(grid::SMALLEST));
 
         model.learn(samples, sum);
-        model.surprises += usize::from(self.placement.place(model, samples, sum.zip(guide)));
+        let mut placement = Placement::default();
+        model.surprises += usize::from(placement.place(model, samples, sum.zip(guide)));
 
-        let placed = self.placement.parts.iter().zip(model.buckets(samples));
+        let placed = placement.parts.iter().zip(model.buckets(samples));
         for (bucket, (part, (known, _))) in samples.buckets().zip(placed) {
-            into.add(bucket, self.placement.shares(part), &proof);
+            into.add(bucket, placement.shares(part), &proof);
             for (over, &threshold) in over.iter_mut().zip(thresholds) {
                 let (lower, upper) = proof.over(bucket, threshold);
                 over.lower += lower;
                 over.upper += upper;
                 over.estimate += if lower < upper {
-                    let share = self.placement.share_over(part, known, threshold);
+                    let share = placement.share_over(part, known, threshold);
                     (bucket.count * share).max(lower).min(upper)
                 } else {
                     lower

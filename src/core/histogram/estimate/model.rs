@@ -11,11 +11,13 @@ use crate::core::histogram::{Layout, Samples};
 const FADING: f64 = 0.99;
 /// A bucket is forgotten once its count has faded to this.
 const FORGOTTEN: f64 = 0.02;
-/// A fit costs as much as placing some thirty deltas, so it waits for this many new ones...
+/// A fit costs as much as placing some thirty deltas, so it waits for this many new ones and slots...
 const DELTAS_PER_FIT: usize = 24;
-/// ...unless the sums of this many were far from what it predicted.
+const SLOTS_PER_FIT: usize = 12;
+/// ...unless the sums of this many, and of one in so many, were far from what it predicted.
 const SURPRISES_PER_FIT: usize = 2;
-/// After this many deltas in a slot without a surprise, further ones teach little.
+const DELTAS_PER_SURPRISE: usize = 24;
+/// After this many deltas without such surprises, further ones teach little.
 const DELTAS_TO_SKIM: usize = 32;
 
 #[derive(Debug)]
@@ -28,13 +30,14 @@ pub struct Model {
     pub moving: Option<Moving>,
     /// Since the last fit.
     deltas: usize,
+    slots: usize,
     pub surprises: usize,
 }
 
 impl Model {
     pub fn new(layout: Layout) -> Self {
         let (known, recent) = Default::default();
-        Self { layout, known, recent, moving: None, deltas: 0, surprises: 0 }
+        Self { layout, known, recent, moving: None, deltas: 0, slots: 0, surprises: 0 }
     }
 
     /// Takes in a delta. Afterwards all its buckets are known.
@@ -74,7 +77,7 @@ impl Model {
 
     /// Takes in only a delta's counts, if the learnt shapes place it well enough without its sum.
     pub fn skim(&mut self, samples: &Samples) -> bool {
-        let is_settled = self.deltas >= DELTAS_TO_SKIM && self.surprises < SURPRISES_PER_FIT;
+        let is_settled = self.deltas >= DELTAS_TO_SKIM && !self.is_surprised();
         if !is_settled || self.buckets(samples).count() < samples.buckets().count() {
             return false;
         }
@@ -88,8 +91,14 @@ impl Model {
         true
     }
 
+    fn is_surprised(&self) -> bool {
+        self.surprises
+            >= SURPRISES_PER_FIT.max(self.deltas.min(2 * recent::DELTAS) / DELTAS_PER_SURPRISE)
+    }
+
     pub fn refresh(&mut self) {
-        if self.deltas >= DELTAS_PER_FIT || self.surprises >= SURPRISES_PER_FIT {
+        self.slots += 1;
+        if (self.deltas >= DELTAS_PER_FIT && self.slots >= SLOTS_PER_FIT) || self.is_surprised() {
             self.known.retain(|known| known.count > FORGOTTEN);
             self.fit();
         }
@@ -114,6 +123,6 @@ impl Model {
             known.count *= fading;
         }
         self.moving = moving::fit(&self.known, &deltas).filter(|m| m.evidence > steady.evidence);
-        (self.deltas, self.surprises) = (0, 0);
+        (self.deltas, self.slots, self.surprises) = (0, 0, 0);
     }
 }

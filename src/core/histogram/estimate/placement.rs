@@ -20,7 +20,7 @@ const SHARPEST_DISCOUNT: f64 = 0.012;
 const TOO_NARROW: f64 = 0.8;
 const IMPOSSIBLE: f32 = -1e30;
 
-/// The latest delta, placed. Its buffers serve the next one too.
+/// One delta, placed.
 #[derive(Debug, Default)]
 pub struct Placement {
     /// One for each of the delta's buckets.
@@ -118,8 +118,9 @@ impl Placement {
 
     /// Lays out what is expected of the delta: the learnt shapes, or a spread around its mean.
     fn begin(&mut self, model: &Model, samples: &Samples, moving: Option<(f64, Hump)>) {
-        self.parts.clear();
-        self.weights.clear();
+        self.parts.reserve_exact(samples.buckets().count());
+        self.weights
+            .reserve_exact(model.buckets(samples).map(|(known, _)| known.grid.values.len()).sum());
         let hump = moving.map(|(spread, hump)| {
             let variance = spread.max(SHARPEST_DISCOUNT).powi(2);
             ((hump.level - 0.5 * variance) as f32, (0.5 / variance) as f32, hump)

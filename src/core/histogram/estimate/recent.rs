@@ -9,13 +9,11 @@ use crate::core::histogram::Samples;
 pub const DELTAS: usize = 48;
 
 #[derive(Debug, Default)]
-pub struct RecentDeltas(VecDeque<Kept>);
-
-#[derive(Debug, Default)]
-struct Kept {
-    /// By the bucket's index in its layout.
-    counts: Vec<(u32, f32)>,
-    sum: f64,
+pub struct RecentDeltas {
+    /// How many buckets each has, and its sum.
+    deltas: VecDeque<(usize, f64)>,
+    /// The buckets of each in turn: an index in the layout, and a count.
+    counts: VecDeque<(u32, f32)>,
 }
 
 /// A delta, ready for fitting.
@@ -28,15 +26,21 @@ pub struct DeltaToFit {
 
 impl RecentDeltas {
     pub fn len(&self) -> usize {
-        self.0.len()
+        self.deltas.len()
     }
 
     pub fn push(&mut self, samples: &Samples, sum: f64) {
-        let oldest = if self.0.len() < DELTAS { None } else { self.0.pop_front() };
-        let mut counts = oldest.unwrap_or_default().counts;
-        counts.clear();
-        counts.extend(samples.buckets().map(|bucket| (bucket.index as u32, bucket.count as f32)));
-        self.0.push_back(Kept { counts, sum });
+        if self.deltas.len() == DELTAS
+            && let Some((buckets, _)) = self.deltas.pop_front()
+        {
+            self.counts.drain(..buckets);
+        }
+        let buckets = samples.buckets().count();
+        self.counts.reserve_exact(buckets);
+        self.counts
+            .extend(samples.buckets().map(|bucket| (bucket.index as u32, bucket.count as f32)));
+        self.deltas.reserve_exact(DELTAS - self.deltas.len());
+        self.deltas.push_back((buckets, sum));
     }
 
     /// Oldest first, without those that hold a forgotten bucket.
@@ -45,9 +49,12 @@ impl RecentDeltas {
             let place = known.binary_search_by_key(&(index as usize), |bucket| bucket.index);
             Some((place.ok()?, f64::from(count)))
         };
-        let deltas = self.0.iter().filter_map(|kept| {
-            let counts: Vec<_> = kept.counts.iter().map(place).collect::<Option<_>>()?;
-            Some(DeltaToFit { count: counts.iter().map(|c| c.1).sum(), counts, sum: kept.sum })
+        let mut end = 0;
+        let deltas = self.deltas.iter().filter_map(|&(buckets, sum)| {
+            end += buckets;
+            let counts: Vec<_> =
+                self.counts.range(end - buckets..end).map(place).collect::<Option<_>>()?;
+            Some(DeltaToFit { count: counts.iter().map(|c| c.1).sum(), counts, sum })
         });
         deltas.collect()
     }
