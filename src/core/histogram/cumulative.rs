@@ -102,7 +102,7 @@ impl Histogram {
     /// The caller adds the family.
     pub fn to_stored(&self, dictionary: &mut Dictionary) -> stored::Histogram {
         stored::Histogram {
-            buckets: dictionary.add_buckets(self.layout.bounds()),
+            buckets: self.layout.to_stored(dictionary),
             first: self.first as u32,
             counts: self.counts.to_vec(),
             sum: self.sum,

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use crate::core::stored::Dictionary;
+
 /// The finite upper bounds of the buckets, ascending. A last bucket up to `+Inf` is implied.
 #[derive(Clone, Debug)]
 pub struct Layout(Arc<[f64]>);
@@ -15,6 +17,10 @@ impl Layout {
 
     pub fn bounds(&self) -> &[f64] {
         &self.0
+    }
+
+    pub(super) fn to_stored(&self, dictionary: &mut Dictionary) -> u32 {
+        dictionary.add_buckets(&self.0)
     }
 
     /// The index of the bucket that holds this value.

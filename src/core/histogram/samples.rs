@@ -73,7 +73,7 @@ impl Samples {
             counts.push(count);
         }
         stored::Samples {
-            buckets: dictionary.add_buckets(self.layout.bounds()),
+            buckets: self.layout.to_stored(dictionary),
             first: first as u32,
             counts,
             sum: self.sum,

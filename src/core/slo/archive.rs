@@ -1,4 +1,6 @@
-//! A ledger's older slots, which are most of its memory, packed without loss.
+//! A ledger's closed slots, which are most of its memory, packed. Counts and bounds lose nothing.
+
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -8,7 +10,7 @@ use crate::core::time::Time;
 use crate::core::window::{Additive, Share, TimeRange, When};
 
 /// How many slots are packed together.
-pub(super) const BLOCK_SLOTS: usize = 32;
+pub(super) const BLOCK_SLOTS: usize = 24;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Archive(Vec<Block>);
@@ -17,90 +19,101 @@ pub(super) struct Archive(Vec<Block>);
 struct Block {
     /// From the start of its slots to their end.
     range: TimeRange,
+    /// When its slots are old enough to be joined into longer ones.
+    due: Time,
     sum: Tally,
     slots: Box<[u8]>,
 }
 
-/// Small numbers take few bytes, so each is told by how it differs from another.
+/// Small numbers take few bytes, so times are told by how they differ from the last slot's.
 #[derive(Serialize, Deserialize)]
 struct PackedSlot {
-    millis_since_last_slot: i64,
-    millis: i64,
+    millis_after_last: i64,
+    millis_longer_than_last: i64,
     events: Count,
     requests: Count,
     lower: Count,
-    /// The estimate and the upper bound, unless they equal the lower one.
-    higher: Option<(Count, Count)>,
+    /// The estimate's place between the bounds, and the upper bound, unless all three are equal.
+    higher: Option<(f32, Count)>,
 }
 
+/// Twice a whole number, or else the bits of the float and a 1.
 #[derive(Serialize, Deserialize)]
-enum Count {
-    Whole(u64),
-    Other(f64),
-}
+struct Count(u64);
 
 impl Count {
     fn of(count: f64) -> Self {
-        if count as u64 as f64 == count { Self::Whole(count as u64) } else { Self::Other(count) }
+        let whole = (count as u64) << 1;
+        Self(if Self(whole).get() == count { whole } else { count.max(0.0).to_bits() << 1 | 1 })
     }
 
     fn get(self) -> f64 {
-        match self {
-            Self::Whole(count) => count as f64,
-            Self::Other(count) => count,
-        }
+        if self.0.is_multiple_of(2) { (self.0 >> 1) as f64 } else { f64::from_bits(self.0 >> 1) }
     }
 }
 
+fn millis(from: Time, to: Time) -> i64 {
+    to.millis().wrapping_sub(from.millis())
+}
+
 impl Block {
-    fn of(slots: &[(TimeRange, Tally)]) -> Option<Self> {
-        let range = slots.iter().map(|(range, _)| *range).reduce(TimeRange::hull)?;
-        let (mut sum, mut bytes, mut last) = (Tally::default(), Vec::new(), range.from);
-        for (TimeRange { from, to }, tally) in slots {
-            let Bounded { lower, estimate, upper } = tally.bad;
+    fn of(slots: &[(TimeRange, Tally)], stay: Duration) -> Option<Self> {
+        let whole = slots.iter().map(|(range, _)| *range).reduce(TimeRange::hull)?;
+        let mut last = TimeRange { to: whole.from, ..whole };
+        let (mut sum, mut bytes) = (Tally::default(), Vec::new());
+        for &(range, Tally { events, bad, requests }) in slots {
+            let place = (bad.estimate - bad.lower) / (bad.upper - bad.lower);
             let slot = PackedSlot {
-                millis_since_last_slot: from.millis().wrapping_sub(last.millis()),
-                millis: to.millis().wrapping_sub(from.millis()),
-                events: Count::of(tally.events),
-                requests: Count::of(tally.requests),
-                lower: Count::of(lower),
-                higher: ([estimate, upper] != [lower; 2])
-                    .then(|| (Count::of(estimate), Count::of(upper))),
+                millis_after_last: millis(last.to, range.from),
+                millis_longer_than_last: millis(range.from, range.to)
+                    .wrapping_sub(millis(last.from, last.to)),
+                events: Count::of(events),
+                requests: Count::of(requests),
+                lower: Count::of(bad.lower),
+                higher: (bad.upper > bad.lower).then(|| (place as f32, Count::of(bad.upper))),
             };
-            (bytes, last) = (postcard::to_extend(&slot, bytes).ok()?, *to);
-            sum.add(tally);
+            (bytes, last) = (postcard::to_extend(&slot, bytes).ok()?, range);
+            sum.add(&Tally { events, bad, requests });
         }
-        Some(Self { range, sum, slots: bytes.as_slice().into() })
+        Some(Self { range: whole, due: whole.to + stay, sum, slots: bytes.as_slice().into() })
     }
 
-    fn slots(&self) -> impl Iterator<Item = (TimeRange, Tally)> {
-        let (mut rest, mut last) = (&self.slots[..], self.range.from.millis());
+    fn slots(&self) -> impl Iterator<Item = (When, Tally)> {
+        let (mut rest, mut last) =
+            (&self.slots[..], TimeRange { to: self.range.from, ..self.range });
         std::iter::from_fn(move || {
             let slot: PackedSlot;
             (slot, rest) = postcard::take_from_bytes(rest).ok()?;
-            let from = last.wrapping_add(slot.millis_since_last_slot);
-            last = from.wrapping_add(slot.millis);
+            let from = last.to.shifted(slot.millis_after_last);
+            let length = millis(last.from, last.to).wrapping_add(slot.millis_longer_than_last);
+            last = TimeRange { from, to: from.shifted(length) };
             let lower = slot.lower.get();
-            let (estimate, upper) = slot.higher.map_or((lower, lower), |(a, b)| (a.get(), b.get()));
-            let bad = Bounded { lower, estimate, upper };
+            let (place, upper) = slot.higher.map_or((0.0, lower), |(at, upper)| (at, upper.get()));
+            let bad =
+                Bounded { lower, estimate: lower + f64::from(place) * (upper - lower), upper };
             let tally = Tally { events: slot.events.get(), bad, requests: slot.requests.get() };
-            Some((TimeRange { from: Time::from_millis(from), to: Time::from_millis(last) }, tally))
+            Some((When::during(last), tally))
         })
     }
 }
 
 impl Archive {
-    pub fn add(&mut self, slots: &[(TimeRange, Tally)]) {
+    /// They stay as they are until they are this old.
+    pub fn add(&mut self, slots: &[(TimeRange, Tally)], stay: Duration) {
         self.0.reserve_exact(1);
-        self.0.extend(Block::of(slots));
+        self.0.extend(Block::of(slots, stay));
     }
 
-    pub fn forget_before(&mut self, time: Time) {
-        self.0.retain(|block| block.range.to > time);
+    /// Drops what ended by `expired`, and hands back the slots that are due.
+    pub fn age(&mut self, now: Time, expired: Time, mut take_back: impl FnMut(When, &Tally)) {
+        self.0.retain(|block| block.range.to > expired);
+        for block in self.0.extract_if(.., |block| block.due <= now) {
+            block.slots().for_each(|(when, tally)| take_back(when, &tally));
+        }
     }
 
     pub fn slots(&self) -> impl Iterator<Item = (When, Tally)> {
-        self.0.iter().flat_map(Block::slots).map(|(range, tally)| (When::during(range), tally))
+        self.0.iter().flat_map(Block::slots)
     }
 
     /// Visits each slot that has a share in the window. Where `may_join` allows it for their time,
@@ -112,19 +125,16 @@ impl Archive {
         mut visit: impl FnMut(&Tally, Share),
     ) {
         for block in self.0.iter().filter(|block| block.range.to > window.from) {
-            let mut visit_during = |range, tally: &Tally| {
-                When::during(range)
-                    .share_in(window)
-                    .into_iter()
-                    .for_each(|share| visit(tally, share));
+            let mut visit_at = |when: When, tally: &Tally| {
+                when.share_in(window).into_iter().for_each(|share| visit(tally, share));
             };
             if block.range.from > window.from
                 && block.range.to <= window.to
                 && may_join(block.range)
             {
-                visit_during(block.range, &block.sum);
+                visit_at(When::during(block.range), &block.sum);
             } else {
-                block.slots().for_each(|(range, tally)| visit_during(range, &tally));
+                block.slots().for_each(|(when, tally)| visit_at(when, &tally));
             }
         }
     }
@@ -135,17 +145,28 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_slot_comes_back_to_the_bit() {
+    fn times_counts_and_bounds_come_back_to_the_bit() {
         let mut rng = fastrand::Rng::with_seed(1);
-        let mut slot = |hour: i64| {
+        let slot = |hour: i64| {
             let from =
                 Time::from_millis(1_800_000_000_000 + hour * 3_600_000 + rng.i64(-9_000..9_000));
             let range = TimeRange { from, to: from.shifted(rng.i64(0..3_700_000)) };
-            let [events, requests, lower, estimate, upper] =
+            let mut counts =
                 [(); 5].map(|()| [0.0, 7.0, 1e19, 1e30, rng.f64() * 1e6][rng.usize(..5)]);
+            counts[2..].sort_by(f64::total_cmp);
+            let [events, requests, lower, estimate, upper] = counts;
             (range, Tally { events, bad: Bounded { lower, estimate, upper }, requests })
         };
-        let slots: Vec<_> = (0..500).map(&mut slot).collect();
-        assert_eq!(Block::of(&slots).unwrap().slots().collect::<Vec<_>>(), slots);
+        let slots: Vec<_> = (0..500).map(slot).collect();
+        let block = Block::of(&slots, Duration::MAX).unwrap();
+        assert_eq!(block.slots().count(), slots.len());
+        for ((when, mut found), (range, tally)) in block.slots().zip(slots) {
+            assert!(
+                (found.bad.estimate - tally.bad.estimate).abs()
+                    <= 1e-7 * tally.bad.estimate + 1e-30 * tally.bad.upper
+            );
+            found.bad.estimate = tally.bad.estimate;
+            assert_eq!((when.range, found), (range, tally));
+        }
     }
 }

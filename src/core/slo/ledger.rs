@@ -77,8 +77,8 @@ impl Ledger {
     }
 
     fn pack(&mut self) {
-        while let Some(slots) = self.tallies.take_oldest(BLOCK_SLOTS) {
-            self.archive.add(&slots);
+        while let Some((slots, stay)) = self.tallies.take_oldest(BLOCK_SLOTS) {
+            self.archive.add(&slots, stay);
         }
     }
 
@@ -92,9 +92,10 @@ impl Ledger {
     }
 
     pub fn age(&mut self, now: Time, period: Duration) {
+        self.archive
+            .age(now, now - period, |when, tally| self.tallies.at_age(when, now).add(tally));
         self.tallies.age(now, period);
         self.pack();
-        self.archive.forget_before(now - period);
         self.coverage.forget_before(now - period);
     }
 

@@ -12,11 +12,11 @@ pub struct Dictionary {
 
 impl Dictionary {
     pub fn add_text(&mut self, text: &str) -> u32 {
-        place_in(&mut self.texts, text)
+        place_in(&mut self.texts, text, || text.into())
     }
 
-    pub fn add_buckets(&mut self, bounds: &[f64]) -> u32 {
-        place_in(&mut self.buckets, bounds)
+    pub fn add_buckets(&mut self, bounds: &Arc<[f64]>) -> u32 {
+        place_in(&mut self.buckets, bounds, || Arc::clone(bounds))
     }
 
     pub fn text(&self, place: u32) -> Option<&Arc<str>> {
@@ -28,12 +28,13 @@ impl Dictionary {
     }
 }
 
-fn place_in<'a, T: PartialEq + ?Sized>(list: &mut Vec<Arc<T>>, entry: &'a T) -> u32
-where
-    Arc<T>: From<&'a T>,
-{
+fn place_in<T: PartialEq + ?Sized>(
+    list: &mut Vec<Arc<T>>,
+    entry: &T,
+    own: impl FnOnce() -> Arc<T>,
+) -> u32 {
     let place = list.iter().position(|known| **known == *entry).unwrap_or_else(|| {
-        list.push(entry.into());
+        list.push(own());
         list.len() - 1
     });
     place as u32

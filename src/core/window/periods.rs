@@ -2,12 +2,14 @@
 
 use std::time::Duration;
 
+use smallvec::SmallVec;
+
 use super::{Share, TimeRange};
 use crate::core::time::Time;
 
 /// Ranges in order, with a hole between each two.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Periods(Vec<TimeRange>);
+pub struct Periods(SmallVec<[TimeRange; 1]>);
 
 impl FromIterator<TimeRange> for Periods {
     fn from_iter<I: IntoIterator<Item = TimeRange>>(ranges: I) -> Self {
@@ -24,7 +26,10 @@ impl Periods {
         let joined = self.0[first..end].iter().fold(range, |joined, known| joined.hull(*known));
         match &mut self.0[first..end] {
             [only] => *only = joined,
-            _ => drop(self.0.splice(first..end, [joined])),
+            _ => {
+                self.0.drain(first..end);
+                self.0.insert(first, joined);
+            }
         }
     }
 

@@ -84,7 +84,9 @@ impl When {
     /// `None` if it is outside the window.
     pub fn share_in(self, window: TimeRange) -> Option<Share> {
         let Self { range, is_gap } = self;
-        if range.from >= window.from && range.to > window.from && range.to <= window.to {
+        if range.from > window.to {
+            return None;
+        } else if range.from >= window.from && range.to > window.from && range.to <= window.to {
             return Some(Share { weight: 1.0, is_guess: false, inside: range });
         }
         let inside = range.overlap(window);

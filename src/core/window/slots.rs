@@ -1,6 +1,5 @@
 //! Values in slots of fixed lengths, as history keeps them.
 
-use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::{Additive, TimeRange, When};
@@ -28,27 +27,34 @@ impl Slot {
     }
 }
 
+/// In order. Most hold one or two, and nearly every new one is the last.
 #[derive(Clone, Debug)]
-pub struct Slots<T>(BTreeMap<Slot, (TimeRange, T)>);
+pub struct Slots<T>(Vec<(Slot, TimeRange, T)>);
 
 impl<T> Default for Slots<T> {
     fn default() -> Self {
-        Self(BTreeMap::new())
+        Self(Vec::new())
     }
 }
 
 impl<T: Additive> Slots<T> {
     /// The value to add events of this time to.
     pub fn at(&mut self, when: When, length: Duration) -> &mut T {
-        let entry = self.0.entry(Slot::of(when, length));
-        let (range, value) = entry.or_insert_with(|| (when.range, T::default()));
+        let slot = Slot::of(when, length);
+        let place =
+            self.0.binary_search_by_key(&slot, |(slot, ..)| *slot).unwrap_or_else(|place| {
+                self.0.reserve_exact(usize::from(self.0.len() < 4));
+                self.0.insert(place, (slot, when.range, T::default()));
+                place
+            });
+        let (_, range, value) = &mut self.0[place];
         *range = range.hull(when.range);
         value
     }
 
     /// Oldest first.
     pub fn iter(&self) -> impl Iterator<Item = (Slot, When, &T)> {
-        self.0.iter().map(|(slot, (range, value))| (*slot, slot.when(*range), value))
+        self.0.iter().map(|(slot, range, value)| (*slot, slot.when(*range), value))
     }
 
     pub fn is_empty(&self) -> bool {
@@ -61,14 +67,14 @@ impl<T: Additive> Slots<T> {
 
     /// Takes out the slots that start before a time.
     pub fn take_before(&mut self, time: Time) -> Self {
-        let later = self.0.split_off(&Slot { start: time, length: Duration::ZERO, gap_from: None });
-        Self(std::mem::replace(&mut self.0, later))
+        let count = self.0.partition_point(|(slot, ..)| slot.start < time);
+        Self(self.0.drain(..count).collect())
     }
 
     /// Joins what is shorter into slots of this length, as far as those end by `until`.
     pub fn coarsen(&mut self, length: Duration, until: Time) {
         let is_due = |slot: &Slot| slot.length < length && slot.start < until.floor(length);
-        let due = Self(self.0.extract_if(.., |slot, _| is_due(slot)).collect());
+        let due = Self(self.0.extract_if(.., |(slot, ..)| is_due(slot)).collect());
         due.iter().for_each(|(_, when, value)| self.at(when, length).add(value));
     }
 }

@@ -163,10 +163,14 @@ impl<T: Additive> Timeline<T> {
         }
     }
 
-    /// Takes out this many of the oldest slots of the last tier, if one would be left.
-    pub fn take_oldest(&mut self, count: usize) -> Option<Vec<(TimeRange, T)>> {
-        let slots = Some(&mut self.parts[TIERS.len() - 1]).filter(|slots| slots.len() > count)?;
-        Some(slots.drain(..count).map(|Entry { range, value }| (range, value)).collect())
+    /// Takes this many of the oldest slots out of any tier but the first that has more. Also gives
+    /// the age until which they would have stayed there.
+    pub fn take_oldest(&mut self, count: usize) -> Option<(Vec<(TimeRange, T)>, Duration)> {
+        let mut tiers = self.parts.iter_mut().zip(TIERS).skip(1);
+        let (slots, (_, stay)) = tiers.find(|(slots, _)| slots.len() > count)?;
+        let taken = slots.drain(..count).map(|Entry { range, value }| (range, value)).collect();
+        slots.shrink_to_fit();
+        Some((taken, stay))
     }
 
     /// Calls `visit` with each value that has a share in the window.

@@ -16,6 +16,12 @@ pub struct LearntBucket {
 }
 
 impl LearntBucket {
+    pub fn take_shape(&mut self, shape: Shape) {
+        self.shares.clone_from(&shape.weights);
+        self.grid.normalize(&mut self.shares);
+        self.shape = shape;
+    }
+
     /// Whether it reaches 0 or infinity.
     pub fn is_endless(&self) -> bool {
         self.logs.iter().any(|log| log.is_infinite())

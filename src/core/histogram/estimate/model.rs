@@ -19,6 +19,7 @@ const SURPRISES_PER_FIT: usize = 2;
 const DELTAS_PER_SURPRISE: usize = 24;
 /// After this many deltas without such surprises, further ones teach little.
 const DELTAS_TO_SKIM: usize = 32;
+const BUSY_DELTAS_PER_SLOT: usize = 4;
 
 #[derive(Debug)]
 pub struct Model {
@@ -70,9 +71,24 @@ impl Model {
             let held = self.recent.len();
             warming = held < recent::DELTAS && self.deltas > held / 4;
         }
-        if warming || self.known.len() > known_before {
+        let has_grown = self.known.len() > known_before;
+        if has_grown && self.is_busy() {
+            self.shape_new_buckets();
+        } else if has_grown || warming {
             self.fit();
         }
+    }
+
+    /// Whether it has learnt all that it can hold, and deltas come from several servers.
+    fn is_busy(&self) -> bool {
+        self.recent.len() == recent::DELTAS && self.deltas > BUSY_DELTAS_PER_SLOT * (self.slots + 1)
+    }
+
+    /// Among many deltas, a new bucket is the far end of a tail. If it is more, surprises follow.
+    fn shape_new_buckets(&mut self) {
+        let shapes = steady::fit(&self.known, &[]).shapes;
+        let new = self.known.iter_mut().zip(shapes).filter(|(known, _)| known.shares.is_empty());
+        new.for_each(|(known, shape)| known.take_shape(shape));
     }
 
     /// Takes in only a delta's counts, if the learnt shapes place it well enough without its sum.
@@ -117,9 +133,7 @@ impl Model {
         let steady = steady::fit(&self.known, &deltas);
         let fading = FADING.powi(self.deltas.min(2 * recent::DELTAS) as i32);
         for (known, shape) in self.known.iter_mut().zip(steady.shapes) {
-            known.shares.clone_from(&shape.weights);
-            known.grid.normalize(&mut known.shares);
-            known.shape = shape;
+            known.take_shape(shape);
             known.count *= fading;
         }
         self.moving = moving::fit(&self.known, &deltas).filter(|m| m.evidence > steady.evidence);

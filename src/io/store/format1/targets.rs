@@ -155,8 +155,11 @@ fn when(When { span, is_gap }: When) -> stored::When {
 }
 
 fn buckets(layout: Layout, dictionary: &mut Dictionary) -> u32 {
-    dictionary.add_buckets(&match layout {
-        Layout::Thousandths(counts) => counts.iter().map(|&count| count as f64 / 1e3).collect(),
-        Layout::Floats(bounds) => bounds,
-    })
+    dictionary.add_buckets(
+        &match layout {
+            Layout::Thousandths(counts) => counts.iter().map(|&count| count as f64 / 1e3).collect(),
+            Layout::Floats(bounds) => bounds,
+        }
+        .into(),
+    )
 }
