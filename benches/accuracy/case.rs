@@ -30,6 +30,8 @@ const LAYOUTS: [(&[f64], f64, f64); 3] = [(TTFT, 0.05, 3.0), (TPOT, 0.006, 0.15)
 pub struct Case {
     pub shape: Shape,
     pub rate: f64,
+    /// That the requests are dealt out to.
+    pub servers: usize,
     seed: u64,
 }
 
@@ -39,7 +41,7 @@ pub fn cases(shapes: &[Shape], each: u64, seed: u64) -> Vec<Case> {
     let mut cases = Vec::new();
     for &shape in shapes {
         for rate in RATES {
-            cases.extend((0..each).map(|_| Case { shape, rate, seed: rng.u64(..) }));
+            cases.extend((0..each).map(|_| Case { shape, rate, servers: 1, seed: rng.u64(..) }));
         }
     }
     cases
@@ -49,6 +51,7 @@ pub fn cases(shapes: &[Shape], each: u64, seed: u64) -> Vec<Case> {
 pub struct Run {
     pub bounds: &'static [f64],
     pub scrapes: Vec<Vec<f64>>,
+    servers: usize,
 }
 
 impl Case {
@@ -58,18 +61,26 @@ impl Case {
         let median = least * (most / least).powf(rng.f64());
         let mut traffic = Traffic::new(self.shape, rng.u64(..));
         let scrape = |_| traffic.next_scrape(self.rate).iter().map(|x| x * median).collect();
-        Run { bounds, scrapes: (0..scrapes).map(scrape).collect() }
+        Run { bounds, scrapes: (0..scrapes).map(scrape).collect(), servers: self.servers }
     }
 }
 
 impl Run {
     /// Serves it all, and calls `look` after each page with the number of scrapes so far.
     pub fn watch(&self, mut watcher: Watcher, mut look: impl FnMut(usize, &mut Watcher)) {
-        let mut server = Server::new(self.bounds);
-        watcher.scrape(Duration::ZERO, Ok(&server.page()));
+        let scrape = |watcher: &mut Watcher, after, servers: &[Server]| {
+            let pages: Vec<String> = servers.iter().map(Server::page).collect();
+            watcher.scrape_each(after, &pages.iter().map(|page| Ok(&page[..])).collect::<Vec<_>>());
+        };
+        let (mut servers, mut turns) =
+            (vec![Server::new(self.bounds); self.servers], (0..self.servers).cycle());
+        scrape(&mut watcher, Duration::ZERO, &servers);
         for (before, values) in self.scrapes.iter().enumerate() {
-            server.observe(values);
-            watcher.scrape(INTERVAL, Ok(&server.page()));
+            values
+                .iter()
+                .zip(&mut turns)
+                .for_each(|(value, turn)| servers[turn].observe(&[*value]));
+            scrape(&mut watcher, INTERVAL, &servers);
             look(before + 1, &mut watcher);
         }
     }

@@ -1,12 +1,14 @@
-//! One imaginary server's pages, fed to the exporter's real core.
+//! Imaginary servers' pages, fed to the exporter's real core.
 
 use std::fmt::Write;
+use std::sync::Arc;
 use std::time::Duration;
 
 use vllm_slo_exporter::core::engine::PageReader;
 use vllm_slo_exporter::core::failure::Failure;
 use vllm_slo_exporter::core::fleet::{Fleet, Input};
 use vllm_slo_exporter::core::history::Extent;
+use vllm_slo_exporter::core::labels::Labels;
 use vllm_slo_exporter::core::report::PoolReport;
 use vllm_slo_exporter::core::settings::{Indicator, Settings, Slo};
 use vllm_slo_exporter::core::target::{Phase, Target};
@@ -15,7 +17,6 @@ use vllm_slo_exporter::io::store::Database;
 
 pub const INTERVAL: Duration = Duration::from_secs(5);
 const START: Time = Time::from_millis(1_800_000_000_000);
-const TARGET: &str = "server";
 
 /// A histogram, as a server keeps it. It is served as TTFT whatever its bounds.
 #[derive(Clone)]
@@ -56,7 +57,7 @@ impl Server {
     }
 }
 
-/// The core, with one target.
+/// The core, with one pool.
 pub struct Watcher {
     fleet: Fleet,
     settings: Settings,
@@ -77,27 +78,30 @@ impl Watcher {
             default_slos: false,
             ..Settings::default()
         };
-        let mut fleet = Fleet::new(settings.clone(), START);
-        let target = Target {
-            id: TARGET.into(),
-            name: TARGET.into(),
-            labels: Default::default(),
-            source: None,
-            phase: Phase::Running,
-        };
-        fleet.apply(START, Input::Targets { targets: vec![target], sources: Vec::new() });
+        let fleet = Fleet::new(settings.clone(), START);
         Self { fleet, settings, store: Database::in_memory().unwrap(), now: START }
     }
 
     /// Reads a page, or fails to, after some time.
     pub fn scrape(&mut self, after: Duration, page: Result<&str, Failure>) {
+        self.scrape_each(after, &[page]);
+    }
+
+    /// The same for each server of the pool.
+    pub fn scrape_each(&mut self, after: Duration, pages: &[Result<&str, Failure>]) {
+        let name = |index: usize| Arc::<str>::from(format!("server-{index}"));
+        if self.fleet.listed().count() != pages.len() {
+            let (labels, source, phase) = (Labels::new(), None, Phase::Running);
+            let first = Target { id: name(0), name: name(0), labels: labels.into(), source, phase };
+            let target = |index| Target { id: name(index), name: name(index), ..first.clone() };
+            let targets = (0..pages.len()).map(target).collect();
+            self.fleet.apply(self.now, Input::Targets { targets, sources: Vec::new() });
+        }
         self.now = self.now + after;
-        let outcome = page.and_then(|page| {
-            let mut reader = PageReader::new();
-            reader.feed(page.as_bytes())?;
-            reader.finish()
-        });
-        self.fleet.apply(self.now, Input::Scrape { target: TARGET.into(), outcome, took: None });
+        for (index, page) in pages.iter().enumerate() {
+            let outcome = page.clone().and_then(|page| PageReader::read(page.as_bytes()));
+            self.fleet.apply(self.now, Input::Scrape { target: name(index), outcome, took: None });
+        }
         self.fleet.apply(self.now, Input::Tick { wall: self.now });
         if self.now.floor(MINUTE) > self.now - after {
             self.save();
