@@ -3,6 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+use super::ConfigError;
 use super::yaml::quoted;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -12,10 +13,16 @@ pub struct ListenAddress {
     pub port: u16,
 }
 
-impl FromStr for ListenAddress {
-    type Err = String;
+impl ListenAddress {
+    pub fn of_flag(flag: &str, text: &str) -> Result<Self, ConfigError> {
+        text.parse().map_err(|why| ConfigError(format!("{flag} {} {why}", quoted(text))))
+    }
+}
 
-    fn from_str(text: &str) -> Result<Self, String> {
+impl FromStr for ListenAddress {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
         let split = || {
             let (host, port) = text.trim().rsplit_once(':')?;
             let host = match host.strip_prefix('[') {
@@ -25,8 +32,7 @@ impl FromStr for ListenAddress {
             };
             Some(Self { host: host.to_owned(), port: port.parse().ok()? })
         };
-        split()
-            .ok_or_else(|| format!("{} is not `host:port`, `[IPv6]:port` or `:port`", quoted(text)))
+        split().ok_or("is not `host:port`, `[IPv6]:port` or `:port`")
     }
 }
 

@@ -52,7 +52,7 @@ pub struct Owner {
     span_port: SpanPort,
     inbox: Inbox,
     /// A reload that waits for discovery's listing, so that new settings never meet old labels.
-    reloading: Option<(Config, oneshot::Sender<()>)>,
+    reloading: Option<(Config, oneshot::Sender<String>)>,
     _reloader: JoinSet<()>,
 
     /// The part of the report that the core cannot know.
@@ -323,7 +323,6 @@ impl Owner {
             self.limits = config.scrape;
             self.summary = summary::for_reports(&config.settings).into();
             self.probes.configure(config);
-            self.span_port.reconfigure(config.otlp.as_ref());
             let mut settings = config.settings.clone();
             if !self.prometheus.as_ref().is_some_and(|link| link.fits(config)) {
                 self.prometheus =
@@ -352,7 +351,7 @@ impl Owner {
     }
 
     fn begin_reload(&mut self, Loaded { config, done }: Loaded) {
-        match config {
+        match config.and_then(|it| self.span_port.reconfigure(it.otlp.as_ref()).map(|()| it)) {
             Ok(config) => {
                 self.discovery.reconfigure(config.targets.clone(), config.discovery.clone());
                 self.reloading = Some((config, done));
@@ -361,6 +360,8 @@ impl Owner {
                 error!("keeping the running configuration: {cause}");
                 self.condition.config_last_reload_successful = false;
                 self.report = None;
+                self.span_port.know(self.fleet.listed());
+                let _ = done.send(cause);
             }
         }
     }

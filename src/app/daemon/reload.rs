@@ -13,8 +13,8 @@ pub type Reply = oneshot::Sender<Result<(), String>>;
 
 pub struct Loaded {
     pub config: Result<Config, String>,
-    /// Dropped by the owner once the configuration is in force, or has been refused.
-    pub done: oneshot::Sender<()>,
+    /// The owner drops it once the configuration is in force, or sends why it is refused.
+    pub done: oneshot::Sender<String>,
 }
 
 pub async fn serve(
@@ -27,12 +27,11 @@ pub async fn serve(
         let load = load.clone();
         let loaded = tokio::task::spawn_blocking(move || load()).await.map_err(Error::failed);
         let config = loaded.flatten().map_err(|error| error.to_string());
-        let outcome = config.as_ref().map(drop).map_err(String::clone);
         let (done, finished) = oneshot::channel();
         if owner.send(Loaded { config, done }).await.is_err() {
             return;
         }
-        let _ = finished.await;
+        let outcome = finished.await.map_or(Ok(()), Err);
         systemd::ready();
         if let Some(reply) = reply {
             let _ = reply.send(outcome);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::sync::mpsc;
-use tracing::{error, info};
+use tracing::info;
 
 use crate::app::Error;
 use crate::config::OtlpConfig;
@@ -58,12 +58,14 @@ impl SpanPort {
         Ok(())
     }
 
-    /// A port that cannot be had is tried again at the next reload.
-    pub fn reconfigure(&mut self, config: Option<&OtlpConfig>) {
-        let running = self.open.as_ref().map(|(config, receiver)| (config, receiver.is_ok()));
-        if running != config.map(|config| (config, true)) {
-            self.start(config).unwrap_or_else(|cause| error!("{cause}"));
+    /// Where a new port cannot be had, the old one stays.
+    pub fn reconfigure(&mut self, config: Option<&OtlpConfig>) -> Result<(), String> {
+        let working = self.open.as_ref().filter(|(_, receiver)| receiver.is_ok());
+        let working = working.map(|(config, _)| config.clone());
+        if working.as_ref() == config && self.open.is_some() == config.is_some() {
+            return Ok(());
         }
+        self.start(config).inspect_err(|_| drop(self.start(working.as_ref())))
     }
 
     pub fn know<'a>(&self, targets: impl Iterator<Item = &'a Target>) {

@@ -49,7 +49,12 @@ impl Loader<'_> {
             return Err(fields.require("type")?.error("for Basic, use `basic_auth`"));
         }
         match self.secret(&fields, "credentials")? {
-            Some(credentials) => Ok(Some(Credentials::Authorization { scheme, credentials })),
+            Some(credentials) => {
+                if matches!(&credentials, Secret::Inline(token) if token.trim().is_empty()) {
+                    self.warn(node, "the token is empty");
+                }
+                Ok(Some(Credentials::Authorization { scheme, credentials }))
+            }
             None if node.entries()?.is_empty() => Ok(None),
             None => Err(node.error("`credentials` or `credentials_file` is missing")),
         }

@@ -2,7 +2,7 @@
 
 use super::{Loader, Result, parsed};
 use crate::config::yaml::Fields;
-use crate::config::{ConfigError, ListenAddress, OtlpConfig};
+use crate::config::{ListenAddress, OtlpConfig};
 
 impl Loader<'_> {
     pub(super) fn otlp(
@@ -11,9 +11,10 @@ impl Loader<'_> {
         flag: Option<&str>,
     ) -> Result<Option<OtlpConfig>> {
         let section = root.section("otlp", &["listen_address", "authorization"])?;
-        let in_file = parsed(&section, "listen_address", str::parse::<ListenAddress>)?;
-        let flag = flag.map(str::parse).transpose();
-        let flag = flag.map_err(|error| ConfigError(format!("--otlp.listen-address {error}")))?;
+        let in_file =
+            parsed(&section, "listen_address", |text| Ok(text.parse::<ListenAddress>()?))?;
+        let flag =
+            flag.map(|text| ListenAddress::of_flag("--otlp.listen-address", text)).transpose()?;
         let credentials = section.read("authorization", |node| self.authorization(node))?.flatten();
         let Some(listen_address) = flag.or(in_file) else {
             if let Some(node) = section.get("authorization") {

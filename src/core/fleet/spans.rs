@@ -24,7 +24,7 @@ impl Spans {
     pub fn receive(&mut self, batch: Batch, targets: &Targets, pools: &mut Pools, now: Time) {
         let Batch { origin, spans } = batch;
         self.report.last_timestamp_seconds = Some(now.seconds());
-        let target = origin.target_names().find_map(|name| targets.named(name));
+        let target = origin.target(|name| targets.named(name), |it, model| pools.serves(it, model));
         let Some(pool) = pools.pool_of_spans(target, origin.model_name.as_deref(), now) else {
             self.count(SpanOutcome::Unattributed, spans.len());
             // Before that, its target may only be waiting for a first page.

@@ -2,7 +2,7 @@
 
 use super::Pool;
 use crate::core::history::{Blame, Incident};
-use crate::core::settings::Settings;
+use crate::core::settings::{EventSource, Settings};
 use crate::core::slo::{Definition, Moment};
 use crate::core::time::Time;
 
@@ -11,10 +11,12 @@ impl Pool {
     pub fn judge(&mut self, now: Time, settings: &Settings) -> bool {
         // Samples wait for the page after their own.
         let delay = settings.scrape_interval.saturating_mul(3);
-        let mut began = false;
+        let (mut began, lacks_spans) =
+            (false, self.spans.as_ref().is_some_and(|it| it.have_dwindled(now)));
         for (slo, ledger) in self.objectives.ledgers_of_slos() {
             let is_watched =
-                self.unbroken.since(slo.indicator).is_some_and(|since| now.since(since) >= delay);
+                self.unbroken.since(slo.indicator).is_some_and(|since| now.since(since) >= delay)
+                    && !(lacks_spans && slo.terms.source == EventSource::Spans);
             let state =
                 self.alerts.state(&slo.name).next(slo, ledger, Moment { now, delay, is_watched });
             began |= self.alerts.set(slo, state, ledger, &self.name.labels, now);

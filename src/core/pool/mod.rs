@@ -246,7 +246,7 @@ impl Pool {
         (self.watched_until, self.unbroken) = (self.watched_until.max(now), Unbroken::default());
     }
 
-    pub fn book(&mut self, when: When, content: &Content) {
+    pub fn book(&mut self, target: &Arc<str>, when: When, content: &Content) {
         if !self.covered.events.within(when.range).is_zero() {
             return;
         }
@@ -263,7 +263,8 @@ impl Pool {
                     each.source == EventSource::Metrics && each.indicator != Indicator::Availability
                 });
                 if let Some(spans) = &mut self.spans
-                    && let Some(range) = spans.book_finishes(when, totals[Family::E2e].count)
+                    && let Some(range) =
+                        spans.book_finishes(target, when, totals[Family::E2e].count)
                 {
                     self.objectives.cover(range, |each| each.source == EventSource::Spans);
                 }

@@ -76,6 +76,8 @@ impl Stranger {
 pub struct PoolSpans {
     /// One for each configured window, shortest first.
     pub figures: Vec<SpanFigures>,
+    /// Targets that finish requests and send no spans.
+    pub silent_targets: Vec<Arc<str>>,
     /// Of the last 15 minutes: the three slowest by each of TTFT, TPOT and end-to-end time.
     pub slowest_requests: Vec<SlowRequest>,
 }

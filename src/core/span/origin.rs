@@ -13,10 +13,17 @@ pub struct Origin {
 }
 
 impl Origin {
-    /// The names that its target may have, the surest first.
-    pub fn target_names(&self) -> impl Iterator<Item = &str> {
-        [&self.instance_id, &self.service_name, &self.target_at_address]
-            .into_iter()
-            .filter_map(Option::as_deref)
+    /// Its target, by name or else by address. Another program may send from a target's machine,
+    /// so the address does not count against a model that the spans name.
+    pub fn target<T>(
+        &self,
+        named: impl Fn(&str) -> Option<T>,
+        serves: impl Fn(&T, &str) -> bool,
+    ) -> Option<T> {
+        let fits = |target: &T| self.model_name.as_ref().is_none_or(|model| serves(target, model));
+        let mut names = [&self.instance_id, &self.service_name].into_iter().flatten();
+        names
+            .find_map(|name| named(name))
+            .or_else(|| named(self.target_at_address.as_ref()?).filter(fits))
     }
 }

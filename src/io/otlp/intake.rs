@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use http::request::Parts;
-use http::{Request, header};
+use http::{HeaderValue, Request, header};
 use http_body_util::BodyExt;
 use hyper::body::Incoming;
 use ring::digest::{SHA256, digest};
@@ -96,7 +96,8 @@ impl<T> Intake<T> {
             authorization_header(credentials).map_err(|_| Refusal::CredentialsUnreadable)?;
         let given = head.headers.get(header::AUTHORIZATION).ok_or(Refusal::Unauthenticated)?;
         // The time that comparing hashes takes tells nothing of the token.
-        let [given, wanted] = [given, &wanted].map(|value| digest(&SHA256, value.as_bytes()));
+        let [given, wanted] =
+            [given, &wanted].map(|value| digest(&SHA256, &with_lower_case_scheme(value)));
         (given.as_ref() == wanted.as_ref()).then_some(()).ok_or(Refusal::Unauthenticated)
     }
 
@@ -124,4 +125,10 @@ impl<T> Intake<T> {
         }
         Ok(())
     }
+}
+
+fn with_lower_case_scheme(authorization: &HeaderValue) -> Vec<u8> {
+    let mut bytes = authorization.as_bytes().to_vec();
+    bytes.iter_mut().take_while(|byte| **byte != b' ').for_each(u8::make_ascii_lowercase);
+    bytes
 }

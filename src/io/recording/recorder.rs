@@ -47,7 +47,7 @@ impl Recorder {
 
     /// The folder of the target that these spans come from.
     pub fn folder_of(&self, origin: &Origin) -> Option<&str> {
-        origin.target_names().find_map(|name| self.folders_by_name.get(name)).map(Arc::as_ref)
+        origin.target(|name| self.folders_by_name.get(name), |_, _| true).map(Arc::as_ref)
     }
 
     /// Records these from now on.

@@ -17,7 +17,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use self::security::Security;
-use crate::config::ConfigError;
+use crate::config::{ConfigError, ListenAddress};
 use crate::core::labels::Labels;
 use crate::core::report::{Gate, Report};
 use crate::core::settings::Settings;
@@ -69,9 +69,7 @@ impl Server {
     pub fn bind(addresses: &[String], web_config: Option<&Path>) -> Result<Self, StartError> {
         let security = Arc::new(Security::load(web_config)?);
         let listen = |text: &String| {
-            let address = text.parse();
-            let address =
-                address.map_err(|error| ConfigError(format!("--web.listen-address {error}")))?;
+            let address = ListenAddress::of_flag("--web.listen-address", text)?;
             bind(&address).map_err(|cause| StartError::Listen { address: text.clone(), cause })
         };
         let listeners = addresses.iter().map(listen).collect::<Result<_, _>>()?;

@@ -39,7 +39,7 @@ pub fn suggestions(all: &Suggestions) -> String {
     );
     let Some(first) = all.suggestions.first() else {
         blocks.push(Block::Warning(
-            "There is nothing to suggest: no pool has a history of ttft, tpot or e2e.".to_owned(),
+            "There is nothing to suggest: thresholds are for ttft, tpot and e2e, and the chosen pools and SLOs have no history of those.".to_owned(),
         ));
         return Document(blocks).text();
     };
@@ -49,14 +49,21 @@ pub fn suggestions(all: &Suggestions) -> String {
     ]));
     for pool in all.suggestions.chunk_by(|left, right| left.pool == right.pool) {
         blocks.push(Block::Section(visible(&pool[0].pool.pool)));
-        let covered = pool[0].covered_seconds;
-        if covered < ENOUGH_SECONDS && pool.iter().any(|each| each.threshold_seconds.is_some()) {
-            let (has, lacks) = (span(covered), span((7 * DAY).as_secs_f64() - covered));
-            blocks.push(Block::Warning(format!("There is too little history to trust these: {has}. Ask again with {lacks} more, to cover a week.")));
+        for source in [EventSource::Metrics, EventSource::Spans] {
+            let own = pool.iter().find(|it| it.source == source && it.threshold_seconds.is_some());
+            blocks.extend(own.and_then(too_young));
         }
         blocks.extend(pool.iter().flat_map(candidates));
     }
     Document(blocks).text() + &yaml(&all.suggestions)
+}
+
+fn too_young(&Suggestion { source, covered_seconds, .. }: &Suggestion) -> Option<Block> {
+    let (has, lacks) = (span(covered_seconds), span((7 * DAY).as_secs_f64() - covered_seconds));
+    let which = if source == EventSource::Spans { "those from spans" } else { "these" };
+    (covered_seconds < ENOUGH_SECONDS).then(|| {
+        Block::Warning(format!("There is too little history to trust {which}: {has}. Ask again with {lacks} more, to cover a week."))
+    })
 }
 
 fn objective(suggestion: &Suggestion) -> String {
@@ -76,9 +83,14 @@ fn candidates(suggestion: &Suggestion) -> Vec<Block> {
             0.0 => "too many requests were slower than the servers' last bucket bound to tell"
                 .to_owned(),
             _ if events < 1.0 => format!(
-                "too little history: no request in {} watched, and it takes {}. If there were some, `check` says which metric the servers lack",
+                "too little history: no request in {} watched, and it takes {}. If there were some, `check` says {}",
                 span(covered_seconds),
-                whole(missing_events)
+                whole(missing_events),
+                if suggestion.source == EventSource::Spans {
+                    "whether spans arrive"
+                } else {
+                    "which metric the servers lack"
+                }
             ),
             _ => {
                 let wait = span(covered_seconds * missing_events / events);

@@ -186,7 +186,7 @@ fn few_spans(report: &HistoryReport) -> Option<String> {
         shares.filter(|(_, share)| *share < FULLY_WATCHED).collect();
     (!few.is_empty()).then(|| {
         format!(
-            "In these pools only some finished requests had a span, and SLOs on spans speak for those alone: {}.",
+            "In these pools only some of the period's requests had a span, and SLOs on spans speak for those alone: {}.",
             pools_with_shares(few.into_iter())
         )
     })

@@ -130,10 +130,13 @@ fn slowest(spans: &SpansView) -> Vec<String> {
     let mut table = Table::default();
     table.row(["Trace id"].into_iter().chain(SlowRow::COLUMNS));
     for row in &spans.slowest {
-        table.row([&row.trace_id].into_iter().chain(row.figures.iter().map(|(text, _)| text)));
+        let marked = |(text, is_slowest): &(String, bool)| {
+            format!("{}{text}", if *is_slowest { "* " } else { "" })
+        };
+        table.row([row.trace_id.clone()].into_iter().chain(row.figures.iter().map(marked)));
         table.remark(&row.remark);
     }
-    titled("Slowest requests, last 15m".to_owned(), &table)
+    titled("Slowest requests, last 15m (* is among the three slowest)".to_owned(), &table)
 }
 
 fn trends(trend: &[TrendPoint]) -> Vec<String> {

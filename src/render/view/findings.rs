@@ -33,6 +33,7 @@ pub fn of_pool(
     findings.extend(subject.congestion());
     findings.extend(pool.diagnosis.as_ref().and_then(|diagnosis| subject.diagnosed(diagnosis)));
     findings.extend(pool.slos.iter().filter_map(|slo| subject.quiet_slo(slo)));
+    findings.extend(super::spans::silent_targets(pool));
     let probes = report.probes.iter().filter(|each| each.pool.as_ref() == Some(&pool.name));
     findings.extend(probes.filter_map(probe::finding));
     findings.sort_by_key(Finding::rank);

@@ -1,19 +1,21 @@
 //! What spans tell, and what is wrong with them, in words.
 
+use std::sync::Arc;
+
 use super::dates::Dates;
-use super::finding::{Finding, Tone};
+use super::finding::{Finding, Harm, Tone};
 use super::runbook::Runbook;
 use super::words::{known, number, percent, sentence, token_time, visible, whole};
 use crate::core::prompt_tier::PromptTier;
 use crate::core::report::{
     Distribution, PoolReport, PoolSpans, ReceiverReport, Report, SlowRequest, Stranger, TierFigures,
 };
-use crate::core::settings::Indicator;
+use crate::core::settings::{EventSource, Indicator};
 use crate::core::time::latency_text;
 
 pub struct SpansView {
     pub window: String,
-    /// `Spans tell of 84% of the finished requests.`
+    /// `84% of the finished requests have a span.`
     pub coverage: Option<String>,
     pub tiers: Vec<TierRow>,
     pub slowest: Vec<SlowRow>,
@@ -37,7 +39,7 @@ pub struct SlowRow {
 impl SpansView {
     pub(super) fn new(spans: &PoolSpans, window: usize, dates: &Dates) -> Option<Self> {
         let figures = spans.figures.get(window).or(spans.figures.last())?;
-        let share = |ratio| format!("Spans tell of {} of the finished requests.", percent(ratio));
+        let share = |ratio| format!("{} of the finished requests have a span.", percent(ratio));
         (!figures.tiers.is_empty() || !spans.slowest_requests.is_empty()).then(|| Self {
             window: figures.window.clone(),
             coverage: figures.coverage_ratio.map(share),
@@ -116,6 +118,26 @@ pub(super) fn why_missing(pool: &PoolReport) -> &'static str {
     }
 }
 
+/// `gpu-1 finishes requests and sends no spans`, if there are such targets.
+pub fn silence(targets: &[Arc<str>]) -> Option<String> {
+    let (first, others) = targets.split_first()?;
+    Some(visible(&match others.len() {
+        0 => format!("{first} finishes requests and sends no spans"),
+        more => format!("{first} and {more} more finish requests and send no spans"),
+    }))
+}
+
+/// Unless an SLO says already that it has no source.
+pub(super) fn silent_targets(pool: &PoolReport) -> Option<Finding> {
+    let claim = silence(&pool.spans.as_ref()?.silent_targets)?;
+    let detail =
+        "The pool's SLOs on spans do not see those requests, and may look better than they are.";
+    let finding = Finding::new((Tone::Warning, Harm::Risk), "No spans", claim, detail.to_owned());
+    let is_misled =
+        pool.slos.iter().any(|it| it.terms.source == EventSource::Spans && !it.source_missing);
+    is_misled.then(|| finding.see(Runbook::Spans))
+}
+
 pub(super) fn notices(report: &Report) -> Vec<Finding> {
     let stranger = report.spans.as_ref().and_then(|spans| spans.unattributed.first());
     let stranger = stranger.map(|it| ("Some spans belong to no pool", unattributed(it)));
@@ -143,8 +165,9 @@ pub fn unattributed(stranger: &Stranger) -> String {
     };
     visible(&match &stranger.target {
         Some(target) => format!(
-            "Target {target} sends spans, but is in no pool or in several. Once it is up, add \
-             model_name=<its model> to OTEL_RESOURCE_ATTRIBUTES on that server."
+            "Target {target} sends spans, but is in no pool or in several. It joins a pool once its \
+             metrics can be read. If it serves several models, add model_name=<the model> to \
+             OTEL_RESOURCE_ATTRIBUTES on that server."
         ),
         None => format!(
             "Spans from {sender} name no target: service.instance.id is {}, and service.name is {}. \

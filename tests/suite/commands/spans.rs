@@ -190,5 +190,13 @@ fn check_asks_the_exporter_that_has_the_port_and_says_what_to_give_vllm() {
 
     assert_eq!(sender.grpc(&[], &Tracer::new(&[], 1).export(&[request(9, 0.1, 0.01); 7])), 0);
     exporter.wait_for_value("spans_total", &[], 7.0);
-    check().assert_says("7 counted, 0 duplicate");
+    let run = check();
+    run.assert_says("7 counted, 0 duplicate");
+    assert_eq!(run.code, Some(0));
+
+    assert_eq!(sender.post("/", &[], &[]).status, 404);
+    exporter.wait_for_value("otlp_refused_total", &[], 1.0);
+    let run = check();
+    run.assert_says("Problem: A sender of spans was refused.");
+    assert_eq!(run.code, Some(1));
 }

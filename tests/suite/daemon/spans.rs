@@ -102,6 +102,16 @@ fn where_targets_share_an_address_a_span_must_name_its_own() {
 }
 
 #[test]
+fn spans_of_another_model_from_a_targets_machine_are_not_its_own() {
+    let (_server, exporter, sender) = receiving(PORT);
+    let exports =
+        [export(&[("model_name", "other")], 1, 2), export(&[("model_name", "llama")], 2, 1)];
+    assert_eq!(sender.http(&[], &exports.concat()), 200);
+    wait_for_spans(&exporter, "counted", 1);
+    wait_for_spans(&exporter, "unattributed", 2);
+}
+
+#[test]
 fn each_refusal_has_the_status_that_stops_its_sender() {
     let (_server, exporter, sender) = receiving(PORT);
     let good = export(&[], 1, 3);
@@ -140,7 +150,7 @@ fn with_credentials_only_those_who_have_them_can_send() {
         assert_eq!(sender.http(headers, &export(&[], 1, 1)), 401);
         assert_eq!(sender.grpc(headers, &export(&[], 2, 1)), UNAUTHENTICATED);
     }
-    assert_eq!(sender.grpc(&[("authorization", "Bearer sesame")], &export(&[], 3, 5)), OK);
+    assert_eq!(sender.grpc(&[("authorization", "bearer sesame")], &export(&[], 3, 5)), OK);
     wait_for_spans(&exporter, "counted", 5);
     assert!(
         !exporter.log().contains("sesame") && !exporter.report().to_string().contains("sesame")
@@ -203,6 +213,12 @@ fn a_reload_opens_and_closes_the_port() {
     assert_eq!(sender.http(&[], &export(&[("service.name", "gpu")], 1, 2)), 200);
     let metrics = exporter.wait_for_value("events_total", &[("slo", "good")], 2.0);
     assert_eq!(metrics.sum("source_missing", &[("slo", "good")]), Some(0.0));
+
+    let taken = format!("otlp: {{listen_address: '{}'}}", exporter.address);
+    assert!(!exporter.reload(&config(&server, &taken)));
+    let sender = sender_to(&exporter);
+    assert_eq!(sender.http(&[], &export(&[("service.name", "gpu")], 2, 1)), 200);
+    wait_for_spans(&exporter, "counted", 3);
 
     assert!(exporter.reload(&config(&server, "")));
     wait::until("the port to close", || TcpStream::connect(&sender.0).err());

@@ -6,6 +6,7 @@ use vllm_slo_exporter::core::report::{PromptTier, SpanOutcome};
 use vllm_slo_exporter::core::settings::{Indicator, Settings};
 use vllm_slo_exporter::io::otlp::read_export;
 use vllm_slo_exporter::render::history::suggestions;
+use vllm_slo_exporter::render::text;
 use vllm_slo_exporter::sim::{Metrics, Request, Tracer};
 
 use super::rig::*;
@@ -75,6 +76,61 @@ fn a_page_does_not_end_because_spans_stop() {
     traced.minutes(40, 1.0, 0.01, 0);
     let slo = traced.rig.slo("good");
     assert!(slo.alert_active.page && slo.source_missing);
+}
+
+#[test]
+fn a_replica_whose_spans_stop_is_named_and_its_page_goes_on() {
+    let mut rig = Rig::new(receiving(GOODPUT, ""), &["a", "b"]);
+    let mut replicas = ["a", "b"].map(|name| {
+        (name, server(), Tracer::new(&[("service.name", name)], name.as_bytes()[0].into()))
+    });
+    // The healthy one has 60% of the requests, so coverage stays over a half.
+    let mut minutes = |rig: &mut Rig, minutes: u32, ttft_of_b: f64, b_sends: bool| {
+        for _ in 0..minutes * 12 {
+            rig.wait(5.0);
+            for (name, server, tracer) in &mut replicas {
+                let requests = if *name == "a" {
+                    vec![request(9, 0.1, 0.01); 3]
+                } else {
+                    vec![request(9, ttft_of_b, 0.01); 2]
+                };
+                requests.iter().for_each(|request| server.serve(&request.finished().unwrap()));
+                rig.page(name, &server.page());
+                let sent = if *name == "a" || b_sends { &requests[..] } else { &[] };
+                let parts = read_export(&tracer.export(sent).into()).unwrap();
+                parts
+                    .into_iter()
+                    .for_each(|part| rig.fleet.apply(rig.now, Input::Spans(part.batch)));
+            }
+        }
+        let is_named =
+            text::report(&rig.report()).contains("b finishes requests and sends no spans");
+        (rig.slo("good").alert_active.page, is_named)
+    };
+    assert_eq!(minutes(&mut rig, 15, 2.0, true), (true, false));
+    assert_eq!(minutes(&mut rig, 45, 2.0, false), (true, true));
+    assert_eq!(minutes(&mut rig, 35, 0.1, true), (false, false));
+}
+
+#[test]
+fn a_pool_that_samples_all_along_still_recovers() {
+    let mut traced = Traced::new(receiving(GOODPUT, ""));
+    traced.minutes(15, 1.0, 0.01, 1);
+    assert!(traced.rig.pages());
+    traced.minutes(35, 0.1, 0.01, 1);
+    assert!(!traced.rig.pages());
+}
+
+#[test]
+fn an_idle_pool_lacks_its_source_only_if_it_has_never_had_a_span() {
+    for has_had_spans in [false, true] {
+        let mut traced = Traced::new(receiving(GOODPUT, ""));
+        traced.interval(&[request(100, 0.1, 0.01)], has_had_spans.into());
+        traced.rig.go_on(900.0);
+        traced.interval(&[request(100, 0.1, 0.01)], 0);
+        traced.rig.go_on(320.0);
+        assert_eq!(traced.rig.slo("good").source_missing, !has_had_spans);
+    }
 }
 
 #[test]
@@ -216,6 +272,7 @@ fn each_tier_gets_a_suggestion_that_can_be_pasted() {
     let (mut traced, requests) = two_days("");
     let found = traced.rig.suggestions("", 0.99);
     let text = suggestions(&found);
+    assert!(text.contains("too little history to trust those from spans"), "{text}");
     let pasted = settings(&text[text.find("slos:").unwrap()..]).slos;
     for tier in [PromptTier::Short, PromptTier::Long].map(Some) {
         let slo = pasted

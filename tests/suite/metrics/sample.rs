@@ -80,7 +80,7 @@ fn spans() -> PoolSpans {
     };
     let figures =
         SpanFigures { window: "5m".to_owned(), coverage_ratio: Some(0.84), tiers: vec![tier] };
-    PoolSpans { figures: vec![figures], slowest_requests: Vec::new() }
+    PoolSpans { figures: vec![figures], ..PoolSpans::default() }
 }
 
 fn distribution(mean: f64) -> Distribution {

@@ -73,14 +73,22 @@ pub fn run(args: &Args, flags: &Flags) -> Result<(), Error> {
             if named.is_empty() { configured_subjects(&config).await? } else { (named, true) };
         let needs_gap = has_files || config.prometheus.is_some();
         let are_usable = report_on_subjects(&subjects, &config, needs_gap, &mut pools).await?;
+        let mut spans_are_well = true;
         if let Some(otlp) = &config.otlp {
             let targets: Vec<_> = subjects.iter().filter_map(Subject::target).collect();
             say("")?;
             say(&format!("== Spans at {} ==", otlp.listen_address))?;
-            spans::describe(otlp, &targets, flags).await.iter().try_for_each(|line| say(line))?;
+            for line in spans::describe(otlp, &targets, flags).await {
+                spans_are_well &= !line.starts_with(spans::PROBLEM);
+                say(&line)?;
+            }
         }
         report_on_matches(pools, &config, is_whole_fleet && is_complete && are_usable)?;
-        if is_complete && are_usable && is_usable { Ok(()) } else { Err(Error::Reported) }
+        if is_complete && are_usable && is_usable && spans_are_well {
+            Ok(())
+        } else {
+            Err(Error::Reported)
+        }
     })
 }
 

@@ -17,12 +17,14 @@ use crate::core::span::Batch;
 use crate::core::target::Target;
 use crate::io::listen::Refusals;
 use crate::io::otlp::{self, Receiver};
-use crate::render::view::spans::{port_trouble, unattributed};
+use crate::render::view::spans::{port_trouble, silence, unattributed};
 use crate::render::view::words::{counted, percent, sentence, span, whole};
 
 /// vLLM sends every 5 s, and waits up to 4 s between tries.
 const LISTENS_FOR: Duration = Duration::from_secs(12);
 const MOST_LINES: usize = 20;
+/// Begins each line that makes the check fail.
+pub const PROBLEM: &str = "Problem:";
 
 pub async fn describe(otlp: &OtlpConfig, targets: &[&Target], flags: &Flags) -> Vec<String> {
     let (refusals, (sender, batches)) = (Arc::new(Refusals::of(otlp::SENDER)), mpsc::channel(4));
@@ -31,15 +33,15 @@ pub async fn describe(otlp: &OtlpConfig, targets: &[&Target], flags: &Flags) -> 
             Ok(receiver) => {
                 receiver.know(targets.iter().copied());
                 let mut lines = listen(batches, targets).await;
-                lines.extend(
-                    refusals
-                        .last_within(LISTENS_FOR)
-                        .map(|why| format!("Problem: a sender was refused: {why}.")),
+                let refusal = refusals.last_within(LISTENS_FOR);
+                lines.splice(
+                    ..0,
+                    refusal.map(|why| format!("{PROBLEM} a sender was refused: {why}.")),
                 );
                 lines
             }
-            Err(error) if error.kind() == ErrorKind::AddrInUse => ask_exporter(flags).await,
-            Err(error) => vec![format!("Problem: {}", sentence(&error.to_string()))],
+            Err(error) if error.kind() == ErrorKind::AddrInUse => ask_exporter(otlp, flags).await,
+            Err(error) => vec![format!("{PROBLEM} {}", sentence(&error.to_string()))],
         };
     lines.extend(instructions(otlp, targets));
     lines
@@ -54,7 +56,7 @@ async fn listen(mut batches: mpsc::Receiver<Batch>, targets: &[&Target]) -> Vec<
     while let Ok(Some(Batch { origin, spans })) =
         timeout_at(began + LISTENS_FOR, batches.recv()).await
     {
-        let target = origin.target_names().find_map(|name| names.get(name).copied());
+        let target = origin.target(|name| names.get(name).copied(), |_, _| true);
         let sender = match (target, &origin.model_name) {
             (Some(target), _) => format!("target {target}"),
             (None, Some(model)) => format!("a server of the model {model}"),
@@ -74,14 +76,14 @@ async fn listen(mut batches: mpsc::Receiver<Batch>, targets: &[&Target]) -> Vec<
         format!("Spans arrive from {sender}: {} so far.", whole(count as f64))
     };
     let mut lines: Vec<String> = senders.into_iter().map(arrived).collect();
-    lines.extend(stranger.map(|stranger| format!("Problem: {}", unattributed(&stranger))));
+    lines.extend(stranger.map(|stranger| format!("{PROBLEM} {}", unattributed(&stranger))));
     let time = span(LISTENS_FOR.as_secs_f64());
     let idle = "A server sends spans only when it finishes requests.";
     match silent.iter().min() {
         _ if lines.is_empty() => lines.push(format!("No span arrived in {time}. {idle}")),
         Some(first) => {
             let count = counted(silent.len(), "target");
-            lines.push(format!("No span named {count} in {time}, such as {first}. {idle}"));
+            lines.push(format!("In {time}, no span came from {count}, such as {first}. {idle}"));
         }
         None => {}
     }
@@ -111,6 +113,7 @@ struct RunningPool {
 #[derive(Deserialize)]
 struct RunningSpans {
     figures: Vec<RunningFigures>,
+    silent_targets: Vec<Arc<str>>,
 }
 
 #[derive(Deserialize)]
@@ -119,18 +122,22 @@ struct RunningFigures {
     coverage_ratio: Option<f64>,
 }
 
-async fn ask_exporter(flags: &Flags) -> Vec<String> {
+async fn ask_exporter(otlp: &OtlpConfig, flags: &Flags) -> Vec<String> {
     let address = flags.listen_addresses.first().map(|it| match it.strip_prefix(':') {
         Some(port) => format!("localhost:{port}"),
         None => it.clone(),
     });
     let at = address.clone().unwrap_or_default();
-    let Ok(Running { timestamp_seconds, spans: Some(spans), pools, exporter }) =
-        Connection::to(address).get("report", "").await
+    let port = format!(":{}", otlp.listen_address.port);
+    let has_port = |it: &Running| {
+        it.exporter.otlp.as_ref().is_some_and(|it| it.listen_address.ends_with(&port))
+    };
+    let Some(Running { timestamp_seconds, spans: Some(spans), pools, exporter }) =
+        Connection::to(address).get("report", "").await.ok().filter(has_port)
     else {
         return vec![format!(
-            "The port is taken, and no exporter that receives spans answers at {at}. If one runs \
-             elsewhere or needs a login, its status page says whether spans arrive."
+            "The port is taken, but not by an exporter that answers at {at}. If the exporter listens \
+             elsewhere, give its address with --web.listen-address, or read its status page."
         )];
     };
     let totals =
@@ -143,6 +150,8 @@ async fn ask_exporter(flags: &Flags) -> Vec<String> {
         ),
         None => "No span has arrived at the running exporter since it started.".to_owned(),
     }];
+    let silent: Vec<_> =
+        pools.iter().flat_map(|it| &it.spans).flat_map(|it| it.silent_targets.clone()).collect();
     let coverage = |RunningPool { pool, spans }| {
         let RunningFigures { window, coverage_ratio } = spans?.figures.pop()?;
         Some((coverage_ratio?, pool, window))
@@ -152,9 +161,10 @@ async fn ask_exporter(flags: &Flags) -> Vec<String> {
     lines.extend(covered.into_iter().take(MOST_LINES).map(|(share, pool, window)| {
         format!("  {pool}: spans for {} of the requests of the last {window}", percent(share))
     }));
+    lines.extend(silence(&silent).map(|claim| format!("{PROBLEM} {claim}.")));
     let port = exporter.otlp.as_ref().and_then(port_trouble);
-    lines.extend(port.map(|(claim, detail)| format!("Problem: {claim}. {detail}")));
-    lines.extend(spans.unattributed.iter().map(|it| format!("Problem: {}", unattributed(it))));
+    lines.extend(port.map(|(claim, detail)| format!("{PROBLEM} {claim}. {detail}")));
+    lines.extend(spans.unattributed.iter().map(|it| format!("{PROBLEM} {}", unattributed(it))));
     lines
 }
 

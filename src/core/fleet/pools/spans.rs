@@ -27,6 +27,10 @@ impl Pools {
         }
     }
 
+    pub fn serves(&self, target: &Target, model: &str) -> bool {
+        self.memberships(target).iter().any(|it| *it.model == *model)
+    }
+
     pub fn book_spans(&mut self, id: PoolId, requests: &[Traced], now: Time) {
         self.by_id.get_mut(&id).into_iter().for_each(|pool| pool.book_spans(requests, now));
     }

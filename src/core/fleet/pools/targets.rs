@@ -121,7 +121,7 @@ impl Pools {
             if let Some(pool) =
                 id.and_then(|id| self.by_id.get_mut(&id)).filter(|pool| pool.counts(tier))
             {
-                pool.book(when, &content);
+                pool.book(&target.name, when, &content);
             }
         }
     }
