@@ -3,7 +3,8 @@
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
-use strum::{EnumCount, EnumIter};
+use enum_map::{Enum, EnumMap};
+use strum::EnumIter;
 
 use crate::core::bounded::Bounded;
 use crate::core::engine::Family;
@@ -59,7 +60,7 @@ impl Ratio {
 }
 
 /// The ratios other than the means of the histograms.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumCount, EnumIter)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Enum, EnumIter)]
 pub enum Measure {
     /// Time between output events, over the tokens after the first.
     LiveTimePerToken,
@@ -90,8 +91,8 @@ pub enum Measure {
 
 #[derive(Clone, Debug, Default)]
 pub struct Totals {
-    means: [Ratio; Family::COUNT],
-    measures: [Ratio; Measure::COUNT],
+    means: EnumMap<Family, Ratio>,
+    measures: EnumMap<Measure, Ratio>,
 }
 
 impl Totals {
@@ -101,8 +102,8 @@ impl Totals {
     }
 
     pub fn add_weighted(&mut self, other: &Self, weight: f64) {
-        let ours = self.means.iter_mut().chain(&mut self.measures);
-        for (ours, theirs) in ours.zip(other.means.iter().chain(&other.measures)) {
+        let ours = self.means.values_mut().chain(self.measures.values_mut());
+        for (ours, theirs) in ours.zip(other.means.values().chain(other.measures.values())) {
             ours.add_weighted(*theirs, weight);
         }
     }
@@ -134,13 +135,13 @@ macro_rules! index_by {
             type Output = Ratio;
 
             fn index(&self, key: $key) -> &Ratio {
-                &self.$field[key as usize]
+                &self.$field[key]
             }
         }
 
         impl IndexMut<$key> for Totals {
             fn index_mut(&mut self, key: $key) -> &mut Ratio {
-                &mut self.$field[key as usize]
+                &mut self.$field[key]
             }
         }
     };

@@ -1,5 +1,6 @@
 //! What an engine counts, in our own terms.
 
+use enum_map::{Enum, EnumMap};
 use strum::{EnumCount, EnumIter, IntoEnumIterator};
 
 use crate::core::histogram::Histogram;
@@ -8,13 +9,13 @@ use crate::core::settings::Indicator;
 /// Everything cumulative. What a version does not export is `None`.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Counts {
-    pub counters: [Option<u64>; Counter::COUNT],
-    pub histograms: [Option<Histogram>; Family::COUNT],
+    pub counters: EnumMap<Counter, Option<u64>>,
+    pub histograms: EnumMap<Family, Option<Histogram>>,
 }
 
 impl Counts {
     pub fn counter(&self, counter: Counter) -> Option<u64> {
-        self.counters[counter as usize]
+        self.counters[counter]
     }
 
     /// Those that are absent count as zero.
@@ -23,20 +24,20 @@ impl Counts {
     }
 
     pub(super) fn set(&mut self, counter: Counter, count: Option<u64>) {
-        self.counters[counter as usize] = count;
+        self.counters[counter] = count;
     }
 
     /// For a counter that appears with its first event. A restart then shows as its fall.
     pub(super) fn zero_if_absent(&mut self, counter: Counter) {
-        self.counters[counter as usize].get_or_insert(0);
+        self.counters[counter].get_or_insert(0);
     }
 
     /// `None` if a histogram has other bounds in each.
     pub(super) fn add(&mut self, other: Self) -> Option<()> {
-        for (ours, theirs) in self.counters.iter_mut().zip(other.counters) {
+        for (ours, theirs) in self.counters.values_mut().zip(other.counters.into_values()) {
             *ours = ours.iter().copied().chain(theirs).reduce(u64::saturating_add);
         }
-        for (ours, theirs) in self.histograms.iter_mut().zip(other.histograms) {
+        for (ours, theirs) in self.histograms.values_mut().zip(other.histograms.into_values()) {
             *ours = match (ours.take(), theirs) {
                 (Some(ours), Some(theirs)) => Some(ours.plus(&theirs)?),
                 (ours, theirs) => ours.or(theirs),
@@ -46,7 +47,7 @@ impl Counts {
     }
 
     pub fn histogram(&self, family: Family) -> Option<&Histogram> {
-        self.histograms[family as usize].as_ref()
+        self.histograms[family].as_ref()
     }
 
     /// How many samples a histogram has.
@@ -74,7 +75,7 @@ impl Counts {
 }
 
 /// The histograms that we read.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumCount, EnumIter)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Enum, EnumCount, EnumIter)]
 pub enum Family {
     Ttft,
     Itl,
@@ -112,7 +113,7 @@ impl Family {
 }
 
 /// The counters that we read.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumCount, EnumIter)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Enum, EnumCount, EnumIter)]
 pub enum Counter {
     GeneratedTokens,
     PromptTokens,

@@ -144,7 +144,7 @@ impl EngineDraft {
             Field::Sorted(sort) => {
                 let count = count_of(sample)?;
                 for &counter in sort(sample) {
-                    let total = self.part.engine.counts.counters[counter as usize].get_or_insert(0);
+                    let total = self.part.engine.counts.counters[counter].get_or_insert(0);
                     *total = total.saturating_add(count).min(MAX_COUNT as u64);
                 }
             }
@@ -161,7 +161,7 @@ impl EngineDraft {
         count: Result<u64, Failure>,
         sample: &Sample<'_>,
     ) -> Result<(), Failure> {
-        let slot = &mut self.part.engine.counts.counters[counter as usize];
+        let slot = &mut self.part.engine.counts.counters[counter];
         let taken = count.and_then(|count| set_once(slot, count, sample));
         taken.or_else(|failure| if counter.is_hint() { Ok(()) } else { Err(failure) })
     }
@@ -191,7 +191,7 @@ impl EngineDraft {
         self.histograms.sort_by_key(|draft| !draft.name.is_former);
         for draft in self.histograms {
             let family = draft.name.family;
-            self.part.engine.counts.histograms[family as usize] = Some(draft.finish(scratch)?);
+            self.part.engine.counts.histograms[family] = Some(draft.finish(scratch)?);
         }
         Ok(self.part)
     }

@@ -103,7 +103,7 @@ fn sift(parts: &mut Vec<Part>) -> Result<(), Failure> {
     // Releases without TPOT time a plain request's first token when its fiftieth is sent.
     if parts.iter().all(|part| part.engine.counts.histogram(Tpot).is_none()) {
         for part in parts.iter_mut().filter(|part| part.label("is_streaming") == Some("false")) {
-            part.engine.counts.histograms[Ttft as usize] = None;
+            part.engine.counts.histograms[Ttft] = None;
         }
     }
     Ok(())

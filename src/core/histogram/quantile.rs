@@ -109,7 +109,9 @@ fn overlapping(bins: &[Bin]) -> impl Iterator<Item = &[Bin]> {
 /// The value below which these bins hold `wanted` samples, each cell being filled evenly.
 fn locate(bins: &[Bin], wanted: f64) -> Option<f64> {
     match bins {
-        [only] => Some(locate_in_one(only, wanted)),
+        [only] => {
+            Some(locate_in_one(only, wanted)).filter(|it| it.is_finite()).or(Some(only.range.low))
+        }
         _ => locate_in_several(bins, wanted),
     }
 }

@@ -36,6 +36,11 @@ impl Sketch {
         quantile::read(&self.bins, qs)
     }
 
+    /// The samples that certainly belong to it.
+    pub fn count(&self) -> f64 {
+        self.bins.iter().map(|bin| bin.certain.count).sum()
+    }
+
     pub fn is_empty(&self) -> bool {
         self.bins.is_empty()
     }

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use enum_map::EnumMap;
 use prost::Message;
-use strum::{EnumCount, IntoEnumIterator};
 
 use crate::core::codes::Coded;
 use crate::core::delta::Activity;
@@ -20,32 +20,37 @@ use crate::core::window::{Additive, SLOT, Slots, TimeRange, Timeline, When};
 const OPEN_FOR: Duration = SLOT.saturating_mul(2);
 /// A curve is dear, so one is made of this many slots. A sketch of more would forget some bounds.
 const SLOTS_OF_A_CURVE: usize = 9;
+/// A slot with fewer gets its own curve, since its narrow bounds then correct the estimate.
+const FEW_SAMPLES: f64 = 50.0;
 
 #[derive(Default)]
-struct Sketches([Sketch; Family::COUNT]);
+struct Sketches(EnumMap<Family, Sketch>);
 
 impl Additive for Sketches {
     fn add(&mut self, other: &Self) {
-        self.0.iter_mut().zip(&other.0).for_each(|(ours, theirs)| ours.merge(theirs, 1.0));
+        self.0
+            .values_mut()
+            .zip(other.0.values())
+            .for_each(|(ours, theirs)| ours.merge(theirs, 1.0));
     }
 }
 
 #[derive(Clone, Default)]
-struct Frozen([FrozenSketch; Family::COUNT]);
+struct Frozen(EnumMap<Family, FrozenSketch>);
 
 impl Frozen {
     fn of(sketches: &Sketches) -> Self {
-        Self(sketches.0.each_ref().map(FrozenSketch::of))
+        Self(EnumMap::from_fn(|family| FrozenSketch::of(&sketches.0[family])))
     }
 
     fn thaw_into(&self, sketches: &mut Sketches) {
-        self.0.iter().zip(&mut sketches.0).for_each(|(ours, into)| ours.thaw_into(into, 1.0));
+        self.0.iter().for_each(|(family, own)| own.thaw_into(&mut sketches.0[family], 1.0));
     }
 }
 
 impl Additive for Frozen {
     fn add(&mut self, other: &Self) {
-        if self.0.iter().all(FrozenSketch::is_empty) {
+        if self.0.values().all(FrozenSketch::is_empty) {
             return self.clone_from(other);
         }
         let mut sum = Sketches::default();
@@ -71,14 +76,14 @@ impl Distributions {
             let mut slot = Sketches::default();
             for sketch in stored::Sketches::decode(&bytes[..]).unwrap_or_default().sketches {
                 if let Some(family) = Family::from_code(sketch.family) {
-                    slot.0[family as usize].merge(&Sketch::from_stored(&sketch.bins), 1.0);
+                    slot.0[family].merge(&Sketch::from_stored(&sketch.bins), 1.0);
                 }
             }
             closed.at_age(*when, now).add(&Frozen::of(&slot));
         }
         for (when, Activity { totals, .. }) in activity.iter().filter(|_| sketches.is_empty()) {
             let mut slot = Sketches::default();
-            Family::iter().zip(&mut slot.0).for_each(|(it, own)| own.add_unknown(totals[it].count));
+            slot.0.iter_mut().for_each(|(it, own)| own.add_unknown(totals[it].count));
             closed.at_age(when, now).add(&Frozen::of(&slot));
         }
         Self { closed, ..Self::default() }
@@ -92,25 +97,26 @@ impl Distributions {
         let encode = |(when, frozen): (When, &Frozen)| {
             let mut all = Sketches::default();
             frozen.thaw_into(&mut all);
-            let sketches = Family::iter().zip(&all.0).map(sketch).collect();
+            let sketches = all.0.iter().map(sketch).collect();
             (when, stored::Sketches { sketches }.encode_to_vec())
         };
         self.closed.iter().map(encode).collect()
     }
 
     /// Where the samples of this time go, by family.
-    pub fn at(&mut self, when: When) -> &mut [Sketch; Family::COUNT] {
+    pub fn at(&mut self, when: When) -> &mut EnumMap<Family, Sketch> {
         &mut self.open.at(when, SLOT).0
     }
 
     fn close(&mut self, slots: &Slots<Sketches>) {
         for (_, when, sketches) in slots.iter() {
             self.closed.at(when).add(&Frozen::of(sketches));
-            let waiting = self.uncurved.0.at(when, CURVE_SLOT).0.iter_mut().zip(&sketches.0);
-            for (_, (ours, theirs)) in
-                Family::iter().zip(waiting).filter(|it| it.0.indicator().is_some())
-            {
-                ours.merge(theirs, 1.0);
+            for (family, sketch) in &sketches.0 {
+                if sketch.count() < FEW_SAMPLES {
+                    self.add_curve(when, family, sketch);
+                } else if family.indicator().is_some() {
+                    self.uncurved.0.at(when, CURVE_SLOT).0[family].merge(sketch, 1.0);
+                }
             }
             self.uncurved.1 += 1;
             if self.uncurved.1 >= SLOTS_OF_A_CURVE {
@@ -121,12 +127,14 @@ impl Distributions {
 
     fn make_curves(&mut self) {
         for (_, when, sketches) in std::mem::take(&mut self.uncurved).0.iter() {
-            for (family, sketch) in Family::iter().zip(&sketches.0) {
-                if let Some(indicator) = family.indicator().filter(|_| !sketch.is_empty()) {
-                    let curves = self.unsaved.entry(Stream::usual(indicator)).or_default();
-                    curves.at(when, CURVE_SLOT).add(&sketch.curve());
-                }
-            }
+            sketches.0.iter().for_each(|(family, it)| self.add_curve(when, family, it));
+        }
+    }
+
+    fn add_curve(&mut self, when: When, family: Family, sketch: &Sketch) {
+        if let Some(indicator) = family.indicator().filter(|_| !sketch.is_empty()) {
+            let curves = self.unsaved.entry(Stream::usual(indicator)).or_default();
+            curves.at(when, CURVE_SLOT).add(&sketch.curve());
         }
     }
 
@@ -144,11 +152,12 @@ impl Distributions {
     }
 
     pub fn sketch(&self, family: Family, window: TimeRange) -> Sketch {
-        let (mut merged, index) = (Sketch::default(), family as usize);
-        self.closed.visit(window, |slot, share| slot.0[index].thaw_into(&mut merged, share.weight));
+        let mut merged = Sketch::default();
+        self.closed
+            .visit(window, |slot, share| slot.0[family].thaw_into(&mut merged, share.weight));
         for (_, when, slot) in self.open.iter() {
             if let Some(share) = when.share_in(window) {
-                merged.merge(&slot.0[index], share.weight);
+                merged.merge(&slot.0[family], share.weight);
             }
         }
         merged

@@ -18,8 +18,6 @@ mod unbroken;
 use std::sync::Arc;
 use std::time::Duration;
 
-use strum::EnumCount;
-
 use super::delta::{Content, Measure};
 use super::engine::{Family, Tier};
 use super::exclusion::Exclusion;
@@ -35,6 +33,7 @@ use super::target::{Presence, Standing};
 use super::time::{DAY, SECOND, Time};
 use super::window::{SLOT, TimeRange, When};
 use alerts::Alerts;
+use enum_map::EnumMap;
 use measurements::Measurements;
 use objectives::Objectives;
 pub use replica_means::ReplicaMeans;
@@ -57,7 +56,7 @@ pub struct Pool {
     alerts: Alerts,
     unbroken: Unbroken,
     times: PoolTimes,
-    estimators: [Estimator; Family::COUNT],
+    estimators: EnumMap<Family, Estimator>,
     watched_until: Time,
     expected: bool,
     probed: bool,
@@ -88,7 +87,10 @@ impl Pool {
             alerts: Alerts::default(),
             unbroken: Unbroken::default(),
             times: PoolTimes { last_wanted: now, ..PoolTimes::default() },
-            estimators: Default::default(),
+            estimators: EnumMap::from_fn(|family: Family| match family.indicator() {
+                Some(_) => Estimator::default(),
+                None => Estimator::rough(),
+            }),
             watched_until: now,
             expected: false,
             probed: false,
@@ -279,13 +281,12 @@ impl Pool {
                     } else {
                         Trust::Plausible
                     };
-                    let (thresholds, index) =
-                        (self.objectives.thresholds(*family), *family as usize);
-                    let over = self.estimators[index].observe(
+                    let thresholds = self.objectives.thresholds(*family);
+                    let over = self.estimators[*family].observe(
                         samples,
                         trust,
                         thresholds,
-                        &mut sketches[index],
+                        &mut sketches[*family],
                     );
                     let tallies =
                         over.into_iter().map(|bad| Tally::new(samples.count() as f64, bad));
@@ -333,7 +334,7 @@ impl Pool {
         // The delivery diagnosis reads quantiles of the last minutes, whatever the windows are.
         let window = settings.longest_window().max(health::RECENT);
         self.measurements.age(now, window, self.activity_horizon(settings));
-        self.estimators.iter_mut().for_each(Estimator::refresh);
+        self.estimators.values_mut().for_each(Estimator::refresh);
         self.spans.iter_mut().for_each(|spans| spans.age(now, settings.longest_window()));
         self.objectives.age(now);
     }

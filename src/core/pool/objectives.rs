@@ -3,8 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use strum::EnumCount;
-
 use super::alerts::Alerts;
 use super::pool_ledger::PoolLedger;
 use crate::core::engine::Family;
@@ -16,6 +14,7 @@ use crate::core::settings::Slo;
 use crate::core::slo::{self, Definition, Events, Stream, Tally};
 use crate::core::time::{HOUR, Time};
 use crate::core::window::{Additive, Periods, TimeRange, When};
+use enum_map::EnumMap;
 
 #[derive(Default)]
 pub(super) struct Objectives {
@@ -24,7 +23,7 @@ pub(super) struct Objectives {
     unused: Vec<(PoolLedger, Option<Time>)>,
     tracked: Vec<Tracked>,
     /// For each family, its thresholds and the ledger of each.
-    thresholds: [(Vec<f64>, Vec<usize>); Family::COUNT],
+    thresholds: EnumMap<Family, (Vec<f64>, Vec<usize>)>,
     /// The counters of SLOs that a reload removed, so that they do not fall if they return.
     retired: BTreeMap<String, Tally>,
 }
@@ -105,7 +104,7 @@ impl Objectives {
 
     fn add(&mut self, slo: &Slo, mut ledger: PoolLedger) {
         if let Some((family, threshold)) = Stream::of(slo).family().zip(slo.threshold) {
-            let (thresholds, ledgers) = &mut self.thresholds[family as usize];
+            let (thresholds, ledgers) = &mut self.thresholds[family];
             thresholds.push(threshold);
             ledgers.push(self.ledgers.len());
         }
@@ -126,7 +125,7 @@ impl Objectives {
     }
 
     pub fn thresholds(&self, family: Family) -> &[f64] {
-        &self.thresholds[family as usize].0
+        &self.thresholds[family].0
     }
 
     fn book(&mut self, ledger: usize, when: When, tally: Tally) {
@@ -144,7 +143,7 @@ impl Objectives {
         tallies: impl Iterator<Item = Tally>,
     ) {
         for (position, tally) in tallies.enumerate() {
-            if let Some(&ledger) = self.thresholds[family as usize].1.get(position) {
+            if let Some(&ledger) = self.thresholds[family].1.get(position) {
                 self.book(ledger, when, tally);
             }
         }

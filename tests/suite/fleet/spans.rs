@@ -107,7 +107,7 @@ fn a_replica_whose_spans_stop_is_named_and_its_page_goes_on() {
             text::report(&rig.report()).contains("b finishes requests and sends no spans");
         (rig.slo("good").alert_active.page, is_named)
     };
-    assert_eq!(minutes(&mut rig, 15, 2.0, true), (true, false));
+    assert_eq!(minutes(&mut rig, 25, 2.0, true), (true, false));
     assert_eq!(minutes(&mut rig, 45, 2.0, false), (true, true));
     assert_eq!(minutes(&mut rig, 35, 0.1, true), (false, false));
 }

@@ -61,3 +61,30 @@ pub fn count_evidence(counts: &[f64]) -> f64 {
     let total: f64 = counts.iter().sum();
     counts.iter().filter(|&&count| count > 0.0).map(|count| count * (count / total).ln()).sum()
 }
+
+/// A sum of logarithms, which takes one for many terms.
+pub struct LogSum {
+    sum: f64,
+    product: f64,
+}
+
+impl Default for LogSum {
+    fn default() -> Self {
+        Self { sum: 0.0, product: 1.0 }
+    }
+}
+
+impl LogSum {
+    pub fn add(&mut self, factor: f64) {
+        let product = self.product * factor;
+        if (1e-200..1e200).contains(&product) {
+            self.product = product;
+        } else {
+            *self = Self { sum: self.total() + factor.ln(), product: 1.0 };
+        }
+    }
+
+    pub fn total(&self) -> f64 {
+        self.sum + self.product.ln()
+    }
+}

@@ -30,9 +30,15 @@ const MAX_SUM_ERROR: f64 = 0.25;
 pub struct Estimator {
     /// The latest used is last.
     models: Vec<Model>,
+    is_rough: bool,
 }
 
 impl Estimator {
+    /// One that learns less often in a large pool, for distributions that no SLO can judge.
+    pub fn rough() -> Self {
+        Self { is_rough: true, ..Self::default() }
+    }
+
     /// Learns from what has come. Call it once a time slot.
     pub fn refresh(&mut self) {
         self.models.iter_mut().for_each(Model::refresh);
@@ -50,7 +56,7 @@ impl Estimator {
         if samples.count() == 0 {
             return over;
         }
-        let model = model_for(&mut self.models, samples.layout());
+        let model = model_for(&mut self.models, samples.layout(), self.is_rough);
         if thresholds.is_empty() && trust != Trust::Confirmed && model.skim(samples) {
             for (bucket, (known, _)) in samples.buckets().zip(model.buckets(samples)) {
                 into.add(bucket, &known.shares, &Slack::UNKNOWN);
@@ -86,7 +92,7 @@ impl Estimator {
     }
 }
 
-fn model_for<'a>(models: &'a mut Vec<Model>, layout: &Layout) -> &'a mut Model {
+fn model_for<'a>(models: &'a mut Vec<Model>, layout: &Layout, is_rough: bool) -> &'a mut Model {
     if let Some(place) = models.iter().rposition(|model| model.layout == *layout) {
         models[place..].rotate_left(1);
     } else {
@@ -94,7 +100,7 @@ fn model_for<'a>(models: &'a mut Vec<Model>, layout: &Layout) -> &'a mut Model {
             models.remove(0);
         }
         models.reserve_exact(1);
-        models.push(Model::new(layout.clone()));
+        models.push(Model::new(layout.clone(), is_rough));
     }
     let latest = models.len() - 1;
     &mut models[latest]

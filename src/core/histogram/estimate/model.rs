@@ -11,19 +11,19 @@ use crate::core::histogram::{Layout, Samples};
 const FADING: f64 = 0.99;
 /// A bucket is forgotten once its count has faded to this.
 const FORGOTTEN: f64 = 0.02;
-/// A fit costs as much as placing some thirty deltas, so it waits for this many new ones and slots...
+/// A fit costs as much as placing some thirty deltas, so it waits for this many new ones...
 const DELTAS_PER_FIT: usize = 24;
-const SLOTS_PER_FIT: usize = 12;
-/// ...unless the sums of this many, and of one in so many, were far from what it predicted.
+/// ...unless the sums of this many were far from what it predicted.
 const SURPRISES_PER_FIT: usize = 2;
-const DELTAS_PER_SURPRISE: usize = 24;
 /// After this many deltas without such surprises, further ones teach little.
 const DELTAS_TO_SKIM: usize = 32;
-const BUSY_DELTAS_PER_SLOT: usize = 4;
+/// A rough model waits for this many slots too, which is what 24 deltas of one server take.
+const SLOTS_PER_ROUGH_FIT: usize = 12;
 
 #[derive(Debug)]
 pub struct Model {
     pub layout: Layout,
+    is_rough: bool,
     /// The buckets that held samples lately, ascending.
     known: Vec<LearntBucket>,
     recent: RecentDeltas,
@@ -36,9 +36,9 @@ pub struct Model {
 }
 
 impl Model {
-    pub fn new(layout: Layout) -> Self {
+    pub fn new(layout: Layout, is_rough: bool) -> Self {
         let (known, recent) = Default::default();
-        Self { layout, known, recent, moving: None, deltas: 0, slots: 0, surprises: 0 }
+        Self { layout, is_rough, known, recent, moving: None, deltas: 0, slots: 0, surprises: 0 }
     }
 
     /// Takes in a delta. Afterwards all its buckets are known.
@@ -72,19 +72,14 @@ impl Model {
             warming = held < recent::DELTAS && self.deltas > held / 4;
         }
         let has_grown = self.known.len() > known_before;
-        if has_grown && self.is_busy() {
+        if has_grown && self.is_rough && self.recent.len() == recent::DELTAS {
             self.shape_new_buckets();
         } else if has_grown || warming {
             self.fit();
         }
     }
 
-    /// Whether it has learnt all that it can hold, and deltas come from several servers.
-    fn is_busy(&self) -> bool {
-        self.recent.len() == recent::DELTAS && self.deltas > BUSY_DELTAS_PER_SLOT * (self.slots + 1)
-    }
-
-    /// Among many deltas, a new bucket is the far end of a tail. If it is more, surprises follow.
+    /// After many deltas, a new bucket is the far end of a tail. If it is more, surprises follow.
     fn shape_new_buckets(&mut self) {
         let shapes = steady::fit(&self.known, &[]).shapes;
         let new = self.known.iter_mut().zip(shapes).filter(|(known, _)| known.shares.is_empty());
@@ -108,13 +103,13 @@ impl Model {
     }
 
     fn is_surprised(&self) -> bool {
-        self.surprises
-            >= SURPRISES_PER_FIT.max(self.deltas.min(2 * recent::DELTAS) / DELTAS_PER_SURPRISE)
+        self.surprises >= SURPRISES_PER_FIT
     }
 
     pub fn refresh(&mut self) {
         self.slots += 1;
-        if (self.deltas >= DELTAS_PER_FIT && self.slots >= SLOTS_PER_FIT) || self.is_surprised() {
+        let has_waited = !self.is_rough || self.slots >= SLOTS_PER_ROUGH_FIT;
+        if (self.deltas >= DELTAS_PER_FIT && has_waited) || self.is_surprised() {
             self.known.retain(|known| known.count > FORGOTTEN);
             self.fit();
         }

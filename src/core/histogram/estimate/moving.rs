@@ -189,11 +189,13 @@ impl<'a> Humps<'a> {
     }
 
     fn sum_evidence(&self, errors: &[f64], spread: f64, movement: f64) -> f64 {
-        let misfits = self.humps.iter().zip(errors).map(|(hump, error)| {
+        let (mut misfit, mut logs) = (0.0, math::LogSum::default());
+        for (hump, error) in self.humps.iter().zip(errors) {
             let variance = movement + hump.noise(spread);
-            error * error / variance + (variance * hump.sum * hump.sum).ln()
-        });
-        -0.5 * misfits.sum::<f64>()
+            misfit += error * error / variance;
+            logs.add(variance * hump.sum * hump.sum);
+        }
+        -0.5 * (misfit + logs.total())
     }
 
     /// Of the humps' counts, given their sums.
@@ -203,10 +205,15 @@ impl<'a> Humps<'a> {
             // Samples lie nearer to their own mean than to the true one.
             let variance = spread * spread * (1.0 - hump.count.recip()) + hump.doubt;
             let (centre, scale) = (hump.level - 0.5 * variance, variance.sqrt().recip());
+            // A bucket mostly begins where the one before ends.
+            let mut last = (f64::NAN, 0.0);
             for &(place, count) in delta.counts.iter().filter(|c| hump.holds(&self.known[c.0])) {
-                let [from, to] =
-                    self.known[place].logs.map(|at| normal_below((at - centre) * scale));
-                evidence += count * (to - from).max(STRAYING).ln();
+                let ([low, high], below) =
+                    (self.known[place].logs, |at: f64| normal_below((at - centre) * scale));
+                let from = if low == last.0 { last.1 } else { below(low) };
+                last = (high, below(high));
+                let share = last.1 - from;
+                evidence += count * if share > STRAYING { share.ln() } else { STRAYING.ln() };
             }
         }
         evidence

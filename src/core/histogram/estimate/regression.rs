@@ -4,6 +4,7 @@
 //! next, so a linear regression tells the means apart, and what it leaves tells the variances.
 
 use super::grid::Moments;
+use super::math::LogSum;
 use super::recent::DeltaToFit;
 
 /// The prior variance of the term that lets a sum follow the level that its counts show.
@@ -34,9 +35,10 @@ impl Belief {
     pub fn regress(&self, deltas: &[DeltaToFit]) -> Regression {
         let size = self.buckets.len() + 1;
         let (mut matrix, mut pulls) = (vec![0.0; size * size], vec![0.0; size]);
-        let mut misfit = 0.0;
+        let (mut misfit, mut logs) = (0.0, LogSum::default());
         self.each_sum(deltas, |terms, residual, variance| {
-            misfit += residual * residual / variance + variance.ln();
+            misfit += residual * residual / variance;
+            logs.add(variance);
             for &(row, amount) in terms {
                 let weight = amount / variance;
                 pulls[row] += weight * residual;
@@ -47,9 +49,10 @@ impl Belief {
         });
         for (index, doubt) in self.doubts.iter().chain([&FOLLOWING_DOUBT]).enumerate() {
             matrix[index * size + index] += doubt.recip();
-            misfit += doubt.ln();
+            logs.add(*doubt);
         }
-        misfit += invert(&mut matrix, size);
+        invert(&mut matrix, size, &mut logs);
+        misfit += logs.total();
         let dot = |row: &[f64]| row.iter().zip(&pulls).map(|(a, b)| a * b).sum::<f64>();
         let shifts: Vec<f64> = matrix.chunks(size).map(dot).collect();
         Regression { evidence: 0.5 * (dot(&shifts) - misfit), shifts, covariance: matrix }
@@ -107,14 +110,13 @@ impl Regression {
     }
 }
 
-/// Inverts a positive definite matrix, and returns the logarithm of the determinant it had.
-fn invert(matrix: &mut [f64], size: usize) -> f64 {
-    let mut log_determinant = 0.0;
+/// Inverts a positive definite matrix, and adds the logarithm of the determinant it had.
+fn invert(matrix: &mut [f64], size: usize, logs: &mut LogSum) {
     let mut pivot_row = vec![0.0; size];
     for step in 0..size {
         pivot_row.copy_from_slice(&matrix[step * size..][..size]);
         let pivot = std::mem::replace(&mut pivot_row[step], 1.0);
-        log_determinant += pivot.ln();
+        logs.add(pivot);
         pivot_row.iter_mut().for_each(|entry| *entry /= pivot);
         for (index, row) in matrix.chunks_mut(size).enumerate() {
             if index == step {
@@ -125,5 +127,4 @@ fn invert(matrix: &mut [f64], size: usize) -> f64 {
             }
         }
     }
-    log_determinant
 }

@@ -33,6 +33,8 @@ pub(super) struct Spans {
     matching: Matching,
     senders: Senders,
     are_too_few: bool,
+    enough_since: Option<Time>,
+    /// Only a whole window counts, since losses show later than spans do.
     last_time_enough: Option<Time>,
     last_arrival: Option<Time>,
     tiers_seen: BTreeSet<PromptTier>,
@@ -103,8 +105,10 @@ impl Spans {
         match self.matching.coverage(TimeRange::trailing(now, JUDGED_OVER)) {
             Some(coverage) if has_news => {
                 self.are_too_few = coverage < LEAST_SPAN_COVERAGE;
-                self.last_time_enough =
-                    self.last_time_enough.max((!self.are_too_few).then_some(now));
+                self.enough_since = self.enough_since.or(Some(now)).filter(|_| !self.are_too_few);
+                if self.enough_since.is_some_and(|since| now.since(since) >= JUDGED_OVER) {
+                    self.last_time_enough = Some(now);
+                }
             }
             Some(_) => {}
             // An idle pool lacks nothing, unless it has never had a span.

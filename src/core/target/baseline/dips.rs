@@ -1,9 +1,7 @@
 //! Counts that fall while the start time stands. The process has not restarted, so the page is
 //! stale or wrong, and nothing below the highest counts so far is booked again.
 
-use strum::IntoEnumIterator;
-
-use crate::core::engine::{Counter, Counts};
+use crate::core::engine::Counts;
 use crate::core::time::Time;
 
 /// Counts far below the baseline that grow on so many pages were set back to zero, and go on from there.
@@ -46,10 +44,10 @@ impl Dip {
 
 /// Raises each count that is below the baseline's.
 pub(super) fn raise(page: &mut Counts, baseline: &Counts) {
-    for (counter, count) in Counter::iter().zip(&mut page.counters) {
+    for (counter, count) in &mut page.counters {
         *count = count.map(|count| count.max(baseline.counter(counter).unwrap_or(0)));
     }
-    for (histogram, floor) in page.histograms.iter_mut().zip(&baseline.histograms) {
+    for (histogram, floor) in page.histograms.values_mut().zip(baseline.histograms.values()) {
         if let Some(floor) = floor {
             *histogram = histogram.take().map(|histogram| histogram.at_least(floor));
         }

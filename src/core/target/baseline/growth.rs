@@ -1,6 +1,7 @@
 //! How one engine's counts grew between two pages, and the ratios that follow from that.
 
-use strum::{EnumCount, IntoEnumIterator};
+use enum_map::EnumMap;
+use strum::IntoEnumIterator;
 
 use super::endings::Sequences;
 use crate::core::delta::{Measure, Ratio, Totals};
@@ -10,10 +11,10 @@ use crate::core::histogram::Samples;
 /// What is `None` is not exported, or does not advance with this page.
 #[derive(Debug, Default)]
 pub(super) struct Growth {
-    pub counters: [Option<u64>; Counter::COUNT],
-    pub samples: [Option<Samples>; Family::COUNT],
+    pub counters: EnumMap<Counter, Option<u64>>,
+    pub samples: EnumMap<Family, Option<Samples>>,
     /// Sums that must not enter a mean.
-    pub corrupt: [bool; Family::COUNT],
+    pub corrupt: EnumMap<Family, bool>,
     pub seconds: f64,
     /// The change in running requests.
     pub running: f64,
@@ -25,26 +26,26 @@ pub(super) struct Growth {
 
 impl Growth {
     pub fn counter(&self, counter: Counter) -> Option<f64> {
-        self.counters[counter as usize].map(|count| count as f64)
+        self.counters[counter].map(|count| count as f64)
     }
 
     pub fn count(&self, family: Family) -> Option<f64> {
-        self.samples[family as usize].as_ref().map(|samples| samples.count() as f64)
+        self.samples[family].as_ref().map(|samples| samples.count() as f64)
     }
 
     pub fn sum(&self, family: Family) -> Option<f64> {
-        let samples = self.samples[family as usize].as_ref();
-        samples.filter(|_| !self.corrupt[family as usize]).map(Samples::sum)
+        let samples = self.samples[family].as_ref();
+        samples.filter(|_| !self.corrupt[family]).map(Samples::sum)
     }
 
     fn single_token_requests(&self) -> Option<u64> {
-        self.samples[Family::OutputTokens as usize].as_ref()?.count_at_most(1.0)
+        self.samples[Family::OutputTokens].as_ref()?.count_at_most(1.0)
     }
 
     /// Where the zeros cannot be counted, there is no true TPOT.
     pub fn remove_tpot_zeros(&mut self, dialect: &Dialect) {
         let zeros = if dialect.tpot_has_zeros { self.single_token_requests() } else { Some(0) };
-        let tpot = &mut self.samples[Family::Tpot as usize];
+        let tpot = &mut self.samples[Family::Tpot];
         match (tpot.as_mut(), zeros) {
             (Some(samples), Some(zeros)) => samples.remove_zeros(zeros),
             _ => *tpot = None,
@@ -123,7 +124,7 @@ impl Growth {
     }
 
     pub fn sequences(&self, in_flight: f64) -> Sequences {
-        let count = |counter: Counter| self.counters[counter as usize].unwrap_or(0);
+        let count = |counter: Counter| self.counters[counter].unwrap_or(0);
         let first_tokens = self.count(Family::Ttft).unwrap_or(0.0) as u64;
         Sequences {
             first_tokens,

@@ -83,7 +83,7 @@ impl Series {
     ) -> Self {
         let exports_all = has_start_time && dialect.series_appear == Appearance::AtStart;
         let mut series = Self::at_zero(&engine, now);
-        let has_counted = engine.counts.counters.iter().flatten().any(|&count| count > 0);
+        let has_counted = engine.counts.counters.values().flatten().any(|&count| count > 0);
         let work = [Counter::PromptTokens, Counter::GeneratedTokens, Counter::Finished];
         let gauges_alone = work.iter().all(|&counter| engine.counts.counter(counter).is_none());
         series.provisional = engine.counts.histogram(Family::Ttft).is_none()
@@ -103,10 +103,10 @@ impl Series {
     /// The engine as its last page had it.
     pub fn last_seen(&self) -> Engine {
         let mut counts = self.counts.clone();
-        for (counter, count) in Counter::iter().zip(&mut counts.counters) {
+        for (counter, count) in &mut counts.counters {
             count.take_if(|_| self.present & counter_bit(counter) == 0);
         }
-        for (family, histogram) in Family::iter().zip(&mut counts.histograms) {
+        for (family, histogram) in &mut counts.histograms {
             histogram.take_if(|_| self.present & family_bit(family) == 0);
         }
         let load = Load { running: Some(self.running), waiting: self.queued, ..Load::default() };
@@ -197,12 +197,12 @@ impl Series {
 
         (self.seen, self.running, self.queued) = (scrape.now, running, engine.load.waiting);
         self.present = presence(&page);
-        for (kept, now) in self.counts.counters.iter_mut().zip(page.counters) {
+        for (kept, now) in self.counts.counters.values_mut().zip(page.counters.into_values()) {
             *kept = now.or(*kept);
         }
-        for (family, now) in Family::iter().zip(page.histograms) {
+        for (family, now) in page.histograms {
             if now.is_some() && advances(family) {
-                self.counts.histograms[family as usize] = now;
+                self.counts.histograms[family] = now;
             }
         }
         sequences
@@ -228,7 +228,7 @@ impl Series {
         self.flush(deltas);
         for &family in dialect.advance_together {
             if let Some(now) = page.histogram(family) {
-                self.counts.histograms[family as usize] = Some(now.clone());
+                self.counts.histograms[family] = Some(now.clone());
             }
         }
     }
@@ -243,7 +243,7 @@ impl Series {
         let mut growth = Growth::default();
         for counter in Counter::iter() {
             let Some(now) = page.counter(counter) else { continue };
-            growth.counters[counter as usize] = match (self.counts.counter(counter), counter) {
+            growth.counters[counter] = match (self.counts.counter(counter), counter) {
                 (Some(before), _) => Some(now.saturating_sub(before)),
                 (None, Counter::Finished | Counter::Aborted | Counter::Errored) => {
                     is_new(now, &requests).then_some(now)
@@ -263,7 +263,7 @@ impl Series {
             if before.is_some() || is_new(now.count(), sibling) {
                 // An empty histogram can come back from a restart with other bounds.
                 let before = before.filter(|old| old.count() > 0 || old.layout() == now.layout());
-                growth.samples[family as usize] = now.since(before);
+                growth.samples[family] = now.since(before);
             }
         }
         growth

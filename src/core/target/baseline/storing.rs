@@ -129,7 +129,7 @@ impl Series {
             provisional: self.provisional,
             waiting: store_batch(&self.waiting.samples, dictionary),
             waiting_when: self.waiting.when.map(When::to_stored),
-            doubts: Family::iter().zip(self.waiting.last).filter_map(doubt).collect(),
+            doubts: self.waiting.last.into_iter().filter_map(doubt).collect(),
         }
     }
 
@@ -137,13 +137,13 @@ impl Series {
         let (mut counts, mut present) = (Counts::default(), 0);
         for each in &stored.counters {
             let Some(counter) = Counter::from_code(each.counter) else { continue };
-            counts.counters[counter as usize] = Some(each.value);
+            counts.counters[counter] = Some(each.value);
             present |= if each.is_absent { 0 } else { counter_bit(counter) };
         }
         for each in &stored.histograms {
             let Some(family) = Family::from_code(each.family) else { continue };
             let layout = layout(each.buckets, dictionary)?;
-            counts.histograms[family as usize] = Some(Histogram::from_stored(each, layout));
+            counts.histograms[family] = Some(Histogram::from_stored(each, layout));
             present |= if each.is_absent { 0 } else { family_bit(family) };
         }
         let mut waiting = Waiting {
@@ -153,7 +153,7 @@ impl Series {
         };
         for doubt in &stored.doubts {
             let Some(family) = Family::from_code(doubt.family) else { continue };
-            waiting.last[family as usize] = Trust::from_code(doubt.trust);
+            waiting.last[family] = Trust::from_code(doubt.trust);
         }
         let held = |held: &stored::Held| {
             Some((held.pages.try_into().ok()?, Time::from_millis(held.since)))

@@ -1,6 +1,7 @@
 //! A server records while it renders a page, so families can disagree with each other and a `_sum` with
 //! its buckets. This decides which sums to believe.
 
+use enum_map::EnumMap;
 use strum::{EnumCount, IntoEnumIterator};
 
 use super::growth::Growth;
@@ -46,13 +47,13 @@ pub(super) struct Waiting {
     pub samples: Batch,
     pub when: Option<When>,
     /// What the last delta of each family says of the sums beside it.
-    pub last: [Option<Trust>; Family::COUNT],
+    pub last: EnumMap<Family, Option<Trust>>,
 }
 
 impl Waiting {
     /// After a first page that was read while the engine worked, which nothing can vouch for.
     pub fn doubt_next(&mut self) {
-        self.last = [Some(Trust::Plausible); Family::COUNT];
+        self.last = EnumMap::from_fn(|_| Some(Trust::Plausible));
     }
 
     /// Marks the sums that an aborted or failed request may have spoilt.
@@ -61,10 +62,10 @@ impl Waiting {
         for family in Family::iter() {
             let Some(sum) = growth.sum(family) else { continue };
             // After a sum that ran ahead, the fall cancels it.
-            let cancels = self.last[family as usize] == Some(Trust::Unusable)
+            let cancels = self.last[family] == Some(Trust::Unusable)
                 && leak.is_none_or(|leak| leak.taken_from != family);
             let floor = if cancels { -MAX_SUM } else { -CORRUPTION_SECONDS };
-            growth.corrupt[family as usize] = !(floor..MAX_SUM).contains(&sum);
+            growth.corrupt[family] = !(floor..MAX_SUM).contains(&sum);
         }
         let Some(leak) = leak else { return };
         let rose = |counter: Counter| growth.counter(counter).is_some_and(|count| count > 0.0);
@@ -74,8 +75,8 @@ impl Waiting {
             && (growth.sum(leak.added_to).zip(growth.sum(Family::E2e)))
                 .is_some_and(|(part, whole)| part > whole + CORRUPTION_SECONDS);
         if failed || failure_unseen {
-            growth.corrupt[leak.added_to as usize] = true;
-            growth.corrupt[leak.taken_from as usize] = true;
+            growth.corrupt[leak.added_to] = true;
+            growth.corrupt[leak.taken_from] = true;
         }
     }
 
@@ -87,17 +88,16 @@ impl Waiting {
         when: When,
         siblings_agree: bool,
     ) -> Option<(When, Batch)> {
-        let own: [Trust; Family::COUNT] =
-            std::array::from_fn(|index| match &growth.samples[index] {
-                Some(samples) if growth.corrupt[index] || !samples.sum_fits() => Trust::Unusable,
-                Some(_) if siblings_agree => Trust::Confirmed,
-                _ => Trust::Plausible,
-            });
-        let released = self.release(|family| own[family as usize]);
-        for (family, samples) in Family::iter().zip(growth.samples) {
+        let own = EnumMap::from_fn(|family| match &growth.samples[family] {
+            Some(samples) if growth.corrupt[family] || !samples.sum_fits() => Trust::Unusable,
+            Some(_) if siblings_agree => Trust::Confirmed,
+            _ => Trust::Plausible,
+        });
+        let released = self.release(|family| own[family]);
+        for (family, samples) in growth.samples {
             let Some(samples) = samples else { continue };
-            let own = own[family as usize];
-            let before = self.last[family as usize].replace(own).unwrap_or(Trust::Confirmed);
+            let own = own[family];
+            let before = self.last[family].replace(own).unwrap_or(Trust::Confirmed);
             if samples.count() > 0 {
                 self.samples.reserve_exact(Family::COUNT - self.samples.len());
                 self.samples.push((family, samples, least(own, before)));
