@@ -11,9 +11,9 @@ external_url: https://slo.example.com
 scrape:
   # How often each target is read. A shorter interval gives tighter bounds between buckets.
   interval: 5s
-  # The time allowed for one page; at most the interval. Unset, it shrinks to fit the interval.
+  # The time allowed for one scrape; at most the interval. Unset, it shrinks to fit the interval.
   timeout: 4s
-  # A larger page, before or after inflating gzip, is refused.
+  # A larger reply, before or after inflating gzip, is refused.
   max_body_size: 32MiB
 
   # These three keys say how to reach a server, as in Prometheus. Here they are the default for

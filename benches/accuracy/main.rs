@@ -1,6 +1,6 @@
 //! Measures estimates, bounds and alerts against true values: `cargo bench --bench accuracy`.
 //! Takes a seed and a number of servers after `--`, and fails if a goal is missed.
-//! `docs/accuracy.md` explains the tables.
+//! `docs/estimator.md` explains the tables.
 
 mod alerts;
 mod case;

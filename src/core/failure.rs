@@ -15,7 +15,7 @@ pub enum Reason {
     Connect,
     /// The TLS handshake failed, or the certificate is not trusted.
     Tls,
-    /// The page was not complete within `scrape.timeout`.
+    /// The reply was not complete within `scrape.timeout`.
     Timeout,
     /// A token, password, certificate or key file could not be read.
     Credentials,
@@ -25,13 +25,13 @@ pub enum Reason {
     Redirect,
     /// The server answered with another status than 200.
     HttpStatus,
-    /// The page is larger than `scrape.max_body_size`.
+    /// The reply is larger than `scrape.max_body_size`.
     BodyTooLarge,
-    /// The page ends before it is complete.
+    /// The reply ends before it is complete.
     Truncated,
     /// A line does not parse, a count is negative or not a number, or buckets are not cumulative.
     Malformed,
-    /// The reply is not a metrics page at all, such as a login page.
+    /// The reply holds no metrics at all, as with a login form.
     NotMetrics,
     /// The metrics are not those of an engine that the exporter reads.
     NotVllm,
@@ -39,7 +39,7 @@ pub enum Reason {
     NoEngineMetrics,
     /// The URL answers from several processes in turn.
     LoadBalancer,
-    /// The page gathers several servers' metrics, as a router's or Prometheus's `/federate` does.
+    /// The reply gathers several servers' metrics, as a router's or Prometheus's `/federate` does.
     NotOneServer,
     /// A line is longer than the limit.
     LineTooLong,

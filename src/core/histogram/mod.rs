@@ -3,7 +3,7 @@
 //! Two readings of a [`Histogram`] give the [`Samples`] between them. An [`Estimator`] places those
 //! inside their buckets and adds them to a [`Sketch`], which answers for quantiles. Its [`Curve`]
 //! answers for any threshold, and is what history keeps. Bounds rest on arithmetic alone, never on
-//! what the estimator has learnt. `docs/accuracy.md` explains both.
+//! what the estimator has learnt. `docs/estimator.md` explains both.
 
 mod bin;
 mod bounds;

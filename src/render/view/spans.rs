@@ -130,9 +130,10 @@ pub fn silence(targets: &[Arc<str>]) -> Option<String> {
 /// Unless an SLO says already that it has no source.
 pub(super) fn silent_targets(pool: &PoolReport) -> Option<Finding> {
     let claim = silence(&pool.spans.as_ref()?.silent_targets)?;
-    let detail =
-        "The pool's SLOs on spans do not see those requests, and may look better than they are.";
-    let finding = Finding::new((Tone::Warning, Harm::Risk), "No spans", claim, detail.to_owned());
+    let detail = format!(
+        "{claim}. The pool's SLOs on spans miss those requests, and may look better than they are."
+    );
+    let finding = Finding::new((Tone::Warning, Harm::Risk), "No spans", claim, detail);
     let is_misled =
         pool.slos.iter().any(|it| it.terms.source == EventSource::Spans && !it.source_missing);
     is_misled.then(|| finding.see(Runbook::Spans))

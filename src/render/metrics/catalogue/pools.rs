@@ -269,7 +269,7 @@ pub const FIGURES: Section<Figures> = Section {
             Gauge,
             "covered_seconds",
             &[],
-            "How much of the window the scraped pages cover. Rates are over this time.",
+            "How much of the window the scrapes cover. Rates are over this time.",
             |figures, out| out.put(figures.covered_seconds),
         ),
     ],

@@ -16,7 +16,7 @@ pub const SCRAPING: Section<TargetReport> = Section {
             Gauge,
             "target_up",
             &[],
-            "1 when the last scrape gave a good page. Absent while none has ended of late.",
+            "1 when the last scrape succeeded. Absent while none has ended of late.",
             |target, out| out.put(target.up),
         ),
         family(
@@ -44,7 +44,7 @@ pub const SCRAPING: Section<TargetReport> = Section {
             Counter,
             "target_scrape_failures_total",
             &["reason"],
-            "Scrapes that gave no usable page. Reasons other than connect appear once they \
+            "Scrapes that failed. Reasons other than connect appear once they \
              occur.",
             failures,
         ),
