@@ -78,6 +78,12 @@ impl Failure {
         if self.reason == Reason::Unknown { self.detail.clone() } else { self.to_string() }
     }
 
+    pub const EMPTY: &str = "the reply has no metrics at all";
+
+    pub fn is_an_empty_reply(&self) -> bool {
+        self.reason == Reason::NotMetrics && self.detail == Self::EMPTY
+    }
+
     pub const NO_RESOLVER: &str = "the resolver did not answer";
     pub const HANDSHAKE_BROKE: &str = "the handshake broke off";
 

@@ -3,8 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::names::{self, Field, Meaning, Namespace};
-use super::{EngineKind, Gauge, Grouping, Metric, PageReader, ServerMetric, Snapshot};
-use crate::core::exposition::Sample;
+use super::{EngineKind, Gauge, Grouping, Metric, ServerMetric, Snapshot};
 use crate::core::labels::Labels;
 
 /// What a series tells by itself.
@@ -193,7 +192,7 @@ impl Origin {
             labels.sifted,
             &single,
         ];
-        let is_mark = |each: Namespace| each.prefix.mark == Some(name);
+        let is_mark = |each: Namespace| each.prefix.mark.is_some_and(|mark| mark.label == name);
         lists.iter().any(|list| list.contains(&name))
             || names::worker_marks().any(|mark| mark == name)
             || (self.0.is_bare() && names::namespaces().any(is_mark))
@@ -212,9 +211,7 @@ impl Origin {
 
     /// The page of a server that is well without any engine's series, if it can be.
     pub fn bare_page(self) -> Option<Snapshot> {
-        let mut reader = PageReader::new();
-        reader.take(&Sample::new(self.0.prefix.host?, "", None, 0.0, false)).ok()?;
-        reader.finish().ok()
+        self.0.prefix.bare_page()
     }
 
     /// Whether such a server is only a machine on which engines may run.

@@ -65,6 +65,8 @@ pub static DYNAMO: EngineKind = EngineKind {
          To measure both, give them different labels and list that label in group_by.",
         "Before Dynamo 1.4, a model that has lost all its workers can look idle. Add a probe.",
     ],
+    stall_advice: "Send it a short request. If that hangs, save the logs of the model's workers and \
+        restart them. If it fails at once, read the error in the frontend's log.",
     bucket_advice,
 };
 
@@ -190,7 +192,8 @@ fn bucket_advice(engines: &[&Engine], _: Version, wanted: &[WantedBound]) -> Vec
     let settings = [(Ttft, "TTFT"), (E2e, "REQUEST_DURATION")].into_iter().filter_map(variables);
     let mut lines = bounds::advice("start the frontend with these variables", settings.collect());
     if !lines.is_empty() {
-        let limit = "Each line moves all bounds of a histogram, to fit one threshold of at most two significant digits.";
+        let limit = "Dynamo spaces a histogram's bounds itself, so each line shifts them all until one is on your threshold. \
+                     That works for one threshold of each histogram. Bounds are rounded to two digits: 2.5 s can be one, and 2.55 s cannot.";
         lines.push(limit.to_owned());
     }
     let fixed = [(Tpot, "Dynamo has no variable for the bounds of tpot.")];

@@ -76,6 +76,14 @@ impl Feature {
         }
     }
 
+    /// Whether a request has finished that would have fed it. An invalid request or an embedding has
+    /// no token to time.
+    pub fn is_due(self, Engine { counts, .. }: &Engine) -> bool {
+        let needs_no_token = matches!(self, Self::EndToEnd | Self::QueueTime | Self::Errors);
+        counts.finished() > 0
+            && (needs_no_token || counts.counter(Counter::GeneratedTokens) != Some(0))
+    }
+
     pub fn is_offered(self, process: &Process, engine: &Engine) -> bool {
         let has = |family: Family| engine.counts.histogram(family).is_some();
         let counts = |counter: Counter| engine.counts.counter(counter).is_some();

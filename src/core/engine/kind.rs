@@ -35,6 +35,8 @@ pub struct EngineKind {
     pub setup: &'static str,
     /// Sentences on what else someone who watches it must know.
     pub notes: &'static [&'static str],
+    /// What to do about a server that seems to have hung.
+    pub stall_advice: &'static str,
     /// Lines that say how to give these engines the wanted bucket bounds. None if they have them.
     pub bucket_advice: fn(&[&Engine], Version, &[WantedBound]) -> Vec<String>,
 }
@@ -42,6 +44,9 @@ pub struct EngineKind {
 pub type WantedBound = (Family, f64);
 
 impl EngineKind {
+    pub const USUAL_STALL_ADVICE: &str = "Send it a short request. If that hangs, save its log, take it out of \
+        rotation and restart it. If it fails at once, read the error in its log.";
+
     pub fn is_a_frontend(&self) -> bool {
         !self.labels.on_its_workers.is_empty()
     }
@@ -55,12 +60,26 @@ impl EngineKind {
 pub struct Prefix {
     /// An empty one counts only on series that name their model, since such names are too common.
     pub spellings: &'static [&'static str],
-    /// A label that its series must have, where another kind has the same names.
-    pub mark: Option<&'static str>,
+    /// What its series must have, where another kind has the same names.
+    pub mark: Option<Mark>,
     /// Begins the names of a server that is well without any engine's series.
     pub host: Option<&'static str>,
     /// By how the page ends, and whether it has a start time.
     pub dialect: fn(Ending, bool) -> &'static Dialect,
+}
+
+/// A label with one of these values.
+#[derive(Clone, Copy, Debug)]
+pub struct Mark {
+    pub label: &'static str,
+    pub values: &'static [&'static str],
+}
+
+impl Mark {
+    pub(super) fn is_on(self, sample: &Sample<'_>) -> bool {
+        let is_listed = |value: &[u8]| self.values.iter().any(|each| each.as_bytes() == value);
+        sample.label(self.label).is_some_and(is_listed)
+    }
 }
 
 /// How a page's label sets become engines.

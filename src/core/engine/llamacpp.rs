@@ -44,6 +44,7 @@ pub static LLAMACPP: EngineKind = EngineKind {
         "Builds before August 2026 answer a scrape only between two batches. So timeouts become an \
          outage only after health.stall_after. To avoid them, raise scrape.timeout or lower --batch-size.",
     ],
+    stall_advice: EngineKind::USUAL_STALL_ADVICE,
     bucket_advice: |_, _, _| Vec::new(),
 };
 

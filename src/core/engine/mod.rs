@@ -1,5 +1,6 @@
 //! Samples to a snapshot, by one table for each kind of engine. Nothing outside knows their names.
 
+mod bare;
 mod bounds;
 mod catalogue;
 mod counts;
@@ -28,7 +29,7 @@ pub use counts::{Counter, Counts, Family};
 pub use dialect::{Appearance, Dialect, Endings, Patience, Release, UptimeLeak, Version};
 pub use feature::{Feature, Support};
 pub use kind::{
-    EngineKind, Gauge, Grouping, LabelNames, Metric, Prefix, ServerMetric, WantedBound,
+    EngineKind, Gauge, Grouping, LabelNames, Mark, Metric, Prefix, ServerMetric, WantedBound,
 };
 pub use names::{KINDS, dialect_named, kind_with_id, layout};
 pub use parts::Part;

@@ -4,7 +4,9 @@ use std::sync::LazyLock;
 
 use foldhash::HashMap;
 
-use super::{Counter, Dialect, EngineKind, Family, Gauge, Metric, Prefix, Release, ServerMetric};
+use super::{
+    Counter, Dialect, EngineKind, Family, Gauge, Mark, Metric, Prefix, Release, ServerMetric,
+};
 use super::{dynamo, llamacpp, sglang, trtllm, vllm};
 use crate::core::exposition::Sample;
 use crate::core::histogram::Layout;
@@ -65,7 +67,7 @@ pub(super) struct HistogramName {
 pub(super) struct Known {
     unmarked: Option<Meaning>,
     /// What it means on a series with this label.
-    marked: Option<(&'static str, Meaning)>,
+    marked: Option<(Mark, Meaning)>,
     pub introduced: Release,
 }
 
@@ -73,7 +75,7 @@ impl Known {
     #[inline]
     pub fn meaning(&self, sample: &Sample<'_>) -> Option<Meaning> {
         match self.marked {
-            Some((mark, meaning)) if sample.label(mark).is_some() => Some(meaning),
+            Some((mark, meaning)) if mark.is_on(sample) => Some(meaning),
             _ => self.unmarked,
         }
     }

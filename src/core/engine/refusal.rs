@@ -99,7 +99,7 @@ impl Clues {
             (None, None) if self.any_sample => {
                 Failure::new(Reason::NotVllm, "the page has no metrics of an engine that is read")
             }
-            (None, None) => Failure::new(Reason::NotMetrics, "the reply has no metrics at all"),
+            (None, None) => Failure::new(Reason::NotMetrics, Failure::EMPTY),
         }
     }
 }

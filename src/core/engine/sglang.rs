@@ -64,7 +64,12 @@ pub static SGLANG: EngineKind = EngineKind {
     scrapes_wait_for_steps: false,
     support,
     setup: "Start SGLang with --enable-metrics. Older releases export nothing until their first request.",
-    notes: &[],
+    notes: &[
+        "Prefill and decode servers both count a request, so in one pool requests, prompt tokens, \
+              queue and end-to-end times and responses count twice. Give the two sides different labels, \
+              list that label in group_by, and set SLOs on the decode side.",
+    ],
+    stall_advice: EngineKind::USUAL_STALL_ADVICE,
     bucket_advice,
 };
 

@@ -2,8 +2,8 @@
 
 use super::Family::*;
 use super::{
-    Counter, Dialect, Engine, EngineKind, Feature, Grouping, LabelNames, Metric, Part, Prefix,
-    Process, Support, Version, WantedBound, bounds,
+    Counter, Dialect, Engine, EngineKind, Feature, Grouping, LabelNames, Mark, Metric, Part,
+    Prefix, Process, Support, Version, WantedBound, bounds,
 };
 use crate::core::failure::Failure;
 
@@ -13,7 +13,10 @@ pub static TRTLLM: EngineKind = EngineKind {
     prefixes: &[
         Prefix {
             spellings: &[""],
-            mark: Some("engine_type"),
+            mark: Some(Mark {
+                label: "engine_type",
+                values: &["undefined", "pytorch", "tensorrt", "trtllm"],
+            }),
             host: None,
             dialect: |_, _| &DIALECT,
         },
@@ -51,6 +54,7 @@ pub static TRTLLM: EngineKind = EngineKind {
     setup: "TensorRT-LLM needs return_perf_metrics: true in its options file, and the path /prometheus/metrics.",
     notes: &["A hung TensorRT-LLM server looks idle, so it is never reported as stalled. \
               Add a probe, and an SLO on probe_success."],
+    stall_advice: EngineKind::USUAL_STALL_ADVICE,
     bucket_advice,
 };
 

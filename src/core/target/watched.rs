@@ -10,7 +10,7 @@ use super::condition::Evidence;
 use super::deletion::Deletion;
 use super::engines::{EngineStatus, Engines, Reading};
 use super::{Observation, Phase, Presence, ScrapeContext, Standing, Target, TargetCheckpoint};
-use crate::core::engine::{EngineKind, Snapshot, Tier};
+use crate::core::engine::{EngineKind, Feature, Snapshot, Tier};
 use crate::core::failure::{Failure, Reason};
 use crate::core::history::Restart;
 use crate::core::notice::Notice;
@@ -140,6 +140,10 @@ impl WatchedTarget {
         settings: &Settings,
     ) -> Observation {
         let mut outcome = Outcome::default();
+        let page = match (page, self.kind()) {
+            (Err(failure), Some(kind)) => kind.excuse(failure),
+            (page, _) => page,
+        };
         let result = page.and_then(|page| self.read(page, scrape, settings, &mut outcome));
         self.deletion.scraped(self.listing.phase, result.is_ok(), scrape.wall);
         if let Err(failure) = &result {
@@ -216,9 +220,11 @@ impl WatchedTarget {
         let mut missing = Indicators::default();
         for (process, engine) in page.engines_by_process() {
             if *self.model_of(engine.model.as_ref()) == *model {
-                let has_served = engine.counts.finished() > 0;
+                let is_due = |feature: Feature| feature.is_due(engine);
                 let lacking = Indicator::iter().filter(|&each| {
-                    !process.offers(engine, each) && (has_served || page.kind.never_gives(each))
+                    !process.offers(engine, each)
+                        && (Feature::behind(each).is_some_and(is_due)
+                            || page.kind.never_gives(each))
                 });
                 lacking.for_each(|indicator| missing.insert(indicator));
             }

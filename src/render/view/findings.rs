@@ -2,11 +2,13 @@
 
 use super::dates::Dates;
 use super::finding::{Finding, Harm, Tone};
+use super::pool::Members;
 use super::runbook::Runbook;
 use super::story::{Explanation, SHED_LOAD, Story, first_step};
 use super::trouble::{Kind, Trouble};
 use super::words::{capitalized, counted, sentence, visible};
 use super::{budget, probe};
+use crate::core::engine::EngineKind;
 use crate::core::report::{Cause, Diagnosis, PoolReport, PoolState, Report, SloReport, Verdict};
 use crate::core::settings::EventSource;
 
@@ -14,6 +16,7 @@ struct Subject<'a> {
     pool: &'a PoolReport,
     name: String,
     troubles: &'a [Trouble],
+    kinds: Vec<&'static EngineKind>,
     dates: Dates,
 }
 
@@ -21,15 +24,20 @@ struct Subject<'a> {
 pub fn of_pool(
     report: &Report,
     pool: &PoolReport,
-    servers: usize,
-    troubles: &[Trouble],
+    Members { count, troubles, kinds }: &Members,
 ) -> Vec<Finding> {
-    let subject =
-        Subject { pool, name: visible(&pool.name.pool), troubles, dates: Dates::of_report(report) };
+    let kinds = kinds.values().copied().collect();
+    let subject = Subject {
+        pool,
+        name: visible(&pool.name.pool),
+        troubles,
+        kinds,
+        dates: Dates::of_report(report),
+    };
     let mut findings = Vec::from_iter(subject.outage());
     findings.extend(pool.slos.iter().filter_map(|slo| subject.alert(slo)));
     // A hung or slow server is the likelier cause of congestion than its effect.
-    findings.extend(subject.servers(servers));
+    findings.extend(subject.servers(*count));
     findings.extend(subject.congestion());
     findings.extend(pool.diagnosis.as_ref().and_then(|diagnosis| subject.diagnosed(diagnosis)));
     findings.extend(pool.slos.iter().filter_map(|slo| subject.quiet_slo(slo)));
@@ -175,22 +183,32 @@ impl Subject<'_> {
         })
     }
 
+    fn why_missing(&self, slo: &SloReport) -> String {
+        let unable = self.kinds.iter().filter(|kind| kind.never_gives(slo.indicator));
+        match Vec::from_iter(unable.map(|kind| kind.name)).join(" or ").as_str() {
+            "" => {
+                "A target lacks the metric that it needs. The check command says which.".to_owned()
+            }
+            names => format!(
+                "No release or setting of {names} gives what it needs. To end this warning, leave the pool out of the SLO."
+            ),
+        }
+    }
+
     /// What is wrong with an SLO that raises no alert.
     fn quiet_slo(&self, slo: &SloReport) -> Option<Finding> {
         let (pool, name) = (&self.name, visible(&slo.name));
         if slo.source_missing {
             let (detail, runbook) = match slo.terms.source {
-                EventSource::Spans => (super::spans::why_missing(self.pool), Runbook::Spans),
-                _ => (
-                    "A target lacks the metric that it needs. The check command says which.",
-                    Runbook::SourceMissing,
-                ),
+                EventSource::Spans => {
+                    (super::spans::why_missing(self.pool).to_owned(), Runbook::Spans)
+                }
+                _ => (self.why_missing(slo), Runbook::SourceMissing),
             };
             let (title, claim) =
                 (format!("No source: {name}"), format!("{pool} cannot measure {name}"));
             return Some(
-                Finding::new((Tone::Warning, Harm::Risk), &title, claim, detail.to_owned())
-                    .see(runbook),
+                Finding::new((Tone::Warning, Harm::Risk), &title, claim, detail).see(runbook),
             );
         }
         let (title, claim) = match budget::Standing::of(slo) {

@@ -11,6 +11,7 @@ use super::slo::{self, SloView};
 use super::spans::SpansView;
 use super::trouble::Trouble;
 use super::words::{census, percent, visible, whole};
+use crate::core::engine::{EngineKind, kind_with_id};
 use crate::core::report::{Bounded, PoolName, PoolReport, PoolState, Report, SloReport};
 use crate::core::settings::Indicator;
 
@@ -19,6 +20,8 @@ use crate::core::settings::Indicator;
 pub struct Members {
     pub count: usize,
     pub troubles: Vec<Trouble>,
+    /// Of those that have answered, by id.
+    pub kinds: BTreeMap<&'static str, &'static EngineKind>,
 }
 
 impl Members {
@@ -28,6 +31,9 @@ impl Members {
             for replica in &target.pools {
                 let members = pools.entry(&replica.name).or_default();
                 members.count += 1;
+                members
+                    .kinds
+                    .extend(target.engine_kind.and_then(|id| Some((id, kind_with_id(id)?))));
                 members.troubles.extend(Trouble::of(
                     target,
                     Some(replica),
@@ -45,18 +51,20 @@ pub struct PoolView<'a> {
     pub tone: Tone,
     /// Worst first.
     pub findings: Vec<Finding>,
+    kinds: Vec<&'static EngineKind>,
     dates: Dates,
 }
 
 impl<'a> PoolView<'a> {
     pub(super) fn new(whole: &Report, report: &'a PoolReport, members: &Members) -> Self {
-        let findings = findings::of_pool(whole, report, members.count, &members.troubles);
+        let findings = findings::of_pool(whole, report, members);
         let worst = findings.first().map_or(Tone::Quiet, |finding| finding.tone);
         Self {
             report,
             name: visible(&report.name.pool),
             tone: worst.min(state_tone(report.state)),
             findings,
+            kinds: members.kinds.values().copied().collect(),
             dates: Dates::of_report(whole),
         }
     }
@@ -108,6 +116,16 @@ impl<'a> PoolView<'a> {
         match state_tone(self.report.state) {
             Tone::Good if self.tone != Tone::Good => Tone::Quiet,
             tone => tone,
+        }
+    }
+
+    /// Why a latency has no figure.
+    pub fn why_absent(&self, indicator: &Indicator, window: &str) -> String {
+        if !self.kinds.is_empty() && self.kinds.iter().all(|kind| kind.never_gives(*indicator)) {
+            let names = Vec::from_iter(self.kinds.iter().map(|kind| kind.name));
+            format!("not given by {}", names.join(" or "))
+        } else {
+            format!("no samples in the last {window}")
         }
     }
 

@@ -52,6 +52,11 @@ impl Remedy {
                 "Fetch the URL yourself, and read the server's log. Check the path, and that its \
                  metrics are turned on.",
             ),
+            Reason::NotMetrics if failure.is_an_empty_reply() => (
+                "answers with an empty reply",
+                "An older SGLang and TensorRT-LLM export nothing until their first request. Send it one, or give \
+                 the target an engine_kind label of sglang or trtllm. For another engine, check the path.",
+            ),
             Reason::Redirect | Reason::NotMetrics => (
                 "answers with another page instead of its metrics",
                 "Give the address of the engine itself, with the path of its metrics. If a login page is in the way, set authorization or basic_auth.",

@@ -3,6 +3,7 @@
 use super::remedy::Remedy;
 use super::runbook::Runbook;
 use super::words::{counted, span, times, token_time, visible};
+use crate::core::engine::{EngineKind, kind_with_id};
 use crate::core::report::{Condition, Outlier, Replica, TargetReport, TargetState};
 use crate::core::series::SOURCE;
 use crate::core::settings::Indicator;
@@ -28,6 +29,8 @@ pub struct Trouble {
     pub advice: &'static str,
     pub url: String,
     pub since: Option<f64>,
+    /// How many times slower than its peers it is, or zero.
+    slowness: f64,
 }
 
 impl Trouble {
@@ -46,6 +49,7 @@ impl Trouble {
             advice,
             url: address(target),
             since,
+            slowness: 0.0,
         };
         if let Some(failure) = &target.failure {
             let kind = if condition == Condition::Unreachable { Kind::Down } else { Kind::Unread };
@@ -78,8 +82,8 @@ impl Trouble {
         }
         let replica = replica?;
         if let Some((symptom, evidence, since)) = stall(replica, now) {
-            let advice = "Send it a short request. If that hangs, save its log, take it out of rotation and \
-                restart it. If it fails at once, read the error in its log, or end a pause with POST /resume.";
+            let kind = target.engine_kind.and_then(kind_with_id);
+            let advice = kind.map_or(EngineKind::USUAL_STALL_ADVICE, |kind| kind.stall_advice);
             return Some(trouble(Kind::Stalled, &symptom, evidence, advice, since));
         }
         let since =
@@ -87,13 +91,12 @@ impl Trouble {
         let evidence: Vec<String> = replica.outliers.iter().map(outlier).collect();
         let advice = "Take it out of rotation, and compare its version, flags and GPU with its peers'. \
             If another server then turns slow, the cause is the routing.";
-        Some(trouble(
-            Kind::Slow,
-            "is far slower than its peers",
-            evidence.join(" "),
-            advice,
-            Some(since),
-        ))
+        let ratios = replica.outliers.iter().map(|it| it.mean_seconds / it.peers_mean_seconds);
+        let symptom = "is far slower than its peers";
+        Some(Self {
+            slowness: ratios.fold(0.0, f64::max),
+            ..trouble(Kind::Slow, symptom, evidence.join(" "), advice, Some(since))
+        })
     }
 
     pub fn runbook(&self) -> Runbook {
@@ -105,17 +108,18 @@ impl Trouble {
         }
     }
 
-    /// The first of this kind, which also speaks for the others.
+    /// The slowest of this kind, or else the first, which also speaks for the others.
     pub fn first_of(kind: Kind, all: &[Self]) -> Option<Self> {
-        let mut alike = all.iter().filter(|each| each.kind == kind);
-        let mut first = alike.next()?.clone();
+        let alike = all.iter().filter(|each| each.kind == kind);
+        let mut first =
+            alike.clone().min_by(|left, right| right.slowness.total_cmp(&left.slowness))?.clone();
         let state = match kind {
             Kind::Stalled => "stalled",
             Kind::Down => "down",
             Kind::Unread => "unreadable",
-            Kind::Slow => "as slow",
+            Kind::Slow => "slow",
         };
-        match alike.count() {
+        match alike.skip(1).count() {
             0 => {}
             1 => first.clause += &format!(", and 1 more server is {state}"),
             more => first.clause += &format!(", and {} are {state}", counted(more, "more server")),

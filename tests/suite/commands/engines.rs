@@ -79,3 +79,55 @@ fn llama_cpps_one_decode_figure_is_shown() {
     // Its pages have 19.333 s for 499 tokens.
     Desk::with(&[name]).run(&format!("replay {name}")).assert_says("Token-weighted    38.74 ms");
 }
+
+#[test]
+fn check_says_what_is_true_of_fresh_servers_workers_and_borrowed_labels() {
+    let worker = pages::as_dynamo_worker(&pages::vllm_0_4(3));
+    let fresh = "dynamo_frontend_model_ready{model=\"m\"} 1\n".to_owned();
+    let labelled = pages::nim(3).replace("model_name=", "engine_type=\"vllm\",model_name=");
+    for (page, words, wrong) in [
+        (String::new(), "export nothing until their first request", "curl"),
+        (fresh.clone(), "ttft 2.5 s    not known yet", "no source"),
+        (fresh, "Not known yet:", "error_type"),
+        (worker, "this worker adds nothing to the figures", "Problem"),
+        (labelled, "Looks like: NVIDIA NIM", "TensorRT-LLM"),
+        (pages::sglang(3), "Prefill and decode servers both count a request", "Problem"),
+    ] {
+        let desk = Desk::new();
+        desk.write("page.prom", page);
+        let run = desk.run("check page.prom");
+        run.assert_says(words);
+        assert!(!run.stdout.contains(wrong), "{}", run.stdout);
+    }
+}
+
+/// A recording of ten minutes, with a page of each of these servers every five seconds.
+fn recorded(servers: &[(&str, &dyn Fn(u32) -> String)]) -> Desk {
+    let desk = Desk::new();
+    for (name, page) in servers {
+        for number in 0..120 {
+            let millis = 1_790_000_000_000 + 5_000 * u64::from(number);
+            desk.write(&format!("fleet/{name}/{millis}.prom"), page(number));
+        }
+    }
+    desk
+}
+
+#[test]
+fn a_hung_sglang_gets_its_own_advice_and_no_hope_of_what_it_never_gives() {
+    let page = |_| pages::sglang(3) + &pages::sglang_rank("tp_rank=\"0\"", 3, 30, 4);
+    let desk = recorded(&[("a", &page)]);
+    let run = desk.run("replay fleet");
+    run.assert_says("If it fails at once, read the error in its log.");
+    run.assert_says("No source: unanswered. No release or setting of SGLang gives what it needs.");
+    run.assert_says("No source: errors. A target lacks the metric");
+}
+
+#[test]
+fn the_slowest_of_several_slow_replicas_is_named() {
+    let with = |ttft: f64| move |number: u32| pages::dynamo("m", 5 * number, ttft).to_string();
+    let (slow, slowest, quick) = (with(1.5), with(3.0), with(0.3));
+    let desk = recorded(&[("a", &slow), ("b", &slowest), ("c", &quick), ("d", &quick)]);
+    desk.run("replay fleet")
+        .assert_says("b is far slower than its peers, and 1 more server is slow");
+}

@@ -2,13 +2,15 @@
 
 use strum::IntoEnumIterator;
 use vllm_slo_exporter::core::engine::{EngineKind, Feature, KINDS, PageReader, Support};
+use vllm_slo_exporter::core::settings::Settings;
 
 use crate::support::generated::assert_current;
 use crate::support::{pages, recordings};
 
 #[test]
 fn the_engines_page_is_current() {
-    let mut page = include_str!("page.md").replace("{table}", &table());
+    let mut page =
+        include_str!("page.md").replace("{table}", &table()).replace("{unfed}", &unfed());
     for kind in KINDS {
         let place = format!("{{{}}}", kind.id);
         assert!(page.contains(&place), "{} has no section", kind.name);
@@ -68,6 +70,16 @@ fn table() -> String {
         ));
     }
     lines.join("\n")
+}
+
+fn unfed() -> String {
+    let defaults = Settings::default().all_slos();
+    let row = |kind: &EngineKind| {
+        let slos = defaults.iter().filter(|slo| kind.never_gives(slo.indicator));
+        let names = Vec::from_iter(slos.map(|slo| format!("`{}`", slo.name)));
+        (!names.is_empty()).then(|| format!("| {} | {} |", kind.name, names.join(", ")))
+    };
+    Vec::from_iter(KINDS.into_iter().filter_map(row)).join("\n")
 }
 
 fn details(kind: &EngineKind) -> String {

@@ -64,6 +64,11 @@ fn recordings_of_other_engines_count_the_same_through_prometheus() {
 
     let (code, output) = run("check", &database.url(), SLOS);
     assert!(code == 0 && !output.contains("Problem"), "{output}");
+    // The other recordings are shorter, so their servers have gone.
+    assert!(
+        output.contains("== outages ==\nLooks like: a frontend of NVIDIA Dynamo\n"),
+        "{output}"
+    );
 }
 
 /// Hours ago, so that calm stretches are read by their last samples.
@@ -115,6 +120,9 @@ fn each_engines_counts_and_stalls_are_found_in_the_past() {
     // A stall is suspected after its first minute, and ends with the page that holds no request.
     let pools = ["sglang", "llamacpp", "trtllm", "nim", "dynamo"];
     assert_eq!(pools.map(|pool| found(pool, "availability").1), [540.0, 540.0, 0.0, 0.0, 0.0]);
+
+    let (_, output) = run("check", &database.url(), SLOS);
+    assert!(output.contains("Series: without a prefix and under `dynamo_`"), "{output}");
 }
 
 #[test]

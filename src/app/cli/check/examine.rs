@@ -52,6 +52,7 @@ pub async fn examine(subject: &Subject, config: &Config) -> Findings {
 
 fn advice(failure: &Failure, is_of_a_file: bool) -> Vec<String> {
     let first = match failure.reason {
+        _ if failure.is_an_empty_reply() => return vec![Remedy::of(failure).advice.to_owned()],
         Reason::NotMetrics | Reason::Truncated | Reason::Malformed if is_of_a_file => {
             return vec![
                 "Save the server's reply unchanged, as with `curl -o FILE URL`.".to_owned(),
@@ -86,5 +87,8 @@ async fn fetch_steady_page(endpoint: &Endpoint, limits: ScrapeLimits) -> Result<
 async fn fetch_page(endpoint: &Endpoint, limits: ScrapeLimits) -> Result<Snapshot, Failure> {
     let mut reader = PageReader::new();
     fetch(endpoint, limits, |piece| reader.feed(piece)).await?;
-    reader.finish()
+    match (reader.finish(), endpoint.target.labelled_kind()) {
+        (Err(failure), Some(kind)) => kind.excuse(failure),
+        (page, _) => page,
+    }
 }

@@ -49,7 +49,10 @@ pub fn describe(
     let prefixes = database
         .catalogue
         .prefixes()
-        .map(|prefix| format!("`{prefix}`"))
+        .map(|prefix| match prefix {
+            "" => "without a prefix".to_owned(),
+            _ => format!("under `{prefix}`"),
+        })
         .collect::<Vec<_>>()
         .join(" and ");
 
@@ -77,8 +80,7 @@ pub fn describe(
 
     let (since, length) =
         (instant(oldest.from.seconds()), span(until.since(oldest.from).as_secs_f64()));
-    let mut lines =
-        vec![format!("Series: under {prefixes}, since about {since} (at most {length})")];
+    let mut lines = vec![format!("Series: {prefixes}, since about {since} (at most {length})")];
     if servers.is_empty() {
         lines.push("No server is scraped just now.".to_owned());
         return Ok((lines, true));
@@ -95,27 +97,32 @@ pub fn describe(
         ));
     }
     // Servers that are alike are described once.
-    let mut alike = BTreeMap::<Vec<String>, usize>::new();
+    let mut alike = BTreeMap::<Vec<String>, Vec<&str>>::new();
     for Server { target, page, .. } in servers.values() {
         found.extend(pools::of_server(page.as_ref(), Some(target), settings));
         let Some(page) = page else { continue };
         let all = [
+            vec![format!("Looks like: {}", page.looks_like())],
             offers::describe(page, Some(target)),
             lost_buckets(page, &natives),
             thresholds::describe(page, Some(target), settings),
         ];
-        *alike.entry(all.concat()).or_default() += 1;
+        alike.entry(all.concat()).or_default().push(&target.name);
     }
     let is_usable = !alike.is_empty()
         || servers.values().any(|server| server.last.1.as_ref().is_some_and(Failure::is_silence));
-    for (description, count) in alike {
+    for (description, names) in alike {
         lines.extend(
-            [String::new(), format!("== {} ==", counted(count, "server"))]
-                .into_iter()
-                .chain(description),
+            [String::new(), format!("== {} ==", title(&names))].into_iter().chain(description),
         );
     }
     Ok((lines, is_usable))
+}
+
+fn title(names: &[&str]) -> String {
+    let (shown, rest) = names.split_at(names.len().min(3));
+    let more = (!rest.is_empty()).then(|| format!(" and {}", counted(rest.len(), "more server")));
+    visible(&shown.join(", ")) + &more.unwrap_or_default()
 }
 
 fn list(

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::pools;
-use crate::core::engine::{Engine, Family, Process, Snapshot};
+use super::{offers, pools};
+use crate::core::engine::{Engine, Family, Feature, Process, Snapshot};
 use crate::core::settings::{EventSource, Settings, Slo};
 use crate::core::slo::Stream;
 use crate::core::target::Target;
@@ -22,7 +22,7 @@ pub fn describe(snapshot: &Snapshot, target: Option<&Target>, settings: &Setting
         for slo in applying.filter(|slo| names.insert(&slo.name)) {
             let limit = slo.threshold.map(|limit| format!(" {}", threshold(limit)));
             let what = format!("{}{}", slo.indicator, limit.unwrap_or_default());
-            let row = [visible(&slo.name), what, judge(slo, process, engine)];
+            let row = [visible(&slo.name), what, judge(slo, snapshot, process, engine)];
             if !rows.contains(&row) {
                 rows.push(row);
             }
@@ -44,12 +44,18 @@ pub fn describe(snapshot: &Snapshot, target: Option<&Target>, settings: &Setting
     lines
 }
 
-fn judge(slo: &Slo, process: &Process, engine: &Engine) -> String {
+fn judge(slo: &Slo, snapshot: &Snapshot, process: &Process, engine: &Engine) -> String {
     if slo.terms.source == EventSource::Spans {
         return "exact: from spans, if they arrive".to_owned();
     }
+    if snapshot.kind.never_gives(slo.indicator) {
+        return "no source: this engine never gives what it needs".to_owned();
+    }
     if !process.offers(engine, slo.indicator) {
-        return "no source: the page lacks what this needs".to_owned();
+        return match Feature::behind(slo.indicator) {
+            Some(feature) if offers::may_come(snapshot, feature) => "not known yet".to_owned(),
+            _ => "no source: the page lacks what this needs".to_owned(),
+        };
     }
     let histogram = Family::of(slo.indicator).and_then(|family| engine.counts.histogram(family));
     let Some((histogram, limit)) = histogram.zip(slo.threshold) else {

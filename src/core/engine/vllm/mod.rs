@@ -109,6 +109,8 @@ pub static VLLM: EngineKind = EngineKind {
     support: support::support,
     setup: "Start vLLM without --disable-log-stats. It serves /metrics, and NVIDIA NIM /v1/metrics.",
     notes: &[],
+    stall_advice: "Send it a short request. If that hangs, save its log, take it out of rotation and \
+        restart it. If it fails at once, read the error in its log, or end a pause with POST /resume.",
     bucket_advice: custom_buckets::advice,
 };
 

@@ -5,6 +5,7 @@ mod figures;
 mod mixed;
 mod recorded;
 mod stalls;
+mod warnings;
 mod workers;
 
 use vllm_slo_exporter::core::settings::{Indicator, Settings};
