@@ -28,7 +28,7 @@ use vllm_slo_exporter::sim::{HttpServer, Scenario, Simulator, Tracer};
 const SERVERS: usize = 20;
 const SPANS_PER_SECOND: f64 = 100_000.0;
 const SPANS_OF_AN_EXPORT: usize = 512;
-const FLOODERS: usize = 4;
+const SENDING_THREADS: usize = 4;
 const FLOOD_TIME: Duration = Duration::from_secs(15);
 /// How far the last third's peak may be above the middle third's.
 const ALLOWED_GROWTH: f64 = 1.1;
@@ -86,7 +86,7 @@ fn flood(exporter: &Exporter, sender: &Sender, servers: &[HttpServer]) {
     };
     let (flooded, counts) = std::thread::scope(|scope| {
         let flooders: Vec<_> =
-            servers[..FLOODERS].iter().map(|it| scope.spawn(move || send(it))).collect();
+            servers[..SENDING_THREADS].iter().map(|it| scope.spawn(move || send(it))).collect();
         let flooded = slowest_metrics(exporter, FLOOD_TIME);
         (flooded, flooders.into_iter().map(|it| it.join().unwrap()).collect::<Vec<_>>())
     });
@@ -97,6 +97,21 @@ fn flood(exporter: &Exporter, sender: &Sender, servers: &[HttpServer]) {
         "In a flood: {taken:.0} spans a second taken, {refused:.0} refused, {failures} failed scrapes"
     );
     println!("The slowest /metrics: {calm:.0?} before the flood, {flooded:.0?} in it");
+}
+
+/// One thread's share of the rate, from each of its servers in turn. Gives how many spans it sent.
+fn send_steadily(sender: &Sender, servers: &[HttpServer], time: Duration) -> usize {
+    let mut rng = fastrand::Rng::new();
+    let mut exports: Vec<Export> = servers.iter().map(|it| Export::of(it, &mut rng)).collect();
+    let (began, mut sent) = (Instant::now(), 0);
+    while began.elapsed() < time {
+        let export = &mut exports[sent / SPANS_OF_AN_EXPORT % servers.len()];
+        assert_eq!(sender.grpc(&[], export.renewed(&mut rng)), 0);
+        sent += SPANS_OF_AN_EXPORT;
+        let due = Duration::from_secs_f64((sent * SENDING_THREADS) as f64 / SPANS_PER_SECOND);
+        std::thread::sleep(due.saturating_sub(began.elapsed()));
+    }
+    sent
 }
 
 fn main() -> Result<ExitCode> {
@@ -114,19 +129,18 @@ fn main() -> Result<ExitCode> {
     let exporter = Exporter::start(&config);
     exporter.wait_for_value("target_up", &[], SERVERS as f64);
     let sender = Sender(support::wait::until("the port", || address_in(&exporter.log())));
-    let mut rng = fastrand::Rng::with_seed(1);
-    let mut exports: Vec<Export> = servers.iter().map(|it| Export::of(it, &mut rng)).collect();
 
-    let (began, before) = (Instant::now(), Usage::of(exporter.pid())?);
-    let (mut sent, mut peaks) = (0, [0; 3]);
-    while let Some(peak) = peaks.get_mut(began.elapsed().div_duration_f64(time / 3) as usize) {
-        let export = &mut exports[sent / SPANS_OF_AN_EXPORT % SERVERS];
-        assert_eq!(sender.grpc(&[], export.renewed(&mut rng)), 0);
-        sent += SPANS_OF_AN_EXPORT;
-        *peak = Usage::of(exporter.pid())?.resident_bytes.max(*peak);
-        let due = Duration::from_secs_f64(sent as f64 / SPANS_PER_SECOND);
-        std::thread::sleep(due.saturating_sub(began.elapsed()));
-    }
+    let (began, before, mut peaks) = (Instant::now(), Usage::of(exporter.pid())?, [0; 3]);
+    let sent = std::thread::scope(|scope| -> Result<usize> {
+        let shares = servers.chunks(SERVERS / SENDING_THREADS);
+        let threads: Vec<_> =
+            shares.map(|own| scope.spawn(|| send_steadily(&sender, own, time))).collect();
+        while let Some(peak) = peaks.get_mut(began.elapsed().div_duration_f64(time / 3) as usize) {
+            *peak = Usage::of(exporter.pid())?.resident_bytes.max(*peak);
+            std::thread::sleep(Duration::from_millis(50));
+        }
+        Ok(threads.into_iter().map(|it| it.join().unwrap()).sum())
+    })?;
     let (rate, cpu) = (
         sent as f64 / time.as_secs_f64(),
         Usage::of(exporter.pid())?.cpu_seconds - before.cpu_seconds,

@@ -15,7 +15,7 @@ pub const MAX_UNMATCHED: usize = 20;
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Candidate {
     pub name: Arc<PoolName>,
-    /// Of a saved page only the model is known, so its other labels could be anything.
+    /// Of a saved scrape only the model is known, so its other labels could be anything.
     pub has_all_labels: bool,
     /// Whether it has servers, or has ever had one that answered. An expected pool may have neither.
     pub is_served: bool,

@@ -73,7 +73,7 @@ _arguments "${_arguments_options[@]}" : \
 '--help[Print help]' \
 '-V[Print version]' \
 '--version[Print version]' \
-'*::subjects -- A server, or a saved /metrics page \[default\: the configured and discovered servers\]:_default' \
+'*::subjects -- A server, or a saved scrape \[default\: the configured and discovered servers\]:_default' \
 && ret=0
 ;;
 (report)
@@ -281,7 +281,7 @@ _vllm-slo-exporter_commands() {
 'check:Validate the configuration, and say what each server offers and lacks' \
 'report:Say how each SLO did in a month, or in any other stretch of the past' \
 'suggest:Suggest thresholds that the past would have met' \
-'record:Save each target'\''s pages, for replay and for bug reports' \
+'record:Save each target'\''s scrapes, for replay and for bug reports' \
 'replay:Run recordings through the exporter'\''s arithmetic, and print the state at their end' \
 'probe:Send streamed chat requests, and measure what a client sees' \
 'help:Print this message or the help of the given subcommand(s)' \
@@ -305,7 +305,7 @@ _vllm-slo-exporter__subcmd__help_commands() {
 'check:Validate the configuration, and say what each server offers and lacks' \
 'report:Say how each SLO did in a month, or in any other stretch of the past' \
 'suggest:Suggest thresholds that the past would have met' \
-'record:Save each target'\''s pages, for replay and for bug reports' \
+'record:Save each target'\''s scrapes, for replay and for bug reports' \
 'replay:Run recordings through the exporter'\''s arithmetic, and print the state at their end' \
 'probe:Send streamed chat requests, and measure what a client sees' \
 'help:Print this message or the help of the given subcommand(s)' \

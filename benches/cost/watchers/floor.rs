@@ -11,6 +11,7 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::time::{Instant, interval_at};
 
+use super::Watcher;
 use crate::SCRAPE_INTERVAL;
 use crate::fleet::Fleet;
 
@@ -24,6 +25,7 @@ thread_local! {
 }
 
 pub fn prepare(fleet: &Fleet, folder: &Path, address: SocketAddr) -> Result<Vec<String>> {
+    std::fs::create_dir(folder.join(Watcher::DATA))?;
     std::fs::write(folder.join(TARGETS), serde_json::to_string(&fleet.addresses)?)?;
     Ok(vec![format!("--floor={address}")])
 }

@@ -54,7 +54,7 @@ enum Command {
     Report(report::Args),
     /// Suggest thresholds that the past would have met
     Suggest(suggest::Args),
-    /// Save each target's pages, for replay and for bug reports
+    /// Save each target's scrapes, for replay and for bug reports
     Record(record::Args),
     /// Run recordings through the exporter's arithmetic, and print the state at their end
     Replay(replay::Args),

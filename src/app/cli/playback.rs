@@ -36,7 +36,7 @@ impl Played {
     pub fn check_for_pages(&self) -> Result<(), Error> {
         self.has_pages
             .then_some(())
-            .ok_or_else(|| Error::failed("no file of the recording holds a usable page"))
+            .ok_or_else(|| Error::failed("no file of the recording holds a usable scrape"))
     }
 }
 

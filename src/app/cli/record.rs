@@ -66,7 +66,7 @@ pub fn run(args: &Args, flags: &Flags) -> Result<(), Error> {
     let tally = block_on(record(args, config, &is_stopping))?;
     writeln!(io::stdout(), "Saved in {out}: {}.", tally.describe())?;
     if tally.pages == 0 {
-        return Err(Error::failed("no target gave a usable page"));
+        return Err(Error::failed("no target gave a usable scrape"));
     }
     Ok(())
 }
@@ -165,7 +165,7 @@ impl Tally {
 
     fn describe(&self) -> String {
         let (pages, failures) =
-            (counted(self.pages, "page"), counted(self.failures, "failed scrape"));
+            (counted(self.pages, "good scrape"), counted(self.failures, "failed scrape"));
         let spans = if self.spans > 0 {
             format!(", {}", counted(self.spans, "span"))
         } else {

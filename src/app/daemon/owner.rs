@@ -290,7 +290,7 @@ impl Owner {
         if missed > self.condition.scrapes_missed_total && is_time {
             let more = missed - self.condition.scrapes_missed_total;
             warn!(
-                "the exporter fell behind and skipped {more} scrapes; later pages cover the gaps"
+                "the exporter fell behind and skipped {more} scrapes; later scrapes cover the gaps"
             );
             (self.condition.scrapes_missed_total, self.missed_logged) = (missed, Some(now));
         }

@@ -124,7 +124,7 @@ impl PageDraft {
         let Some((field, position)) = self.last else { return Ok(()) };
         self.buckets += usize::from(matches!(field, Field::Bucket(_)));
         if self.buckets > MAX_PAGE_BUCKETS {
-            let detail = format!("the page has more than {MAX_PAGE_BUCKETS} buckets");
+            let detail = format!("the reply has more than {MAX_PAGE_BUCKETS} buckets");
             return Err(Failure::new(Reason::TooManySeries, detail));
         }
         self.engines[position].take(field, sample)
@@ -274,7 +274,7 @@ impl PageDraft {
     fn add_engine(&mut self, draft: EngineDraft, sample: &Sample<'_>) -> Result<usize, Failure> {
         let position = self.engines.len();
         if position >= MAX_ENGINES {
-            let detail = format!("the page has more than {MAX_ENGINES} engines or label sets");
+            let detail = format!("the reply has more than {MAX_ENGINES} engines or label sets");
             return Err(Failure::new(Reason::TooManySeries, detail));
         }
         let (part, labels) = (&draft.part, &draft.namespace.kind.labels);

@@ -24,7 +24,7 @@ pub(super) fn other_program(name: &[u8]) -> Option<&'static str> {
 }
 
 pub(super) fn router() -> Failure {
-    let detail = "this is the page of a router; scrape the servers behind it";
+    let detail = "these are a router's metrics; scrape the servers behind it";
     Failure::new(Reason::NotOneServer, detail)
 }
 
@@ -75,7 +75,7 @@ impl Clues {
         let detail = match self.opening.as_slice() {
             _ if self.any_sample => return failure,
             [b'#', ..] => return failure,
-            [b'<', ..] => "the reply is HTML, perhaps a login page or a proxy's error page",
+            [b'<', ..] => "the reply is HTML, perhaps a login form or a proxy's error",
             [b'{' | b'[', ..] => "the reply is JSON, so the URL has the wrong path",
             STATUS_LINE => {
                 "line 1 is an HTTP status line, so the headers were saved too; run curl without -i"
@@ -93,11 +93,11 @@ impl Clues {
                 Failure::new(Reason::NotVllm, format!("these are the metrics of {program}"))
             }
             (None, Some(EngineKind { name, setup, .. })) => {
-                let detail = format!("the page has no engine metrics of {name}. {setup}");
+                let detail = format!("the reply has no engine metrics of {name}. {setup}");
                 Failure::new(Reason::NoEngineMetrics, detail.trim_end_matches('.'))
             }
             (None, None) if self.any_sample => {
-                Failure::new(Reason::NotVllm, "the page has no metrics of an engine that is read")
+                Failure::new(Reason::NotVllm, "the reply has no metrics of an engine that is read")
             }
             (None, None) => Failure::new(Reason::NotMetrics, Failure::EMPTY),
         }

@@ -30,7 +30,7 @@ pub enum ScanError {
     LineTooLong { line: u64, name: String },
     #[error("line {line}: expected {expected} in `{text}`")]
     Syntax { line: u64, expected: &'static str, text: String },
-    #[error("the page ends in the middle of line {line}")]
+    #[error("the reply ends in the middle of line {line}")]
     Unfinished { line: u64 },
 }
 

@@ -42,7 +42,7 @@ pub fn not_a_stream(response: &Response, start: &[u8]) -> ProbeFailure {
     let kind = Some(header(response, CONTENT_TYPE)).filter(|kind| !kind.is_empty());
     let hint = match message_in(start) {
         Some(message) => format!("it says: {message}"),
-        None if start.trim_ascii_start().starts_with(b"<") => "is it a login page?".to_owned(),
+        None if start.trim_ascii_start().starts_with(b"<") => "is it a login form?".to_owned(),
         None => "does a gateway drop \"stream\": true?".to_owned(),
     };
     let detail = format!("the reply is not a stream but {}; {hint}", kind.unwrap_or("untyped"));

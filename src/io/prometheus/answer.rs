@@ -101,7 +101,7 @@ pub(super) fn read<T: for<'de> Deserialize<'de> + Default>(
     }
     let answer: Envelope<T> = serde_json::from_slice(body).map_err(|error| match error {
         _ if body.trim_ascii_start().starts_with(b"<") => Problem::Lasting(
-            "answered with a web page, such as a login page; give the URL of the API itself, and its credentials under `prometheus`".to_owned(),
+            "answered with a web page, such as a login form; give the URL of the API itself, and its credentials under `prometheus`".to_owned(),
         ),
         _ if error.is_eof() => Problem::Passing("broke off its answer".to_owned(), None),
         _ => Problem::Lasting(format!("does not answer as Prometheus's query API does ({error})")),

@@ -105,7 +105,7 @@ async fn read<T: DeserializeOwned + Default>(mut reply: Response) -> Result<T, P
     if reply.status().is_redirection() {
         let place = header(LOCATION).split(['?', '#']).next().unwrap_or_default().to_owned();
         return Err(Problem::Lasting(format!(
-            "redirects to {place}; if that is a login page, give credentials under `prometheus`, and otherwise give that address"
+            "redirects to {place}; if that is a login form, give credentials under `prometheus`, and otherwise give that address"
         )));
     }
     let too_large =

@@ -48,7 +48,7 @@ impl std::fmt::Display for FileName {
     }
 }
 
-/// The bytes of a saved page, refused past the limit that a scrape has.
+/// The bytes of a saved scrape, refused past the limit that a scrape has.
 pub fn read_page(path: &Path, max_bytes: u64) -> Result<Vec<u8>, Failure> {
     let page = read_start(path, max_bytes.saturating_add(1))
         .map_err(|error| Failure::new(Reason::Unknown, format!("cannot read it: {error}")))?;
@@ -93,7 +93,7 @@ pub fn save(out: &Path, time: Time, capture: &Capture) -> io::Result<()> {
     }
     match (&capture.page, &capture.failure) {
         (Some(page), None) => write(Kind::Prom.into(), page),
-        // A refused page is what a bug report needs. A login page may hold a secret.
+        // A refused page is what a bug report needs. A login form may hold a secret.
         (Some(page), Some(failure)) if failure.reason != Reason::NotMetrics => {
             write("rejected", page)
         }

@@ -15,7 +15,7 @@ use crate::core::time::Time;
 pub enum LayoutError {
     #[error("cannot read the folder {}: {source}", path.display())]
     Unreadable { path: PathBuf, source: io::Error },
-    #[error("{} is a file: replay takes a folder of pages, and check takes one page", .0.display())]
+    #[error("{} is a file: replay takes a folder of scrapes, and check takes one scrape", .0.display())]
     NotAFolder(PathBuf),
     #[error(
         "nothing to replay: no <unix_ms>.prom or <unix_ms>.error files in {0}, or one folder down"

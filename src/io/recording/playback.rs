@@ -113,7 +113,7 @@ impl Reader {
         })?;
         // When it lasts, the server may have changed, and the core must judge.
         if self.skips_left > 0 && is_cut_short(&snapshot) {
-            let detail = "the page is cut short: it lacks metrics that the one before had";
+            let detail = "the scrape is cut short: it lacks metrics that the one before had";
             return Err(Unusable::Damaged(Failure::new(Reason::Truncated, detail)));
         }
         Ok(Ok(snapshot))

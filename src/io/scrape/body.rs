@@ -40,7 +40,10 @@ pub async fn read(
         while !rest.is_empty() {
             let taken = gzip.write(rest).ok().filter(|taken| *taken > 0);
             rest = taken.and_then(|taken| rest.get(taken..)).ok_or_else(|| {
-                Failure::new(Reason::Malformed, "the page is said to be gzip, but does not inflate")
+                Failure::new(
+                    Reason::Malformed,
+                    "the reply is said to be gzip, but does not inflate",
+                )
             })?;
             inflated.count(gzip.get_ref().len()).await?;
             sink(gzip.get_ref())?;
@@ -50,7 +53,7 @@ pub async fn read(
     let Some(gzip) = gzip else { return Ok(()) };
     let last = gzip
         .finish()
-        .map_err(|_| Failure::new(Reason::Truncated, "the page's gzip data is cut or damaged"))?;
+        .map_err(|_| Failure::new(Reason::Truncated, "the reply's gzip data is cut or damaged"))?;
     inflated.count(last.len()).await?;
     sink(&last)
 }
@@ -61,7 +64,7 @@ fn is_gzip(response: &Response<Incoming>) -> Result<bool, Failure> {
         b"" | b"identity" => Ok(false),
         b"gzip" | b"x-gzip" => Ok(true),
         _ => {
-            let detail = format!("the page has the encoding {encoding:?}; only gzip can be read");
+            let detail = format!("the reply has the encoding {encoding:?}; only gzip can be read");
             Err(Failure::new(Reason::Malformed, detail))
         }
     }
@@ -91,6 +94,7 @@ impl Meter {
 }
 
 fn too_large(max_bytes: u64) -> Failure {
-    let detail = format!("the page is larger than `scrape.max_body_size`, {}", ByteSize(max_bytes));
+    let detail =
+        format!("the reply is larger than `scrape.max_body_size`, {}", ByteSize(max_bytes));
     Failure::new(Reason::BodyTooLarge, detail)
 }

@@ -60,7 +60,7 @@ impl<'a> Exchange<'a> {
             Some(Ok(frame)) => Ok(Some(frame.into_data().unwrap_or_default())),
             Some(Err(error)) => {
                 let detail =
-                    format!("the connection broke within the page: {}", root_cause(&error));
+                    format!("the connection broke within the reply: {}", root_cause(&error));
                 Err(Failure::new(Reason::Truncated, detail))
             }
             None => Ok(None),

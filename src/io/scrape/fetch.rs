@@ -76,7 +76,7 @@ impl Stage {
             Self::Connection => (Reason::Timeout, "the server did not accept the connection"),
             Self::Handshake => (Reason::Timeout, "the TLS handshake did not finish"),
             Self::Reply => (Reason::Timeout, "the server did not answer"),
-            Self::Page => (Reason::Timeout, "the page began, but did not end"),
+            Self::Page => (Reason::Timeout, "the reply began, but did not end"),
         };
         Failure::new(reason, format!("{what} within {}", duration_label(time)))
     }
@@ -247,14 +247,17 @@ fn redirect(from: &Url, response: &Response<Incoming>) -> Result<Url, Failure> {
     }
     let detail = format!(
         "the server redirects to {}, which is not followed; if that is the server and no \
-         login page, make it the target",
+         login form, make it the target",
         to.origin().ascii_serialization()
     );
     Err(Failure::new(Reason::Redirect, detail))
 }
 
 fn starved() -> Failure {
-    Failure::new(Reason::OutOfResources, "the exporter has too little CPU to read the page in time")
+    Failure::new(
+        Reason::OutOfResources,
+        "the exporter has too little CPU to read the reply in time",
+    )
 }
 
 fn bad_url(error: impl std::fmt::Display) -> Failure {

@@ -58,8 +58,8 @@ impl Remedy {
                  the target an engine_kind label of sglang or trtllm. For another engine, check the path.",
             ),
             Reason::Redirect | Reason::NotMetrics => (
-                "answers with another page instead of its metrics",
-                "Give the address of the engine itself, with the path of its metrics. If a login page is in the way, set authorization or basic_auth.",
+                "answers with something else instead of its metrics",
+                "Give the address of the engine itself, with the path of its metrics. If a login form is in the way, set authorization or basic_auth.",
             ),
             Reason::NotVllm => (
                 "has another program's metrics",
@@ -75,8 +75,8 @@ impl Remedy {
                 "Counters of different servers cannot be differenced. List each replica as a target, or use discovery.",
             ),
             Reason::Truncated | Reason::Malformed => (
-                "sends a broken metrics page",
-                "Fetch the URL yourself, and look for a proxy that cuts or changes the page.",
+                "sends broken metrics",
+                "Fetch the URL yourself, and look for a proxy that cuts or changes the reply.",
             ),
             Reason::BodyTooLarge
             | Reason::LineTooLong
@@ -84,7 +84,7 @@ impl Remedy {
             | Reason::TooManySeries
             | Reason::TooManyPools => (
                 "has metrics past one of the exporter's limits",
-                "Find what has added so much to its page, or raise the limit if it has a setting.",
+                "Find what has added so much to its metrics, or raise the limit if it has a setting.",
             ),
             Reason::OutOfResources => (
                 "is not asked, because the exporter is out of resources",

@@ -123,7 +123,7 @@ fn the_usual_mistakes_are_named() {
     let paths = ["no-stats", "login", "tgi", "guarded", "wrong"];
     let urls = paths.map(|path| format!("{}/{path}", server.url())).join(" ");
     let run = Desk::new().run(&format!("check {urls}"));
-    for words in ["--disable-log-stats", "login page", "TGI"] {
+    for words in ["--disable-log-stats", "login form", "TGI"] {
         run.assert_says(words);
     }
     assert_snapshot!(run.transcript());

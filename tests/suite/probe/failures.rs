@@ -66,7 +66,7 @@ fn a_reply_that_is_not_a_stream() {
     let server = mock::with_model(4_096, move |_, socket| mock::reply(socket, 200, &whole));
     assert_fails(&server, &[], "not_stream", "not a stream but application/json");
     let page = sending("HTTP/1.1 200 OK\r\ncontent-type: text/html\r\n\r\n<html>Sign in</html>");
-    assert_fails(&page, &[], "not_stream", "login page");
+    assert_fails(&page, &[], "not_stream", "login form");
     assert_fails(&recorded("responses_plain.http"), &[], "not_stream", "no Chat Completions chunk");
 }
 

@@ -15,7 +15,7 @@ fn each_wrong_server_gets_its_own_message() {
         (|| Reply::status(404), "has no query API there (HTTP 404 Not Found)"),
         (
             || Reply::page("<!doctype html><title>Sign in</title>"),
-            "answered with a web page, such as a login page",
+            "answered with a web page, such as a login form",
         ),
         (|| Reply::status(302).header("Location", "/login?state=hunter2"), "redirects to /login;"),
         (

@@ -83,7 +83,9 @@ impl Sender {
         let mut request = request.body(Full::new(Bytes::from(body))).unwrap();
         request.headers_mut().entry("content-type").or_insert(format.parse().unwrap());
         let exchange = async {
-            let stream = TokioIo::new(tokio::net::TcpStream::connect(&self.0).await.unwrap());
+            let stream = tokio::net::TcpStream::connect(&self.0).await.unwrap();
+            stream.set_nodelay(true).unwrap();
+            let stream = TokioIo::new(stream);
             let response = if is_h2 {
                 let (mut sender, connection) =
                     http2::handshake(TokioExecutor::new(), stream).await.unwrap();

@@ -26,7 +26,7 @@ const SERVERS_AT_ONCE: usize = 32;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
-    /// A server, or a saved /metrics page [default: the configured and discovered servers]
+    /// A server, or a saved scrape [default: the configured and discovered servers]
     #[arg(value_name = "URL|FILE")]
     subjects: Vec<String>,
 
@@ -44,7 +44,7 @@ pub fn run(args: &Args, flags: &Flags) -> Result<(), Error> {
         && flags.otlp_listen_address.is_none()
     {
         return Err(Error::usage(
-            "nothing to check: give a URL, a saved page, --prometheus.url or --config.file",
+            "nothing to check: give a URL, a saved scrape, --prometheus.url or --config.file",
         ));
     }
     let config = Config::load(flags.config_file.as_deref(), &flags.overrides())?;

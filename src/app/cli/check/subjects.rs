@@ -56,7 +56,7 @@ impl Subject {
         let mistake = if path.extension().is_some_and(|end| end == "yaml" || end == "yml") {
             "looks like a configuration: check it with --config.file"
         } else if path.is_dir() {
-            "is a folder: check takes one page of a recording, and replay takes them all"
+            "is a folder: check takes one scrape of a recording, and replay takes them all"
         } else if !path.exists() {
             "does not exist"
         } else {

@@ -54,7 +54,7 @@ fn judge(slo: &Slo, snapshot: &Snapshot, process: &Process, engine: &Engine) -> 
     if !process.offers(engine, slo.indicator) {
         return match Feature::behind(slo.indicator) {
             Some(feature) if offers::may_come(snapshot, feature) => "not known yet".to_owned(),
-            _ => "no source: the page lacks what this needs".to_owned(),
+            _ => "no source: the server lacks what this needs".to_owned(),
         };
     }
     let histogram = Family::of(slo.indicator).and_then(|family| engine.counts.histogram(family));

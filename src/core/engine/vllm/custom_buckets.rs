@@ -78,6 +78,6 @@ pub fn advice(engines: &[&Engine], version: Version, wanted: &[WantedBound]) -> 
         &format!("{step} vLLM with this flag, which needs 0.32 or newer"),
         vec![flag],
     );
-    lines.push(format!("It adds {added_series} series to this server's page."));
+    lines.push(format!("It adds {added_series} series to this server's metrics."));
     lines
 }

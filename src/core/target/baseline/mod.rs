@@ -147,7 +147,7 @@ impl Baseline {
         self.processes.iter().map(ProcessBaseline::last_page).max()
     }
 
-    /// Whether the page lacks metrics that the last one had, as one that was cut between lines does.
+    /// Whether the reply lacks metrics that the last one had, as one that was cut between lines does.
     pub fn is_cut_short(&self, snapshot: &Snapshot, scrape: &ScrapeContext) -> bool {
         self.steps(snapshot, scrape).iter().flatten().any(|(_, step)| *step == Step::Incomplete)
     }
@@ -172,7 +172,7 @@ impl Baseline {
             self.incomplete_pages += 1;
             return Err(Failure::new(
                 Reason::Truncated,
-                "the page lacks metrics that the last one had",
+                "the reply lacks metrics that the last one had",
             ));
         }
         self.incomplete_pages = 0;
