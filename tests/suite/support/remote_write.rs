@@ -132,6 +132,9 @@ impl Database {
                 "--config.file=config.yml",
                 "--storage.tsdb.path=data",
                 "--storage.tsdb.retention.time=2y",
+                // Loading a day in seconds would set off compactions while the test reads.
+                "--storage.tsdb.min-block-duration=60d",
+                "--storage.tsdb.max-block-duration=60d",
             ]);
             command.args(["--web.enable-remote-write-receiver", "--web.listen-address", &address]);
         }
