@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 use vllm_slo_exporter::core::engine::PageReader;
-use vllm_slo_exporter::core::exposition::{ScanError, Scanner};
+use vllm_slo_exporter::core::exposition::{Sample, ScanError, Scanner};
 use vllm_slo_exporter::sim::{PageSize, Scenario, Simulator};
 
 /// About what one read from a socket brings.
@@ -15,7 +15,7 @@ fn scan(page: &str) -> usize {
     let mut samples = 0;
     let mut scanner = Scanner::default();
     for piece in page.as_bytes().chunks(PIECE_BYTES) {
-        let scanned = scanner.feed(piece, &mut |sample| {
+        let scanned = scanner.feed(piece, &mut |sample: &Sample<'_>| {
             black_box(sample);
             samples += 1;
             Ok::<_, ScanError>(())

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
+use smallvec::SmallVec;
 use strum::EnumCount;
 
 use super::names::{self, Field, HistogramName, Namespace};
 use super::{Counter, Counts, Engine, Family, Gauge, Load, Part};
-use crate::core::exposition::{Sample, number};
+use crate::core::exposition::Sample;
 use crate::core::failure::{Failure, Reason};
 use crate::core::histogram::Histogram;
 
@@ -25,18 +26,14 @@ pub(super) struct EngineDraft {
 #[derive(Debug)]
 struct HistogramDraft {
     name: HistogramName,
-    /// Each bound with its cumulative count.
-    buckets: Vec<(f64, u64)>,
+    bounds: ByBucket<f64>,
+    cumulative: ByBucket<u64>,
     count: Option<u64>,
     sum: Option<f64>,
 }
 
-/// Space that every histogram of a page reuses.
-#[derive(Default)]
-pub(super) struct Scratch {
-    bounds: Vec<f64>,
-    cumulative: Vec<u64>,
-}
+/// The engines' default buckets fit without an allocation.
+type ByBucket<T> = SmallVec<[T; 24]>;
 
 pub(super) fn count_of(sample: &Sample<'_>) -> Result<u64, Failure> {
     as_count(sample.value(), sample)
@@ -95,7 +92,7 @@ impl EngineDraft {
     }
 
     pub fn is_under(&self, namespace: Namespace, outer: &[u8]) -> bool {
-        self.namespace.rank == namespace.rank && *self.outer == *outer
+        self.namespace.rank == namespace.rank && self.outer.iter().eq(outer)
     }
 
     /// Whether it has enough of an engine's names to be one under any prefix.
@@ -112,7 +109,8 @@ impl EngineDraft {
         let place = self.histograms.iter().rposition(is_it).unwrap_or_else(|| {
             self.histograms.push(HistogramDraft {
                 name,
-                buckets: Vec::new(),
+                bounds: ByBucket::new(),
+                cumulative: ByBucket::new(),
                 count: None,
                 sum: None,
             });
@@ -125,13 +123,11 @@ impl EngineDraft {
     pub fn take(&mut self, field: Field, sample: &Sample<'_>) -> Result<(), Failure> {
         match field {
             Field::Bucket(name) => {
-                let bound = (sample.le.and_then(number).filter(|bound| !bound.is_nan()))
+                let bound = (sample.bound.filter(|bound| !bound.is_nan()))
                     .ok_or_else(|| malformed(sample, format_args!("has no number as its `le`")))?;
-                let buckets = &mut self.histogram(name).buckets;
-                if buckets.is_empty() {
-                    buckets.reserve(24);
-                }
-                buckets.push((bound, count_of(sample)?));
+                let (count, histogram) = (count_of(sample)?, self.histogram(name));
+                histogram.bounds.push(bound);
+                histogram.cumulative.push(count);
             }
             Field::Count(name) => {
                 set_once(&mut self.histogram(name).count, count_of(sample)?, sample)?;
@@ -186,12 +182,13 @@ impl EngineDraft {
         }
     }
 
-    pub fn finish(mut self, scratch: &mut Scratch) -> Result<Part, Failure> {
-        // A current name comes last, and so wins.
-        self.histograms.sort_by_key(|draft| !draft.name.is_former);
-        for draft in self.histograms {
-            let family = draft.name.family;
-            self.part.engine.counts.histograms[family] = Some(draft.finish(scratch)?);
+    pub fn finish(mut self) -> Result<Part, Failure> {
+        for draft in &mut self.histograms {
+            let (histogram, name) = (draft.finish()?, draft.name);
+            let slot = &mut self.part.engine.counts.histograms[name.family];
+            if slot.is_none() || !name.is_former {
+                *slot = Some(histogram);
+            }
         }
         Ok(self.part)
     }
@@ -199,30 +196,30 @@ impl EngineDraft {
 
 impl HistogramDraft {
     /// One with no buckets at all has passed a filter, and still gives a mean.
-    fn finish(mut self, scratch: &mut Scratch) -> Result<Histogram, Failure> {
+    fn finish(&mut self) -> Result<Histogram, Failure> {
         let fail = |reason: Reason, problem: &str| {
             Failure::new(reason, format!("the histogram {} {problem}", self.name.name))
         };
-        if self.buckets.is_empty() {
-            self.buckets.extend(self.count.map(|count| (f64::INFINITY, count)));
+        if let Some(count) = self.count.filter(|_| self.bounds.is_empty()) {
+            self.bounds.push(f64::INFINITY);
+            self.cumulative.push(count);
         }
-        if !self.buckets.is_sorted_by(|left, right| left.0 < right.0) {
-            self.buckets.sort_by(|left, right| left.0.total_cmp(&right.0));
+        if !self.bounds.is_sorted_by(|left, right| left < right) {
+            let mut buckets = Vec::from_iter(self.bounds.drain(..).zip(self.cumulative.drain(..)));
+            buckets.sort_by(|left, right| left.0.total_cmp(&right.0));
+            (self.bounds, self.cumulative) = buckets.into_iter().unzip();
         }
-        let Some((&(f64::INFINITY, total), finite)) = self.buckets.split_last() else {
+        let ([finite @ .., f64::INFINITY], &[.., total]) = (&*self.bounds, &*self.cumulative)
+        else {
             return Err(fail(Reason::Truncated, "has no +Inf bucket"));
         };
         let sum = self.sum.ok_or_else(|| fail(Reason::Truncated, "has no _sum"))?;
         if self.count.is_some_and(|count| count != total) {
             return Err(fail(Reason::Malformed, "has a _count that differs from its +Inf bucket"));
         }
-        scratch.bounds.clear();
-        scratch.bounds.extend(finite.iter().map(|bucket| bucket.0));
-        scratch.cumulative.clear();
-        scratch.cumulative.extend(self.buckets.iter().map(|bucket| bucket.1));
-        let layout = names::layout(&scratch.bounds)
+        let layout = names::layout(finite)
             .ok_or_else(|| fail(Reason::Malformed, "has a bound that is repeated or not finite"))?;
-        Histogram::from_cumulative(layout, &scratch.cumulative, sum)
+        Histogram::from_cumulative(layout, &self.cumulative, sum)
             .ok_or_else(|| fail(Reason::Malformed, "has buckets that are not cumulative"))
     }
 }

@@ -119,7 +119,12 @@ pub(super) fn series(
     }
 }
 
-static NAMES: LazyLock<HashMap<Vec<u8>, Known>> = LazyLock::new(|| {
+struct Names {
+    places: HashMap<Vec<u8>, u16>,
+    known: Vec<Known>,
+}
+
+static NAMES: LazyLock<Names> = LazyLock::new(|| {
     let mut names: HashMap<Vec<u8>, Known> = HashMap::default();
     for namespace @ Namespace { kind, prefix, .. } in namespaces() {
         for &(name, metric) in kind.server_metrics {
@@ -141,11 +146,22 @@ static NAMES: LazyLock<HashMap<Vec<u8>, Known>> = LazyLock::new(|| {
             }
         }
     }
-    names
+    let numbered = names.into_iter().zip(0..);
+    let (places, known) = numbered.map(|((name, known), place)| ((name, place), known)).unzip();
+    Names { places, known }
 });
 
+/// Where a name is among those that are known.
+pub(super) fn place_of(name: &[u8]) -> Option<u16> {
+    NAMES.places.get(name).copied()
+}
+
+pub(super) fn at(place: u16) -> Option<&'static Known> {
+    NAMES.known.get(usize::from(place))
+}
+
 pub(super) fn look_up(name: &[u8]) -> Option<&'static Known> {
-    NAMES.get(name)
+    at(place_of(name)?)
 }
 
 /// The longest ending of a name that is known, and what stands before it.
@@ -155,7 +171,8 @@ pub(super) fn look_up_ending(name: &[u8]) -> Option<(&[u8], &'static Known)> {
     splits.find_map(|(outer, ending)| Some((outer, look_up(ending)?)))
 }
 
-static LONGEST: LazyLock<usize> = LazyLock::new(|| NAMES.keys().map(Vec::len).max().unwrap_or(0));
+static LONGEST: LazyLock<usize> =
+    LazyLock::new(|| NAMES.places.keys().map(Vec::len).max().unwrap_or(0));
 
 /// Whether a page would be misread without the lines of this name.
 pub(super) fn is_needed(name: &[u8]) -> bool {

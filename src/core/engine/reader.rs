@@ -2,7 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::draft::{EngineDraft, Scratch};
+use smallvec::SmallVec;
+
+use super::draft::EngineDraft;
 use super::http::HttpDraft;
 use super::names::{self, Field, Known, Meaning, Namespace};
 use super::refusal::{self, Clues};
@@ -10,7 +12,7 @@ use super::{
     Arrivals, Dialect, EngineKind, Grouping, Part, Process, ServerMetric, Snapshot, Tier, Version,
     parts,
 };
-use crate::core::exposition::{Ending, Outline, Sample, ScanError, Scanner, unescape};
+use crate::core::exposition::{Ending, Outline, Sample, ScanError, Scanner, Visitor, unescape};
 use crate::core::failure::{Failure, Reason};
 use crate::core::labels::MODEL_NAME;
 
@@ -23,6 +25,11 @@ pub const MAX_LABELS: usize = 64;
 /// The text of those labels together.
 pub const MAX_LABEL_BYTES: usize = 4_096;
 
+/// The tag of a known name is its place. Any other may still tell which program wrote the page...
+const CLUE: u16 = u16::MAX;
+/// ...or does not.
+const MEANINGLESS: u16 = u16::MAX - 1;
+
 #[derive(Debug)]
 pub struct PageReader {
     scanner: Scanner,
@@ -34,9 +41,8 @@ struct PageDraft {
     engines: Vec<EngineDraft>,
     /// Positions in `engines`, by namespace, outer prefix and canonical label set.
     positions: HashMap<Vec<u8>, usize>,
-    key: Vec<u8>,
-    /// The labels last seen without `le`, and their engine, since most lines repeat them.
-    recent: (Vec<u8>, Option<usize>),
+    /// The same by the numbers that an outline gives to label sets, which saves reading those.
+    familiar_positions: SmallVec<[Option<u16>; 32]>,
     /// What the last sample fed, for the buckets that follow it.
     last: Option<(Field, usize)>,
     buckets: usize,
@@ -76,7 +82,7 @@ impl PageReader {
     }
 
     pub fn with(scanner: Scanner) -> Self {
-        Self { scanner: scanner.needing_only(names::is_needed), page: PageDraft::default() }
+        Self { scanner, page: PageDraft::default() }
     }
 
     /// What a [`Scanner::learning`] has outlined so far.
@@ -98,7 +104,7 @@ impl PageReader {
 
     pub fn feed(&mut self, bytes: &[u8]) -> Result<(), Failure> {
         self.page.clues.saw_bytes(bytes);
-        let outcome = self.scanner.feed(bytes, &mut |sample| self.page.take(&sample));
+        let outcome = self.scanner.feed(bytes, &mut self.page);
         outcome.map_err(|failure| self.page.clues.explain(failure, self.scanner.lines()))
     }
 
@@ -109,13 +115,15 @@ impl PageReader {
 
     pub fn finish(mut self) -> Result<Snapshot, Failure> {
         let last_line = self.scanner.lines() + 1;
-        let outcome = self.scanner.finish(&mut |sample| self.page.take(&sample));
+        let outcome = self.scanner.finish(&mut self.page);
         let ending = outcome.map_err(|failure| self.page.clues.explain(failure, last_line))?;
         self.page.finish(ending)
     }
 }
 
-impl PageDraft {
+impl Visitor for PageDraft {
+    type Error = Failure;
+
     #[inline(always)]
     fn take(&mut self, sample: &Sample<'_>) -> Result<(), Failure> {
         if !sample.same_histogram {
@@ -130,12 +138,38 @@ impl PageDraft {
         self.engines[position].take(field, sample)
     }
 
+    fn needs(name: &[u8]) -> bool {
+        names::is_needed(name)
+    }
+
+    fn tag(name: &[u8]) -> u16 {
+        names::place_of(name).unwrap_or_else(|| {
+            let is_clue = Clues::is_one(name)
+                || names::hosted_by(name).is_some()
+                || names::look_up_ending(name).is_some();
+            if is_clue { CLUE } else { MEANINGLESS }
+        })
+    }
+
+    fn ignores(&self, tag: u16) -> bool {
+        match tag {
+            CLUE => self.has_own_prefix,
+            MEANINGLESS => self.clues.has_seen_sample(),
+            _ => false,
+        }
+    }
+}
+
+impl PageDraft {
     #[inline(never)]
     fn route(&mut self, sample: &Sample<'_>) -> Result<Option<(Field, usize)>, Failure> {
         self.clues.saw_sample();
-        let known = names::look_up(sample.name).map(|known| (&b""[..], known));
-        let known = known.or_else(|| self.renamed(sample));
-        if let Some((_, known)) = known.filter(|_| sample.le.is_none()) {
+        let known = match sample.familiar {
+            Some(familiar) => names::at(familiar.tag),
+            None => names::look_up(sample.name),
+        };
+        let known = known.map(|known| (&b""[..], known)).or_else(|| self.renamed(sample));
+        if let Some((_, known)) = known.filter(|_| sample.bound.is_none()) {
             self.version.at_least = self.version.at_least.max(known.introduced);
         }
         let outer = known.map_or(&b""[..], |(outer, _)| outer);
@@ -201,17 +235,17 @@ impl PageDraft {
         outer: &[u8],
         sample: &Sample<'_>,
     ) -> Result<Option<usize>, Failure> {
-        let (labels, engine) = &self.recent;
-        if engine.is_some_and(|at| self.engines[at].is_under(namespace, outer))
-            && labels == sample.label_text
-        {
-            return Ok(*engine);
+        let familiar = sample.familiar.filter(|_| sample.label_text.len() <= MAX_LABEL_BYTES);
+        let Some(set) = familiar.map(|familiar| usize::from(familiar.label_set)) else {
+            return self.position(namespace, outer, sample);
+        };
+        let before = self.familiar_positions.get(set).copied().flatten().map(usize::from);
+        if before.is_some_and(|at| self.engines[at].is_under(namespace, outer)) {
+            return Ok(before);
         }
         let position = self.position(namespace, outer, sample)?;
-        if sample.le.is_none() {
-            sample.label_text.clone_into(&mut self.recent.0);
-            self.recent.1 = position;
-        }
+        self.familiar_positions.resize(self.familiar_positions.len().max(set + 1), None);
+        self.familiar_positions[set] = position.map(|position| position as u16);
         Ok(position)
     }
 
@@ -222,8 +256,7 @@ impl PageDraft {
         outer: &[u8],
         sample: &Sample<'_>,
     ) -> Result<Option<usize>, Failure> {
-        let mut pairs = [(&b""[..], &b""[..]); MAX_LABELS];
-        let mut count = 0;
+        let mut pairs = SmallVec::<[_; 8]>::new();
         let labels = &namespace.kind.labels;
         for (index, pair) in sample.labels().enumerate() {
             if index >= MAX_LABELS || sample.label_text.len() > MAX_LABEL_BYTES {
@@ -236,39 +269,45 @@ impl PageDraft {
             let is_within = |name: &&str| name.as_bytes() == pair.0;
             if pair.0 != b"le" && !labels.within_engine.iter().any(is_within) && !pair.1.is_empty()
             {
-                pairs[count] = pair;
-                count += 1;
+                pairs.push(pair);
             }
         }
-        let pairs = &mut pairs[..count];
         if namespace.is_bare() && !pairs.iter().any(|pair| pair.0 == MODEL_NAME.as_bytes()) {
             return Ok(None);
         }
         pairs.sort_unstable();
-        self.key.clear();
+        let mut key = SmallVec::<[u8; 256]>::new();
         for part in [&[namespace.rank][..], outer, b" "] {
-            self.key.extend_from_slice(part);
+            key.extend_from_slice(part);
         }
-        let start = self.key.len();
-        for (name, value) in pairs.iter() {
+        let start = key.len();
+        for (name, value) in &pairs {
             for part in [name, &b"=\""[..], value, b"\""] {
-                self.key.extend_from_slice(part);
+                key.extend_from_slice(part);
             }
         }
-        // Nearly every page has one engine, which needs no hashing.
-        if let [only] = self.engines.as_slice()
-            && only.is_under(namespace, outer)
-            && only.part.engine.key.as_bytes() == &self.key[start..]
-        {
+        // Nearly every page has one engine, which then needs no map.
+        let is_first = |engines: &[EngineDraft]| {
+            engines.first().is_some_and(|first| {
+                first.is_under(namespace, outer)
+                    && *first.part.engine.key.as_bytes() == key[start..]
+            })
+        };
+        if is_first(&self.engines) {
             return Ok(Some(0));
         }
-        if let Some(&position) = self.positions.get(&self.key) {
+        if let Some(&position) = self.positions.get(key.as_slice()) {
             return Ok(Some(position));
         }
         let text = |bytes: &[u8]| unescape(bytes).into_owned();
         let labels = pairs.iter().map(|(name, value)| (text(name), text(value))).collect();
-        let key = String::from_utf8_lossy(&self.key[start..]).into();
-        self.add_engine(EngineDraft::new(namespace, outer, key, labels), sample).map(Some)
+        let own_key = String::from_utf8_lossy(&key[start..]).into();
+        let position =
+            self.add_engine(EngineDraft::new(namespace, outer, own_key, labels), sample)?;
+        if !is_first(&self.engines) {
+            self.positions.insert(key.to_vec(), position);
+        }
+        Ok(Some(position))
     }
 
     fn add_engine(&mut self, draft: EngineDraft, sample: &Sample<'_>) -> Result<usize, Failure> {
@@ -292,7 +331,6 @@ impl PageDraft {
         self.has_own_prefix |= draft.outer.is_empty() && !draft.namespace.is_bare();
         self.engines.reserve_exact(usize::from(position == 0));
         self.engines.push(draft);
-        self.positions.insert(self.key.clone(), position);
         Ok(position)
     }
 
@@ -312,10 +350,8 @@ impl PageDraft {
     fn finish(self, ending: Ending) -> Result<Snapshot, Failure> {
         let (namespace, outer) = self.choose().ok_or_else(|| self.clues.refusal())?;
         let kind = namespace.kind;
-        let mut scratch = Scratch::default();
         let drafts = self.engines.into_iter().filter(|draft| draft.is_under(namespace, &outer));
-        let mut parts: Vec<Part> =
-            drafts.map(|draft| draft.finish(&mut scratch)).collect::<Result<_, _>>()?;
+        let mut parts: Vec<Part> = drafts.map(EngineDraft::finish).collect::<Result<_, _>>()?;
         let is_marked = |part: &Part| names::worker_marks().any(|mark| part.label(mark).is_some());
         let tier = match kind.labels.on_its_workers {
             "" if parts.iter().any(is_marked) => Tier::Worker,

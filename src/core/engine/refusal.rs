@@ -56,6 +56,15 @@ impl Clues {
         self.any_sample = true;
     }
 
+    pub fn has_seen_sample(&self) -> bool {
+        self.any_sample
+    }
+
+    /// Whether [`Self::saw_unread`] can learn anything from this name.
+    pub fn is_one(name: &[u8]) -> bool {
+        other_program(name).is_some() || names::kind_by_prefix(name).is_some()
+    }
+
     pub fn saw_server(&mut self, kind: &'static EngineKind) {
         self.server = Some(kind);
     }

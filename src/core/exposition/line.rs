@@ -2,7 +2,7 @@
 
 use super::Sample;
 use super::labels::{Expected, LabelPairs, split_name};
-use super::value::Value;
+use super::value::{Value, number_or_nan};
 
 /// What earlier lines looked like, since a page repeats itself.
 #[derive(Debug, Default)]
@@ -44,9 +44,10 @@ impl BucketRun {
         Some(Sample {
             name: &line[..self.name_length],
             label_text: &line[self.labels_start..line.len() - rest.len() - 1],
-            le: Some(le),
+            bound: Some(number_or_nan(le)),
             value: Value::parse(rest).ok()?,
             same_histogram: true,
+            familiar: None,
         })
     }
 }
@@ -63,9 +64,10 @@ pub(super) fn parse<'a>(line: &'a [u8], recent: &mut Recent) -> Result<Sample<'a
     let mut sample = Sample {
         name: bare_name,
         label_text: &[],
-        le: None,
+        bound: None,
         value: Value::Read(0.0),
         same_histogram: false,
+        familiar: None,
     };
     if let Some(inside) = rest.trim_ascii_start().strip_prefix(b"{") {
         if let Some(rest) = inside.strip_prefix(labels.as_slice())
@@ -82,7 +84,7 @@ pub(super) fn parse<'a>(line: &'a [u8], recent: &mut Recent) -> Result<Sample<'a
                 b"le" => {
                     let end = line.len() - following - 1;
                     le_span = Some(end - text.len()..end);
-                    sample.le = Some(text);
+                    sample.bound = Some(number_or_nan(text));
                 }
                 b"" if sample.name.is_empty() => sample.name = text,
                 b"" => return Err("one metric name"),

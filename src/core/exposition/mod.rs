@@ -9,17 +9,18 @@ mod sample;
 #[cfg(test)]
 mod tests;
 mod value;
+mod visitor;
 
 use std::sync::Arc;
 
-use memchr::{memchr, memchr_iter};
+use memchr::memchr;
 
 pub use labels::{LabelPairs, unescape};
 use line::Recent;
 use outline::Guide;
 pub use outline::Outline;
-pub use sample::Sample;
-pub use value::number;
+pub use sample::{Familiar, Sample};
+pub use visitor::Visitor;
 
 pub const MAX_LINE_BYTES: usize = 64 * 1024;
 const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
@@ -48,8 +49,6 @@ pub enum Ending {
 pub struct Scanner {
     /// The start of a line that the next piece completes, cut just past the limit.
     carried: Vec<u8>,
-    /// Whether lines of this name must be read. Without it, all must.
-    is_needed: Option<fn(&[u8]) -> bool>,
     recent: Recent,
     guide: Option<Guide>,
     learnt: Option<(Outline, Arc<str>)>,
@@ -69,11 +68,6 @@ impl Scanner {
         Self { learnt: Some((Outline::default(), model)), ..Self::default() }
     }
 
-    /// Lets a line have any length, unless it has one of these names.
-    pub fn needing_only(self, is_needed: fn(&[u8]) -> bool) -> Self {
-        Self { is_needed: Some(is_needed), ..self }
-    }
-
     /// How many lines it has come to the end of.
     pub fn lines(&self) -> u64 {
         self.lines
@@ -83,39 +77,39 @@ impl Scanner {
         self.learnt.take().map(|(outline, _)| outline.shrink())
     }
 
-    /// Passes each sample that this piece completes to `visit`.
-    pub fn feed<E: From<ScanError>>(
-        &mut self,
-        mut piece: &[u8],
-        visit: &mut impl FnMut(Sample<'_>) -> Result<(), E>,
-    ) -> Result<(), E> {
+    /// Passes on each sample that this piece completes.
+    pub fn feed<V: Visitor>(&mut self, mut piece: &[u8], visitor: &mut V) -> Result<(), V::Error> {
         if !self.carried.is_empty() {
             let Some(end) = memchr(b'\n', piece) else {
-                return Ok(self.carry(piece)?);
+                return Ok(self.carry::<V>(piece)?);
             };
-            self.carry(&piece[..end])?;
+            self.carry::<V>(&piece[..end])?;
             let mut line = std::mem::take(&mut self.carried);
-            self.scan_line(&line, visit)?;
+            self.scan_line(&line, visitor)?;
             line.clear();
             self.carried = line;
             piece = &piece[end + 1..];
         }
-        let mut start = 0;
-        for end in memchr_iter(b'\n', piece) {
-            self.scan_line(&piece[start..end], visit)?;
-            start = end + 1;
+        loop {
+            if let Some(guide) = &mut self.guide
+                && let lines @ 1.. = guide.follow(&mut piece, visitor)?
+            {
+                (self.lines, self.ends_marked) = (self.lines + lines, false);
+                self.recent.end_run();
+            }
+            let Some(end) = memchr(b'\n', piece) else {
+                return Ok(self.carry::<V>(piece)?);
+            };
+            self.scan_line(&piece[..end], visitor)?;
+            piece = &piece[end + 1..];
         }
-        Ok(self.carry(&piece[start..])?)
     }
 
     /// Reads a last line that has no newline.
-    pub fn finish<E: From<ScanError>>(
-        mut self,
-        visit: &mut impl FnMut(Sample<'_>) -> Result<(), E>,
-    ) -> Result<Ending, E> {
+    pub fn finish<V: Visitor>(mut self, visitor: &mut V) -> Result<Ending, V::Error> {
         let last = std::mem::take(&mut self.carried);
-        match self.parse(&last) {
-            Ok(Some(sample)) => visit(sample)?,
+        match self.parse::<V>(&last) {
+            Ok(Some(sample)) => visitor.take(&sample)?,
             Ok(None) => {}
             Err(error @ ScanError::LineTooLong { .. }) => return Err(error.into()),
             Err(_) => return Err(ScanError::Unfinished { line: self.lines }.into()),
@@ -127,46 +121,29 @@ impl Scanner {
         })
     }
 
-    fn carry(&mut self, bytes: &[u8]) -> Result<(), ScanError> {
+    fn carry<V: Visitor>(&mut self, bytes: &[u8]) -> Result<(), ScanError> {
         let room = MAX_LINE_BYTES + 1 - self.carried.len();
         self.carried.extend_from_slice(&bytes[..bytes.len().min(room)]);
         if (1..=bytes.len()).contains(&room) {
-            self.check_unneeded(&self.carried, self.lines + 1)?;
+            check_unneeded::<V>(&self.carried, self.lines + 1)?;
         }
         Ok(())
     }
 
-    /// Refuses a line past the limit, unless it is a comment or a sample that nobody needs.
-    #[cold]
-    fn check_unneeded(&self, text: &[u8], line: u64) -> Result<(), ScanError> {
-        let text = &text[..MAX_LINE_BYTES];
-        let text = text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text).trim_ascii_start();
-        let (name, rest) = labels::split_name(text);
-        let is_sample = !name.is_empty() && rest.trim_ascii_start().starts_with(b"{");
-        if text.starts_with(b"#") || (is_sample && self.is_needed.is_some_and(|is| !is(name))) {
-            return Ok(());
-        }
-        Err(ScanError::LineTooLong { line, name: beginning(name, 80) })
+    #[inline(always)]
+    fn scan_line<V: Visitor>(&mut self, line: &[u8], visitor: &mut V) -> Result<(), V::Error> {
+        self.parse::<V>(line)?.map_or(Ok(()), |sample| visitor.take(&sample))
     }
 
     #[inline(always)]
-    fn scan_line<E: From<ScanError>>(
+    fn parse<'a, V: Visitor>(
         &mut self,
-        line: &[u8],
-        visit: &mut impl FnMut(Sample<'_>) -> Result<(), E>,
-    ) -> Result<(), E> {
-        if let Some(sample) = self.parse(line)? {
-            visit(sample)?;
-        }
-        Ok(())
-    }
-
-    #[inline(always)]
-    fn parse<'a>(&mut self, mut text: &'a [u8]) -> Result<Option<Sample<'a>>, ScanError> {
+        mut text: &'a [u8],
+    ) -> Result<Option<Sample<'a>>, ScanError> {
         self.lines += 1;
         if text.len() > MAX_LINE_BYTES {
             self.ends_marked = false;
-            return self.check_unneeded(text, self.lines).map(|()| None);
+            return check_unneeded::<V>(text, self.lines).map(|()| None);
         }
         if self.lines == 1 {
             text = text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text);
@@ -174,22 +151,16 @@ impl Scanner {
         let text = text.trim_ascii();
         let Some(&first) = text.first() else { return Ok(None) };
         self.ends_marked = text == b"# EOF";
-        if first == b'#' {
-            return Ok(None);
-        }
-        if let Some(sample) = self.guide.as_mut().and_then(|guide| guide.follow(text)) {
-            self.recent.end_run();
-            return Ok(Some(sample));
-        }
-        self.parse_in_full(text).map(Some)
+        (first != b'#').then(|| self.parse_sample::<V>(text)).transpose()
     }
 
     #[inline(never)]
-    fn parse_in_full<'a>(&mut self, text: &'a [u8]) -> Result<Sample<'a>, ScanError> {
+    fn parse_sample<'a, V: Visitor>(&mut self, text: &'a [u8]) -> Result<Sample<'a>, ScanError> {
         let sample =
             line::parse(text, &mut self.recent).map_err(|expected| self.syntax(expected, text))?;
+        self.guide.iter_mut().for_each(Guide::pass_line);
         if let Some((outline, model)) = &mut self.learnt {
-            outline.push(text, &sample, model.as_bytes());
+            outline.push(text, &sample, model.as_bytes(), V::tag(sample.name));
         }
         Ok(sample)
     }
@@ -198,6 +169,19 @@ impl Scanner {
     fn syntax(&self, expected: &'static str, text: &[u8]) -> ScanError {
         ScanError::Syntax { line: self.lines, expected, text: beginning(text, 160) }
     }
+}
+
+/// Refuses a line past the limit, unless it is a comment or a sample that nobody needs.
+#[cold]
+fn check_unneeded<V: Visitor>(text: &[u8], line: u64) -> Result<(), ScanError> {
+    let text = &text[..MAX_LINE_BYTES];
+    let text = text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text).trim_ascii_start();
+    let (name, rest) = labels::split_name(text);
+    let is_sample = !name.is_empty() && rest.trim_ascii_start().starts_with(b"{");
+    if text.starts_with(b"#") || (is_sample && !V::needs(name)) {
+        return Ok(());
+    }
+    Err(ScanError::LineTooLong { line, name: beginning(name, 80) })
 }
 
 fn beginning(text: &[u8], bytes: usize) -> String {

@@ -1,18 +1,28 @@
 //! One line of a page.
 
 use super::labels::LabelPairs;
-use super::value::Value;
+use super::value::{Value, number_or_nan};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Sample<'a> {
     pub name: &'a [u8],
     /// What stands between the braces, already checked.
     pub label_text: &'a [u8],
-    /// The text of the `le` label.
-    pub le: Option<&'a [u8]>,
+    /// The value of the `le` label: NaN if that is no number.
+    pub bound: Option<f64>,
     pub(super) value: Value<'a>,
     /// Set only if the sample before has the same name and labels, apart from `le`.
     pub same_histogram: bool,
+    pub familiar: Option<Familiar>,
+}
+
+/// What an outline remembers of a line.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Familiar {
+    /// As [`super::Visitor::tag`] gave it.
+    pub tag: u16,
+    /// Lines of one page have the same number only if they have the same labels, but for `le`'s value.
+    pub label_set: u16,
 }
 
 impl<'a> Sample<'a> {
@@ -24,8 +34,9 @@ impl<'a> Sample<'a> {
         value: f64,
         same_histogram: bool,
     ) -> Self {
-        let (name, label_text, le) = (name.as_bytes(), labels.as_bytes(), le.map(str::as_bytes));
-        Self { name, label_text, le, value: Value::Read(value), same_histogram }
+        let (name, label_text) = (name.as_bytes(), labels.as_bytes());
+        let bound = le.map(|le| number_or_nan(le.as_bytes()));
+        Self { name, label_text, bound, value: Value::Read(value), same_histogram, familiar: None }
     }
 
     pub fn value(&self) -> f64 {

@@ -11,7 +11,7 @@ fn scan(page: &[u8], piece_bytes: usize) -> Result<(Vec<String>, Ending), ScanEr
 
 fn following(page: &[u8]) -> Scanner {
     let mut scanner = Scanner::learning("a".into());
-    let _ = scanner.feed(page, &mut |_| Ok::<(), ScanError>(()));
+    let _ = scanner.feed(page, &mut |_: &Sample<'_>| Ok::<(), ScanError>(()));
     Scanner::following(scanner.take_outline().unwrap().into(), "a".into())
 }
 
@@ -21,11 +21,10 @@ fn scan_with(
     piece_bytes: usize,
 ) -> Result<(Vec<String>, Ending), ScanError> {
     let mut seen = Vec::new();
-    let mut visit = |sample: Sample<'_>| {
-        assert_eq!(
-            sample.le,
-            sample.labels().filter(|(name, _)| name == b"le").last().map(|p| p.1)
-        );
+    let mut visit = |sample: &Sample<'_>| {
+        let le = sample.labels().filter(|(name, _)| name == b"le").last();
+        let bound = le.map(|(_, text)| unescape(text).parse().unwrap_or(f64::NAN));
+        assert_eq!(sample.bound.map(f64::to_bits), bound.map(f64::to_bits));
         let labels: String = sample
             .labels()
             .map(|(name, value)| format!(" {}={}", unescape(name), unescape(value)))
@@ -110,8 +109,11 @@ proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
 
     #[test]
-    fn numbers_read_as_the_standard_library_reads_them(text in "[0-9]{1,12}(\\.[0-9]{0,9})?(e[+-]?[0-9]{0,2})?") {
+    fn numbers_read_as_the_standard_library_reads_them(text in "[0-9]{1,12}(\\.0|\\.[0-9]{0,19})?(e[+-]?[0-9]{0,2})?") {
         prop_assert_eq!(Value::parse(text.as_bytes()).ok().map(Value::get), text.parse().ok());
+        let line = format!("{text}\nnext line");
+        let read = Value::to_newline(line.as_bytes()).map(|(value, rest)| (value.get(), rest));
+        prop_assert_eq!(read, text.parse().ok().map(|value| (value, &b"next line"[..])));
     }
 
     #[test]
@@ -138,7 +140,7 @@ fn an_outline_of_one_model_reads_the_page_of_another() {
         )
     };
     let mut learner = Scanner::learning("m".into());
-    learner.feed(page("m").as_bytes(), &mut |_| Ok::<(), ScanError>(())).unwrap();
+    learner.feed(page("m").as_bytes(), &mut |_: &Sample<'_>| Ok::<(), ScanError>(())).unwrap();
     let outline = std::sync::Arc::new(learner.take_outline().unwrap());
     for expected in ["m", "", "a longer name", "a\",le=\"2"] {
         for found in [expected, "other"] {
@@ -148,5 +150,6 @@ fn an_outline_of_one_model_reads_the_page_of_another() {
         }
     }
     let mut guide = Guide::new(outline, "other".into()).unwrap();
-    assert!(page("other").lines().all(|line| guide.follow(line.as_bytes()).is_some()));
+    let followed = guide.follow(&mut page("other").as_bytes(), &mut |_: &Sample<'_>| Ok(()));
+    assert_eq!(followed, Ok::<u64, ScanError>(4));
 }

@@ -21,9 +21,31 @@ impl<'a> Value<'a> {
         let text = text.trim_ascii_start();
         match short_decimal(text) {
             Some(value) => Ok(Self::Read(value)),
-            None if is_decimal(text) => Ok(Self::Long(text)),
+            None if after_decimal(text).is_some_and(<[u8]>::is_empty) => Ok(Self::Long(text)),
             None => first_of_several(text),
         }
+    }
+
+    /// Takes the rest of a line and its newline, and gives what follows too.
+    #[inline(always)]
+    pub fn to_newline(text: &'a [u8]) -> Option<(Self, &'a [u8])> {
+        // Most values are small counts.
+        if let Some(word) = text.first_chunk()
+            && let length @ 1.. = leading_digits(*word)
+            && let [b'.', b'0', b'\n', rest @ ..] | [b'\n', rest @ ..] = &text[length..]
+        {
+            return Some((Self::Read(whole_number(*word, length).into()), rest));
+        }
+        Self::other_to_newline(text)
+    }
+
+    #[inline(never)]
+    fn other_to_newline(text: &'a [u8]) -> Option<(Self, &'a [u8])> {
+        if let Some([b'\n', rest @ ..]) = after_decimal(text) {
+            return Some((Self::Long(&text[..text.len() - rest.len() - 1]), rest));
+        }
+        let end = memchr::memchr(b'\n', text)?;
+        Some((Self::parse(text[..end].trim_ascii_end()).ok()?, &text[end + 1..]))
     }
 
     pub fn has_timestamp(self) -> bool {
@@ -34,7 +56,7 @@ impl<'a> Value<'a> {
     pub fn get(self) -> f64 {
         match self {
             Self::Read(value) | Self::Stamped(value) => value,
-            Self::Long(text) => number(text).unwrap_or(f64::NAN),
+            Self::Long(text) => number_or_nan(text),
         }
     }
 }
@@ -53,8 +75,13 @@ fn first_of_several(text: &[u8]) -> Result<Value<'static>, Expected> {
 
 /// A number as the formats write it: `3`, `0.25`, `1e+06`, `+Inf`, `NaN`.
 #[inline]
-pub fn number(text: &[u8]) -> Option<f64> {
+fn number(text: &[u8]) -> Option<f64> {
     short_decimal(text).or_else(|| std::str::from_utf8(text).ok()?.parse().ok())
+}
+
+#[inline]
+pub(super) fn number_or_nan(text: &[u8]) -> f64 {
+    number(text).unwrap_or(f64::NAN)
 }
 
 #[inline(always)]
@@ -73,16 +100,49 @@ fn short_decimal(text: &[u8]) -> Option<f64> {
     Some(if scale > 1 { digits as f64 / scale as f64 } else { digits as f64 })
 }
 
-/// Digits, a point, digits and perhaps an exponent, as in `1.7981784843047187e+09`.
-fn is_decimal(text: &[u8]) -> bool {
-    fn after_digits(text: &[u8]) -> Option<&[u8]> {
-        let count = text.iter().take_while(|byte| byte.is_ascii_digit()).count();
-        (count > 0).then(|| &text[count..])
+/// What follows digits, a point, digits and perhaps an exponent, as in `1.7981784843047187e+09`.
+fn after_decimal(text: &[u8]) -> Option<&[u8]> {
+    match after_digits(after_digits(text)?.strip_prefix(b".")?)? {
+        [b'e', b'+' | b'-', exponent @ ..] => after_digits(exponent),
+        rest => Some(rest),
     }
-    match after_digits(text).and_then(|rest| after_digits(rest.strip_prefix(b".")?)) {
-        Some([b'e', b'+' | b'-', exponent @ ..]) => {
-            after_digits(exponent).is_some_and(<[u8]>::is_empty)
+}
+
+/// `None` unless there is one at least.
+#[inline(always)]
+fn after_digits(text: &[u8]) -> Option<&[u8]> {
+    let mut rest = text;
+    loop {
+        let length = match rest.first_chunk() {
+            Some(word) => leading_digits(*word),
+            None => rest.iter().take_while(|byte| byte.is_ascii_digit()).count(),
+        };
+        rest = &rest[length..];
+        if length < WORD {
+            return (rest.len() < text.len()).then_some(rest);
         }
-        rest => rest.is_some_and(<[u8]>::is_empty),
     }
+}
+
+/// Digits are read so many at a time, since a branch for each is often mispredicted.
+const WORD: usize = 8;
+
+const fn in_each_byte(byte: u8) -> u64 {
+    u64::from_le_bytes([byte; WORD])
+}
+
+#[inline(always)]
+fn leading_digits(word: [u8; WORD]) -> usize {
+    let values = u64::from_le_bytes(word) ^ in_each_byte(b'0');
+    let over_nine = (values.wrapping_add(in_each_byte(0x80 - 10)) | values) & in_each_byte(0x80);
+    over_nine.trailing_zeros() as usize / 8
+}
+
+/// The number that the first `length` digits of a word make, of which there is one at least.
+#[inline(always)]
+fn whole_number(word: [u8; WORD], length: usize) -> u32 {
+    let digits = (u64::from_le_bytes(word) ^ in_each_byte(b'0')) << (8 * (WORD - length));
+    let pairs = (digits * 10 + (digits >> 8)) & 0x00FF_00FF_00FF_00FF;
+    let fours = (pairs * 100 + (pairs >> 16)) & 0x0000_FFFF_0000_FFFF;
+    fours as u32 * 10_000 + (fours >> 32) as u32
 }

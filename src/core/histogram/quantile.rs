@@ -9,8 +9,10 @@ const RANK_ROUNDING: f64 = 1e-13;
 pub(super) fn read<const N: usize>(bins: &[Bin], qs: [f64; N]) -> [Option<Quantile>; N] {
     let floors = Envelope::new(bins, Side::Floor);
     let ceilings = Envelope::new(bins, Side::Ceiling);
+    let groups: Vec<(&[Bin], f64)> =
+        overlapping(bins).map(|group| (group, group.iter().map(mass).sum())).collect();
     qs.map(|q| {
-        let estimate = estimate(bins, q)?;
+        let estimate = estimate(&groups, q)?;
         let q = q * (1.0 - RANK_ROUNDING);
         let lower = floors.lowest(q)?;
         let upper = ceilings.highest(q)?.max(lower);
@@ -73,8 +75,9 @@ impl Envelope {
 }
 
 /// Where the estimated counts reach the middle of the sample of rank ⌈qN⌉.
-fn estimate(bins: &[Bin], q: f64) -> Option<f64> {
-    let total: f64 = bins.iter().map(mass).sum();
+/// Each group of bins comes with its mass.
+fn estimate(groups: &[(&[Bin], f64)], q: f64) -> Option<f64> {
+    let total: f64 = groups.iter().map(|(_, held)| held).sum();
     if total.is_nan() || total <= 0.0 {
         return None;
     }
@@ -82,9 +85,8 @@ fn estimate(bins: &[Bin], q: f64) -> Option<f64> {
     let total = if (total - total.round()).abs() < 1e-5 * total { total.round() } else { total };
     let rank = (q * total * (1.0 - RANK_ROUNDING)).ceil().max(1.0).min(total);
     let mut wanted = rank - 0.5 * total.min(1.0);
-    let mut groups = overlapping(bins).peekable();
-    while let Some(group) = groups.next() {
-        let held: f64 = group.iter().map(mass).sum();
+    let mut groups = groups.iter().peekable();
+    while let Some(&(group, held)) = groups.next() {
         if held >= wanted || groups.peek().is_none() {
             return locate(group, wanted);
         }

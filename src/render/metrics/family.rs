@@ -91,9 +91,8 @@ impl<T, R> Section<T, R> {
             let unreserved: Vec<_> =
                 definition.labels.iter().filter(|name| !RESERVED.contains(name)).collect();
             for (labels, row) in rows {
-                let labels = unreserved.iter().fold(Cow::Borrowed(labels), |labels, name| {
-                    Cow::Owned(labels.making_room_for(name))
-                });
+                let mut labels = Cow::Borrowed(labels);
+                unreserved.iter().for_each(|name| LabelText::make_room_for(&mut labels, name));
                 read(row.borrow(), &mut page.samples(definition, &labels));
             }
         }

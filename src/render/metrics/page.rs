@@ -1,6 +1,6 @@
 //! The Prometheus text format, version 0.0.4.
 
-use std::fmt::Write as _;
+use std::borrow::Cow;
 use std::io;
 
 use super::{Definition, PREFIX};
@@ -12,17 +12,20 @@ const FLUSH_BYTES: usize = 32 * 1024;
 pub struct LabelText(String);
 
 impl LabelText {
-    pub fn with(mut self, name: &str, value: &str) -> Self {
-        push_label(&mut self.0, name, value);
-        self
+    pub fn with(&self, name: &str, value: &str) -> Self {
+        let mut text = String::with_capacity(self.0.len() + name.len() + value.len() + 4);
+        text.push_str(&self.0);
+        push_label(&mut text, name, value);
+        Self(text)
     }
 
     /// Makes room for a label of ours whose name is not reserved, as Prometheus does for its own.
-    pub fn making_room_for(&self, name: &str) -> Self {
-        // A quote within a value is escaped, so only a label's name can stand before `="`.
-        let text =
-            format!(",{}", self.0).replace(&format!(",{name}=\""), &format!(",exported_{name}=\""));
-        Self(text[1..].to_owned())
+    pub fn make_room_for(text: &mut Cow<'_, Self>, name: &str) {
+        if text.0.contains(name) {
+            // A quote within a value is escaped, so only a label's name can stand before `="`.
+            let (theirs, moved) = (format!(",{name}=\""), format!(",exported_{name}=\""));
+            *text = Cow::Owned(Self(format!(",{}", text.0).replace(&theirs, &moved).split_off(1)));
+        }
     }
 }
 
@@ -33,12 +36,24 @@ fn push_label(text: &mut String, name: &str, value: &str) {
     }
     text.push_str(name);
     text.push_str("=\"");
-    if memchr::memchr3(b'\\', b'"', b'\n', value.as_bytes()).is_none() {
+    if !value.bytes().any(|byte| matches!(byte, b'\\' | b'"' | b'\n')) {
         text.push_str(value);
     } else {
         text.push_str(&value.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n"));
     }
     text.push_str("\",");
+}
+
+/// As `Display` writes it, several times quicker.
+fn push_number(text: &mut String, value: f64) {
+    let whole = value as i64;
+    if whole as f64 == value {
+        text.push_str(itoa::Buffer::new().format(whole));
+    } else if (1e-4..1e15).contains(&value.abs()) {
+        text.push_str(zmij::Buffer::new().format_finite(value));
+    } else {
+        text.push_str(&value.to_string());
+    }
 }
 
 /// A sample's value. What is unknown gives no sample.
@@ -170,13 +185,9 @@ impl Samples<'_, '_> {
         if text.pop() == Some(',') {
             text.push('}');
         }
-        // Most values are whole, and an integer is several times quicker to format.
-        let whole = value as i64;
-        let _infallible = if whole as f64 == value {
-            writeln!(text, " {whole}")
-        } else {
-            writeln!(text, " {value}")
-        };
+        text.push(' ');
+        push_number(text, value);
+        text.push('\n');
         if text.len() >= FLUSH_BYTES {
             self.page.flush();
         }

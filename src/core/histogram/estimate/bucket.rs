@@ -1,5 +1,7 @@
 //! What has been learnt of one bucket.
 
+use std::sync::Arc;
+
 use super::grid::{Grid, Moments};
 
 #[derive(Debug)]
@@ -7,7 +9,7 @@ pub struct LearntBucket {
     pub index: usize,
     /// The logarithms of the bucket's ends. Either may be infinite.
     pub logs: [f64; 2],
-    pub grid: Grid,
+    pub grid: Arc<Grid>,
     /// Fading.
     pub count: f64,
     pub shape: Shape,

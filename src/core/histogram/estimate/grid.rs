@@ -45,7 +45,7 @@ impl Moments {
 }
 
 impl Grid {
-    pub fn new(range: ValueRange) -> Self {
+    pub(in crate::core::histogram) fn new(range: ValueRange) -> Self {
         let count = cells::count(range);
         let edge = |cell| cells::edge(range, cell as f64 / count as f64).clamp(SMALLEST, LARGEST);
         let edges: Box<[f32]> = (0..=count).map(|cell| edge(cell) as f32).collect();

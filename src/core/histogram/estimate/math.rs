@@ -1,6 +1,6 @@
 //! Quick approximations. Only estimates use them, never bounds.
 
-use std::f32::consts::LOG2_E;
+use std::f32::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 
 /// Newton's method is usually done in one to three steps.
 const MAX_STEPS: usize = 12;
@@ -17,10 +17,22 @@ pub fn exp(x: f32) -> f32 {
     f32::from_bits(power.to_bits().wrapping_add(shifted.to_bits() << 23))
 }
 
+/// The natural logarithm of a normal, positive `x`, within 0.000001. Free of branches, too.
+#[inline]
+pub fn ln(x: f32) -> f32 {
+    // Takes out the power of two that leaves a factor nearest to 1.
+    let twos = x.to_bits().wrapping_sub(FRAC_1_SQRT_2.to_bits()).cast_signed() >> 23;
+    let rest = f32::from_bits(x.to_bits().wrapping_sub(twos.cast_unsigned() << 23));
+    let t = (rest - 1.0) / (rest + 1.0);
+    let square = t * t;
+    twos as f32 * LN_2 + t * (2.0 + square * (2.0 / 3.0 + square * (0.4 + square * (2.0 / 7.0))))
+}
+
 /// The share of a standard normal distribution below `z`, within 0.0001.
-pub fn normal_below(z: f64) -> f64 {
+#[inline]
+pub fn normal_below(z: f32) -> f32 {
     let t = 1.0 / (1.0 + 0.332_67 * z.abs());
-    let density = 0.398_942_3 * f64::from(exp(-0.5 * (z * z) as f32));
+    let density = 0.398_942_3 * exp(-0.5 * z * z);
     let tail = density * t * (0.436_183_6 + t * (-0.120_167_6 + t * 0.937_298));
     if z > 0.0 { 1.0 - tail } else { tail }
 }
@@ -86,5 +98,16 @@ impl LogSum {
 
     pub fn total(&self) -> f64 {
         self.sum + self.product.ln()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_quick_logarithm_is_as_near_as_it_says() {
+        for step in 1..=100_000 {
+            let x = step as f32 / 50_000.0;
+            assert!((f64::from(super::ln(x)) - f64::from(x).ln()).abs() < 1e-6, "{x}");
+        }
     }
 }

@@ -14,6 +14,9 @@ mod regression;
 mod spline;
 mod steady;
 
+use smallvec::{SmallVec, smallvec};
+
+pub(super) use self::grid::Grid;
 use self::model::Model;
 use self::placement::Placement;
 use super::bounds::Slack;
@@ -51,8 +54,8 @@ impl Estimator {
         trust: Trust,
         thresholds: &[f64],
         into: &mut Sketch,
-    ) -> Vec<Bounded> {
-        let mut over = vec![Bounded::default(); thresholds.len()];
+    ) -> SmallVec<[Bounded; 2]> {
+        let mut over: SmallVec<_> = smallvec![Bounded::default(); thresholds.len()];
         if samples.count() == 0 {
             return over;
         }

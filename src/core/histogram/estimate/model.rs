@@ -1,7 +1,6 @@
 //! What has been learnt of the traffic in one layout, and when to learn more.
 
 use super::bucket::{LearntBucket, Shape};
-use super::grid::Grid;
 use super::moving::{self, Moving};
 use super::recent::{self, RecentDeltas};
 use super::steady;
@@ -48,7 +47,7 @@ impl Model {
             let place = self.known.partition_point(|known| known.index < bucket.index);
             if self.known.get(place).is_none_or(|known| known.index != bucket.index) {
                 let logs = [bucket.range.low.ln(), bucket.range.high.max(f64::MIN_POSITIVE).ln()];
-                let (grid, shape) = (Grid::new(bucket.range), Shape::default());
+                let (grid, shape) = (self.layout.grid(bucket.index), Shape::default());
                 self.known.reserve_exact(1);
                 self.known.insert(
                     place,
@@ -124,7 +123,8 @@ impl Model {
     }
 
     fn fit(&mut self) {
-        let deltas = self.recent.deltas(&self.known);
+        let mut counts = Vec::new();
+        let deltas = self.recent.deltas(&self.known, &mut counts);
         let steady = steady::fit(&self.known, &deltas);
         let fading = FADING.powi(self.deltas.min(2 * recent::DELTAS) as i32);
         for (known, shape) in self.known.iter_mut().zip(steady.shapes) {

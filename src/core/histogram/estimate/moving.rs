@@ -4,7 +4,7 @@
 
 use super::bucket::LearntBucket;
 use super::grid::Moments;
-use super::math::{self, normal_below};
+use super::math;
 use super::recent::DeltaToFit;
 
 /// The spreads tried: the widest, the step from each to the next, and how many.
@@ -18,7 +18,7 @@ const HOPELESS: f64 = 12.0;
 /// Outliers are the samples of buckets that begin at over this many times their delta's mean.
 const OUTLYING: f64 = 1.4;
 /// The chance that a sample lies in a bucket that its hump does not reach.
-const STRAYING: f64 = 1e-4;
+const STRAYING: f32 = 1e-4;
 /// Sums alone cannot tell a wide spread from a moving level. This favours the former.
 const MOVING_COST: f64 = 1.5;
 /// The cost of assuming a shape, where a steady fit learns one.
@@ -110,13 +110,58 @@ pub fn fit(known: &[LearntBucket], deltas: &[DeltaToFit]) -> Option<Moving> {
 
 struct Humps<'a> {
     known: &'a [LearntBucket],
-    deltas: &'a [DeltaToFit],
+    deltas: &'a [DeltaToFit<'a>],
     has_outliers: bool,
     humps: Vec<Hump>,
     /// Each level less the mean of all.
     offsets: Vec<f64>,
     /// What the level before each does not predict of it.
     steps: Vec<f64>,
+}
+
+/// Each bucket of each hump of several samples, in columns for the sake of vector instructions.
+struct HeldBuckets {
+    /// The logarithms of its ends, less its hump's level.
+    lows: Vec<f32>,
+    highs: Vec<f32>,
+    counts: Vec<f32>,
+    /// Samples lie nearer to their own mean than to the true one, by this share of the variance.
+    nearness: Vec<f32>,
+    doubts: Vec<f32>,
+}
+
+impl HeldBuckets {
+    fn of(known: &[LearntBucket], deltas: &[DeltaToFit], humps: &[Hump]) -> Self {
+        let room = || Vec::with_capacity(deltas.iter().map(|delta| delta.counts.len()).sum());
+        let [lows, highs, counts, nearness, doubts] = std::array::from_fn(|_| room());
+        let mut held = Self { lows, highs, counts, nearness, doubts };
+        for (delta, hump) in deltas.iter().zip(humps).filter(|(delta, _)| delta.count > 1.0) {
+            for &(place, count) in delta.counts.iter().filter(|c| hump.holds(&known[c.0])) {
+                let [low, high] = known[place].logs;
+                held.lows.push((low - hump.level) as f32);
+                held.highs.push((high - hump.level) as f32);
+                held.counts.push(count as f32);
+                held.nearness.push((1.0 - hump.count.recip()) as f32);
+                held.doubts.push(hump.doubt as f32);
+            }
+        }
+        held
+    }
+
+    /// Of the humps' counts, given their sums.
+    fn evidence(&self, spread: f64) -> f64 {
+        let (squared, mut terms) = ((spread * spread) as f32, self.counts.clone());
+        let ends = self.lows.iter().zip(&self.highs);
+        let humps = self.nearness.iter().zip(&self.doubts);
+        for ((term, (low, high)), (nearness, doubt)) in terms.iter_mut().zip(ends).zip(humps) {
+            let variance = squared * nearness + doubt;
+            let scale = variance.sqrt().recip();
+            let below = |end: f32| math::normal_below((end + 0.5 * variance) * scale);
+            let share = below(*high) - below(*low);
+            *term *= math::ln(if share > STRAYING { share } else { STRAYING });
+        }
+        terms.into_iter().map(f64::from).sum()
+    }
 }
 
 impl<'a> Humps<'a> {
@@ -137,17 +182,18 @@ impl<'a> Humps<'a> {
 
     fn fit(&self) -> Moving {
         let shared = self.outlier_evidence() - SHAPE_COST;
+        let held = HeldBuckets::of(self.known, self.deltas, &self.humps);
         let moving = |evidence: f64, spread| Moving {
             evidence: evidence + shared,
             spread,
             has_outliers: self.has_outliers,
         };
-        let mut tried = Vec::new();
+        let mut tried = Vec::with_capacity(SPREADS as usize);
         let mut best = f64::NEG_INFINITY;
         for step in if self.has_outliers { FIRST_NARROW } else { 0 }..SPREADS {
             let spread = WIDEST / NARROWING.powi(step);
             let evidence = self.sum_evidence(&self.steps, spread, self.movement(spread))
-                + self.count_evidence(spread)
+                + held.evidence(spread)
                 - MOVING_COST;
             tried.push((evidence, spread));
             best = best.max(evidence);
@@ -156,7 +202,7 @@ impl<'a> Humps<'a> {
             }
         }
         let spread = self.still_spread();
-        let still = self.sum_evidence(&self.offsets, spread, 0.0) + self.count_evidence(spread);
+        let still = self.sum_evidence(&self.offsets, spread, 0.0) + held.evidence(spread);
         if still > best {
             return moving(still, spread);
         }
@@ -196,27 +242,6 @@ impl<'a> Humps<'a> {
             logs.add(variance * hump.sum * hump.sum);
         }
         -0.5 * (misfit + logs.total())
-    }
-
-    /// Of the humps' counts, given their sums.
-    fn count_evidence(&self, spread: f64) -> f64 {
-        let mut evidence = 0.0;
-        for (delta, hump) in self.deltas.iter().zip(&self.humps).filter(|(d, _)| d.count > 1.0) {
-            // Samples lie nearer to their own mean than to the true one.
-            let variance = spread * spread * (1.0 - hump.count.recip()) + hump.doubt;
-            let (centre, scale) = (hump.level - 0.5 * variance, variance.sqrt().recip());
-            // A bucket mostly begins where the one before ends.
-            let mut last = (f64::NAN, 0.0);
-            for &(place, count) in delta.counts.iter().filter(|c| hump.holds(&self.known[c.0])) {
-                let ([low, high], below) =
-                    (self.known[place].logs, |at: f64| normal_below((at - centre) * scale));
-                let from = if low == last.0 { last.1 } else { below(low) };
-                last = (high, below(high));
-                let share = last.1 - from;
-                evidence += count * if share > STRAYING { share.ln() } else { STRAYING.ln() };
-            }
-        }
-        evidence
     }
 
     /// Of which samples are outliers, and in which buckets.

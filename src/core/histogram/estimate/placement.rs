@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use smallvec::SmallVec;
+
 use super::bucket::LearntBucket;
 use super::grid::Moments;
 use super::math::{self, Miss};
@@ -24,9 +26,9 @@ const IMPOSSIBLE: f32 = -1e30;
 #[derive(Debug, Default)]
 pub struct Placement {
     /// One for each of the delta's buckets.
-    pub parts: Vec<Part>,
-    weights: Vec<f32>,
-    shares: Vec<f32>,
+    pub parts: SmallVec<[Part; 12]>,
+    weights: SmallVec<[f32; 256]>,
+    shares: SmallVec<[f32; 256]>,
 }
 
 #[derive(Debug)]
@@ -110,7 +112,8 @@ impl Placement {
             .filter(|hump| hump.width < TOO_NARROW * known.grid.width_at(hump.placed.mean))
         {
             Some(InnerHump { placed, .. }) => {
-                math::normal_below((placed.mean - threshold) / placed.variance.sqrt())
+                math::normal_below(((placed.mean - threshold) / placed.variance.sqrt()) as f32)
+                    .into()
             }
             None => known.grid.share_over(self.shares(part), threshold),
         }
@@ -118,9 +121,6 @@ impl Placement {
 
     /// Lays out what is expected of the delta: the learnt shapes, or a spread around its mean.
     fn begin(&mut self, model: &Model, samples: &Samples, moving: Option<(f64, Hump)>) {
-        self.parts.reserve_exact(samples.buckets().count());
-        self.weights
-            .reserve_exact(model.buckets(samples).map(|(known, _)| known.grid.values.len()).sum());
         let hump = moving.map(|(spread, hump)| {
             let variance = spread.max(SHARPEST_DISCOUNT).powi(2);
             ((hump.level - 0.5 * variance) as f32, (0.5 / variance) as f32, hump)
@@ -128,19 +128,17 @@ impl Placement {
         for (known @ LearntBucket { grid, shape, .. }, _) in model.buckets(samples) {
             let start = self.weights.len();
             if let Some((centre, sharpness, _)) = hump.filter(|(.., hump)| hump.holds(known)) {
-                self.weights.extend(
-                    grid.logs
-                        .iter()
-                        .zip(&grid.flat)
-                        .map(|(log, flat)| flat - sharpness * (log - centre).powi(2)),
-                );
+                self.weights.extend_from_slice(&grid.flat);
+                for (weight, log) in self.weights[start..].iter_mut().zip(&grid.logs) {
+                    *weight -= sharpness * (log - centre).powi(2);
+                }
             } else {
                 self.weights.extend_from_slice(&shape.weights);
             }
             let cells = start..self.weights.len();
             self.parts.push(Part { cells, moments: Moments::default(), hump: None });
         }
-        self.shares.resize(self.weights.len(), 0.0);
+        self.shares.extend_from_slice(&self.weights);
     }
 
     /// Multiplies each cell's share by `e^(tilt x)`, and returns the moments of the sum.

@@ -17,9 +17,9 @@ pub struct RecentDeltas {
 }
 
 /// A delta, ready for fitting.
-pub struct DeltaToFit {
-    /// By the bucket's place among those known.
-    pub counts: Vec<(usize, f64)>,
+pub struct DeltaToFit<'a> {
+    /// By the bucket's place among those known, ascending.
+    pub counts: &'a [(usize, f64)],
     pub count: f64,
     pub sum: f64,
 }
@@ -43,19 +43,23 @@ impl RecentDeltas {
         self.deltas.push_back((buckets, sum));
     }
 
-    /// Oldest first, without those that hold a forgotten bucket.
-    pub fn deltas(&self, known: &[LearntBucket]) -> Vec<DeltaToFit> {
-        let place = |&(index, count): &(u32, f32)| {
+    /// Oldest first, without those that hold a forgotten bucket. Their counts are put in `room`.
+    pub fn deltas<'a>(
+        &self,
+        known: &[LearntBucket],
+        room: &'a mut Vec<(usize, f64)>,
+    ) -> Vec<DeltaToFit<'a>> {
+        room.extend(self.counts.iter().map(|&(index, count)| {
             let place = known.binary_search_by_key(&(index as usize), |bucket| bucket.index);
-            Some((place.ok()?, f64::from(count)))
-        };
-        let mut end = 0;
-        let deltas = self.deltas.iter().filter_map(|&(buckets, sum)| {
-            end += buckets;
-            let counts: Vec<_> =
-                self.counts.range(end - buckets..end).map(place).collect::<Option<_>>()?;
-            Some(DeltaToFit { count: counts.iter().map(|c| c.1).sum(), counts, sum })
-        });
-        deltas.collect()
+            (place.unwrap_or(known.len()), f64::from(count))
+        }));
+        let mut rest = room.as_slice();
+        let mut deltas = Vec::with_capacity(self.deltas.len());
+        deltas.extend(self.deltas.iter().filter_map(|&(buckets, sum)| {
+            let counts = rest.split_off(..buckets)?;
+            let delta = DeltaToFit { counts, count: counts.iter().map(|c| c.1).sum(), sum };
+            counts.iter().all(|&(place, _)| place < known.len()).then_some(delta)
+        }));
+        deltas
     }
 }

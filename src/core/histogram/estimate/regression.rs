@@ -31,23 +31,37 @@ pub struct Regression {
     covariance: Vec<f64>,
 }
 
+/// One delta's sum, set beside what a belief expects of it.
+struct Unexplained {
+    residual: f64,
+    /// One over the residual's variance.
+    precision: f64,
+    /// The amount of the term for following the level.
+    following: f64,
+}
+
 impl Belief {
-    pub fn regress(&self, deltas: &[DeltaToFit]) -> Regression {
-        let size = self.buckets.len() + 1;
+    /// `counts` are those of all the deltas, for each bucket.
+    pub fn regress(&self, deltas: &[DeltaToFit], counts: &[f64]) -> Regression {
+        let (last, size) = (self.buckets.len(), self.buckets.len() + 1);
         let (mut matrix, mut pulls) = (vec![0.0; size * size], vec![0.0; size]);
-        let (mut misfit, mut logs) = (0.0, LogSum::default());
-        self.each_sum(deltas, |terms, residual, variance| {
-            misfit += residual * residual / variance;
-            logs.add(variance);
-            for &(row, amount) in terms {
-                let weight = amount / variance;
-                pulls[row] += weight * residual;
-                for &(column, amount) in terms {
-                    matrix[row * size + column] += weight * amount;
-                }
+        let (mut misfit, mut logs, usual) = (0.0, LogSum::default(), self.usual_mean(counts));
+        for delta in deltas {
+            let Unexplained { residual, precision, following } = self.unexplained(delta, usual);
+            misfit += residual * residual * precision;
+            logs.add(precision.recip());
+            // The matrix is symmetric, so only its upper half is added up.
+            for (first, &(place, count)) in delta.counts.iter().enumerate() {
+                let (row, weight) = (&mut matrix[place * size..][..size], count * precision);
+                pulls[place] += weight * residual;
+                delta.counts[first..].iter().for_each(|&(column, n)| row[column] += weight * n);
+                row[last] += weight * following;
             }
-        });
+            pulls[last] += following * precision * residual;
+            matrix[last * size + last] += following * precision * following;
+        }
         for (index, doubt) in self.doubts.iter().chain([&FOLLOWING_DOUBT]).enumerate() {
+            (0..index).for_each(|it| matrix[index * size + it] = matrix[it * size + index]);
             matrix[index * size + index] += doubt.recip();
             logs.add(*doubt);
         }
@@ -60,46 +74,52 @@ impl Belief {
 
     /// For each bucket, its part of the sums' squared errors: as seen, and as its variance
     /// predicts. Both are in deltas' worth of evidence.
-    pub fn scatter(&self, deltas: &[DeltaToFit], fit: &Regression) -> Vec<[f64; 2]> {
-        let mut scatter = vec![[0.0; 2]; self.buckets.len()];
-        self.each_sum(deltas, |terms, mut residual, variance| {
-            let mut unsure = 0.0;
-            for &(row, amount) in terms {
-                residual -= amount * fit.shifts[row];
-                let covariances = terms.iter().map(|&(column, n)| n * fit.covariance(row, column));
-                unsure += amount * covariances.sum::<f64>();
+    pub fn scatter(
+        &self,
+        deltas: &[DeltaToFit],
+        counts: &[f64],
+        fit: &Regression,
+    ) -> Vec<[f64; 2]> {
+        let (last, usual) = (self.buckets.len(), self.usual_mean(counts));
+        let mut scatter = vec![[0.0; 2]; last];
+        for delta in deltas {
+            let Unexplained { mut residual, precision, following } = self.unexplained(delta, usual);
+            residual -= following * fit.shifts[last];
+            let mut unsure = following * following * fit.covariance(last, last);
+            for (first, &(place, count)) in delta.counts.iter().enumerate() {
+                residual -= count * fit.shifts[place];
+                let row = &fit.covariance[place * (last + 1)..][..=last];
+                let later: f64 = delta.counts[first + 1..].iter().map(|&(at, n)| n * row[at]).sum();
+                unsure += count * (count * row[place] + 2.0 * (later + following * row[last]));
             }
-            let surprise = (residual * residual + unsure) / variance;
-            for &(place, count) in terms {
-                let Some([seen, predicted]) = scatter.get_mut(place) else { continue };
-                let part = count * self.buckets[place].variance / variance;
+            let surprise = (residual * residual + unsure) * precision;
+            for &(place, count) in delta.counts {
+                let [seen, predicted] = &mut scatter[place];
+                let part = count * self.buckets[place].variance * precision;
                 *seen += part * surprise;
                 *predicted += part;
             }
-        });
+        }
         scatter
     }
 
-    /// Visits each delta's terms, the part of its sum that is unexplained, and that's variance.
-    fn each_sum(&self, deltas: &[DeltaToFit], mut visit: impl FnMut(&[(usize, f64)], f64, f64)) {
-        let mut all = Moments::default();
-        deltas
-            .iter()
-            .flat_map(|d| &d.counts)
-            .for_each(|&(place, n)| all.add(n, self.buckets[place]));
-        let usual = all.mean / deltas.iter().map(|delta| delta.count).sum::<f64>();
-        let mut terms = Vec::new();
-        for delta in deltas {
-            let mut expected = Moments::default();
-            delta.counts.iter().for_each(|&(place, n)| expected.add(n, self.buckets[place]));
-            terms.clone_from(&delta.counts);
-            // When a whole delta is slow, its samples are also high within their buckets. That
-            // must not be put down to the buckets' means.
-            if self.jitter > 0.0 {
-                terms.push((self.buckets.len(), expected.mean - delta.count * usual));
-            }
-            let together = (self.jitter.max(MIN_JITTER) * delta.sum).powi(2);
-            visit(&terms, delta.sum - expected.mean, expected.variance + together);
+    fn usual_mean(&self, counts: &[f64]) -> f64 {
+        let sums = counts.iter().zip(&self.buckets).map(|(count, bucket)| count * bucket.mean);
+        sums.sum::<f64>() / counts.iter().sum::<f64>()
+    }
+
+    #[inline(always)]
+    fn unexplained(&self, delta: &DeltaToFit, usual_mean: f64) -> Unexplained {
+        let mut expected = Moments::default();
+        delta.counts.iter().for_each(|&(place, n)| expected.add(n, self.buckets[place]));
+        let together = (self.jitter.max(MIN_JITTER) * delta.sum).powi(2);
+        // When a whole delta is slow, its samples are also high within their buckets. That
+        // must not be put down to the buckets' means.
+        let following = expected.mean - delta.count * usual_mean;
+        Unexplained {
+            residual: delta.sum - expected.mean,
+            precision: (expected.variance + together).recip(),
+            following: if self.jitter > 0.0 { following } else { 0.0 },
         }
     }
 }

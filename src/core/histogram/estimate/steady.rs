@@ -45,7 +45,7 @@ pub struct Steady {
 
 pub fn fit(known: &[LearntBucket], deltas: &[DeltaToFit]) -> Steady {
     let mut counts = vec![0.0; known.len()];
-    deltas.iter().flat_map(|d| &d.counts).for_each(|&(place, count)| counts[place] += count);
+    deltas.iter().flat_map(|d| d.counts).for_each(|&(place, count)| counts[place] += count);
     let fitting = Fitting { known, deltas, counts, traces: spline::draw(known) };
     let plain = fitting.sharpen(1.0);
     let uncorrected = |plain: Sharpened| {
@@ -72,7 +72,7 @@ pub fn fit(known: &[LearntBucket], deltas: &[DeltaToFit]) -> Steady {
 
 struct Fitting<'a> {
     known: &'a [LearntBucket],
-    deltas: &'a [DeltaToFit],
+    deltas: &'a [DeltaToFit<'a>],
     /// Of all the deltas, for each known bucket.
     counts: Vec<f64>,
     traces: Vec<Trace>,
@@ -99,16 +99,17 @@ impl Fitting<'_> {
             });
             let mut belief =
                 Belief { doubts: doubts.collect(), buckets: copy.buckets, jitter: 0.0 };
-            let mut evidence = f64::NEG_INFINITY;
+            let (mut evidence, mut best_jitter) = (f64::NEG_INFINITY, 0.0);
             for jitter in JITTERS {
-                let tried = Belief { jitter, ..belief.clone() };
-                let reached = tried.regress(self.deltas).evidence - copy.cost;
+                belief.jitter = jitter;
+                let reached = belief.regress(self.deltas, &self.counts).evidence - copy.cost;
                 if reached < evidence {
                     break;
-                } else if reached - jitter_cost(&tried) > evidence {
-                    (evidence, belief) = (reached - jitter_cost(&tried), tried);
+                } else if reached - jitter_cost(&belief) > evidence {
+                    (evidence, best_jitter) = (reached - jitter_cost(&belief), jitter);
                 }
             }
+            belief.jitter = best_jitter;
             if evidence > best_evidence {
                 (best, best_evidence) = (Some((copy.weights, belief)), evidence);
             } else if evidence < best_evidence - HOPELESS {
@@ -185,10 +186,10 @@ impl Fitting<'_> {
     /// Moves each bucket's variance and doubt toward what the regression leaves.
     fn correct(&self, guess: &Belief, plain: &Sharpened) -> (Belief, Regression) {
         let mut belief = guess.clone();
-        let mut fit = belief.regress(self.deltas);
+        let mut fit = belief.regress(self.deltas, &self.counts);
         for _ in 0..CORRECTIONS {
             for (place, [seen, predicted]) in
-                belief.scatter(self.deltas, &fit).into_iter().enumerate()
+                belief.scatter(self.deltas, &self.counts, &fit).into_iter().enumerate()
             {
                 let stiffness =
                     PEAK_STIFFNESS + SLOPE_STIFFNESS * (1.0 - self.peakedness(place)).powi(2);
@@ -208,7 +209,7 @@ impl Fitting<'_> {
                 belief.doubts[place] =
                     (DOUBT_STIFFNESS * guess.doubts[place] + error) / (DOUBT_STIFFNESS + 1.0);
             }
-            fit = belief.regress(self.deltas);
+            fit = belief.regress(self.deltas, &self.counts);
         }
         (belief, fit)
     }

@@ -279,9 +279,7 @@ fn figure_rows(report: &Report) -> Rows<'_, Figures> {
     let mut rows = Rows::new();
     for pool in &report.pools {
         let labels = pool_labels(&pool.name);
-        rows.extend(
-            pool.figures.iter().map(|each| (labels.clone().with("window", &each.window), each)),
-        );
+        rows.extend(pool.figures.iter().map(|each| (labels.with("window", &each.window), each)));
     }
     rows
 }

@@ -173,7 +173,7 @@ fn tier_rows(report: &Report) -> Rows<'_, TierReport> {
     let mut rows = Rows::new();
     for (labels, probe) in probe_rows(report) {
         rows.extend(probe.tiers.iter().map(|tier| {
-            (labels.clone().with("prompt_tier", tier.prompt_tier.map_or("", Into::into)), tier)
+            (labels.with("prompt_tier", tier.prompt_tier.map_or("", Into::into)), tier)
         }));
     }
     rows

@@ -216,16 +216,14 @@ pub const DESCRIPTIONS: Section<SloReport> = Section {
 pub(super) fn slos(report: &Report) -> impl Iterator<Item = (LabelText, &PoolReport, &SloReport)> {
     report.pools.iter().flat_map(|pool| {
         let labels = pool_labels(&pool.name);
-        pool.slos.iter().map(move |slo| (labels.clone().with("slo", &slo.name), pool, slo))
+        pool.slos.iter().map(move |slo| (labels.with("slo", &slo.name), pool, slo))
     })
 }
 
 fn window_rows(report: &Report) -> Rows<'_, BurnWindow> {
     let mut rows = Rows::new();
     for (labels, _, slo) in slos(report) {
-        rows.extend(
-            slo.windows.iter().map(|each| (labels.clone().with("window", &each.window), each)),
-        );
+        rows.extend(slo.windows.iter().map(|each| (labels.with("window", &each.window), each)));
     }
     rows
 }

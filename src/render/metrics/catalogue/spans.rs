@@ -80,8 +80,7 @@ fn windows(report: &Report) -> Rows<'_, SpanFigures> {
 fn tiers(report: &Report) -> Rows<'_, TierFigures> {
     let mut rows = Rows::new();
     for (labels, figures) in windows(report) {
-        let labelled =
-            |tier: &TierFigures| labels.clone().with("prompt_tier", tier.prompt_tier.into());
+        let labelled = |tier: &TierFigures| labels.with("prompt_tier", tier.prompt_tier.into());
         rows.extend(figures.tiers.iter().map(|tier| (labelled(tier), tier)));
     }
     rows

@@ -179,9 +179,7 @@ pub(super) fn replicas(report: &Report) -> impl Iterator<Item = (LabelText, &Rep
 fn engine_rows(report: &Report) -> Rows<'_, EngineReport> {
     let mut rows = Rows::new();
     for (labels, replica) in replicas(report) {
-        rows.extend(
-            replica.engines.iter().map(|each| (labels.clone().with("engine", &each.engine), each)),
-        );
+        rows.extend(replica.engines.iter().map(|each| (labels.with("engine", &each.engine), each)));
     }
     rows
 }
