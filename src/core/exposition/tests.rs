@@ -118,7 +118,7 @@ proptest! {
 
     #[test]
     fn a_damaged_page_reads_the_same_in_any_pieces_and_by_any_outline(
-        at in 0..ODD_PAGE.len(), byte in any::<u8>(), piece_bytes in 1usize..40,
+        at in 0..ODD_PAGE.len(), byte in any::<u8>(), piece_bytes in 1..ODD_PAGE.len(),
     ) {
         let mut page = ODD_PAGE.as_bytes().to_vec();
         page[at] = byte;
@@ -146,7 +146,8 @@ fn an_outline_of_one_model_reads_the_page_of_another() {
         for found in [expected, "other"] {
             let (scanner, page) =
                 (Scanner::following(outline.clone(), expected.into()), page(found));
-            assert_eq!(scan_with(scanner, page.as_bytes(), 7), scan(page.as_bytes(), 7), "{page}");
+            let followed = scan_with(scanner, page.as_bytes(), page.len());
+            assert_eq!(followed, scan(page.as_bytes(), 7), "{page}");
         }
     }
     let mut guide = Guide::new(outline, "other".into()).unwrap();

@@ -1,6 +1,7 @@
 //! Successive pages of one target, with a NUL between them, from the scanner to every rendering.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 use std::time::Duration;
 
 use vllm_slo_exporter::core::engine::{PageReader, Snapshot};
@@ -25,10 +26,18 @@ pub fn read_after(earlier: &[u8], page: &[u8]) -> Result<Snapshot, Failure> {
     };
     let mut learner = PageReader::with(Scanner::learning(model(earlier)));
     let _ = learner.feed(earlier);
-    let mut reader =
-        PageReader::with(Scanner::following(learner.take_outline().unwrap().into(), model(page)));
-    page.chunks(1 + page.len() % 61).try_for_each(|piece| reader.feed(piece))?;
-    reader.finish()
+    let outline = Arc::new(learner.take_outline().unwrap());
+    let read = |piece_bytes: usize| {
+        let mut reader = PageReader::with(Scanner::following(Arc::clone(&outline), model(page)));
+        page.chunks(piece_bytes).try_for_each(|piece| reader.feed(piece))?;
+        reader.finish()
+    };
+    // Only a line that is whole in its piece is read by the outline.
+    let whole = read(1 + page.len());
+    for piece_bytes in [1 + page.len() % 61, 200 + page.len() % 499] {
+        assert_eq!(format!("{:?}", read(piece_bytes)), format!("{whole:?}"));
+    }
+    whole
 }
 
 pub fn check(input: &[u8]) {
