@@ -12,4 +12,5 @@ pub mod prometheus;
 pub mod recording;
 pub mod scrape;
 pub mod store;
+pub mod sync;
 pub mod web;

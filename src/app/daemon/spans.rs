@@ -62,7 +62,8 @@ impl SpanPort {
     pub fn reconfigure(&mut self, config: Option<&OtlpConfig>) -> Result<(), String> {
         let working = self.open.as_ref().filter(|(_, receiver)| receiver.is_ok());
         let working = working.map(|(config, _)| config.clone());
-        if working.as_ref() == config && self.open.is_some() == config.is_some() {
+        let has_failed = self.open.is_some() && working.is_none();
+        if working.as_ref() == config && !has_failed {
             return Ok(());
         }
         self.start(config).inspect_err(|_| drop(self.start(working.as_ref())))

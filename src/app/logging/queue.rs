@@ -6,6 +6,7 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use crate::io::limits::MAX_WAITING_LOG_BYTES;
+use crate::io::sync::lock;
 
 #[derive(Default)]
 pub struct Queue {
@@ -66,7 +67,7 @@ impl Queue {
     }
 
     fn lock(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.state)
     }
 }
 

@@ -92,6 +92,7 @@ struct Open {
     line: usize,
     anchor: usize,
     has_brackets: bool,
+    is_map: bool,
     children: Vec<Tree>,
     size: Size,
 }
@@ -117,7 +118,10 @@ impl Builder {
             _ if self.root.is_some() && event.is_node() => return Err(Cause::SecondDocument),
             Event::Scalar(text, style, anchor, tag) => {
                 let size = self.spend(Size { values: 1, bytes: text.len(), depth: 0 })?;
-                let value = scalar(&text, style, tag.as_deref());
+                // To libyaml, which our first release read with, this `?` only marks a key.
+                let may_be_marked = style == ScalarStyle::Plain && self.awaits_key_in_brackets();
+                let text = text.strip_prefix('?').filter(|_| may_be_marked).unwrap_or(&text);
+                let value = scalar(text, style, tag.as_deref());
                 self.attach(Tree { line, value }, size, anchor);
             }
             Event::Alias(anchor) => {
@@ -128,13 +132,19 @@ impl Builder {
             Event::SequenceStart(style, anchor, _) | Event::MappingStart(style, anchor, _) => {
                 let size = self.spend(Size { values: 1, bytes: 0, depth: 1 })?;
                 let has_brackets = style == StructureStyle::Flow;
-                self.open.push(Open { line, anchor, has_brackets, children: Vec::new(), size });
+                let (is_map, children) = (matches!(event, Event::MappingStart(..)), Vec::new());
+                self.open.push(Open { line, anchor, has_brackets, is_map, children, size });
             }
             Event::SequenceEnd => self.close(Value::List, line),
             Event::MappingEnd => self.close(Value::Map, line),
             _ => {}
         }
         Ok(())
+    }
+
+    fn awaits_key_in_brackets(&self) -> bool {
+        let awaits_key = |open: &Open| open.is_map && open.children.len().is_multiple_of(2);
+        self.open.last().is_some_and(|open| open.has_brackets && awaits_key(open))
     }
 
     fn spend(&mut self, size: Size) -> Result<Size, Cause> {
@@ -150,7 +160,7 @@ impl Builder {
     }
 
     fn close(&mut self, collection: fn(Rc<[Tree]>) -> Value, last_line: usize) {
-        if let Some(Open { line, anchor, has_brackets, children, size }) = self.open.pop() {
+        if let Some(Open { line, anchor, has_brackets, children, size, .. }) = self.open.pop() {
             self.bracketed
                 .extend((has_brackets && last_line > line).then_some(line + 1..=last_line));
             self.attach(Tree { line, value: collection(children.into()) }, size, anchor);

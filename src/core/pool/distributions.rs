@@ -63,8 +63,9 @@ impl Additive for Frozen {
 pub(super) struct Distributions {
     open: Slots<Sketches>,
     closed: Timeline<Frozen>,
-    /// The latencies of closed slots that no curve holds yet, and how many slots those are.
-    uncurved: (Slots<Sketches>, usize),
+    /// The latencies of closed slots that no curve holds yet.
+    uncurved: Slots<Sketches>,
+    slots_since_curves: usize,
     unsaved: BTreeMap<Stream, Slots<Curve>>,
 }
 
@@ -115,18 +116,19 @@ impl Distributions {
                 if sketch.count() < FEW_SAMPLES {
                     self.add_curve(when, family, sketch);
                 } else if family.indicator().is_some() {
-                    self.uncurved.0.at(when, CURVE_SLOT).0[family].merge(sketch, 1.0);
+                    self.uncurved.at(when, CURVE_SLOT).0[family].merge(sketch, 1.0);
                 }
             }
-            self.uncurved.1 += 1;
-            if self.uncurved.1 >= SLOTS_OF_A_CURVE {
+            self.slots_since_curves += 1;
+            if self.slots_since_curves >= SLOTS_OF_A_CURVE {
                 self.make_curves();
             }
         }
     }
 
     fn make_curves(&mut self) {
-        for (_, when, sketches) in std::mem::take(&mut self.uncurved).0.iter() {
+        self.slots_since_curves = 0;
+        for (_, when, sketches) in std::mem::take(&mut self.uncurved).iter() {
             sketches.0.iter().for_each(|(family, it)| self.add_curve(when, family, it));
         }
     }

@@ -1,6 +1,6 @@
 //! A pool's targets by state, and whether that makes the pool available.
 
-use strum::EnumCount;
+use enum_map::EnumMap;
 
 use crate::core::engine::Tier;
 use crate::core::report::StateCounts;
@@ -9,9 +9,9 @@ use crate::core::target::{Presence, Standing};
 #[derive(Clone, Copy, Debug, Default)]
 pub struct TargetCounts {
     pub states: StateCounts,
-    standings: [u32; Standing::COUNT],
+    standings: EnumMap<Standing, u32>,
     /// These count only while there is no frontend.
-    workers: [u32; Standing::COUNT],
+    workers: EnumMap<Standing, u32>,
     frontends: u32,
     has_had_frontend: bool,
     /// Failing targets that have never told what they run.
@@ -31,7 +31,7 @@ impl TargetCounts {
             if presence.tier == Tier::Worker { &mut self.workers } else { &mut self.standings };
         let counts = [
             presence.state.map(|state| self.states.get_mut(state)),
-            Some(&mut standings[presence.standing as usize]),
+            Some(&mut standings[presence.standing]),
             Some(&mut self.frontends).filter(|_| presence.tier == Tier::Frontend),
             Some(&mut self.strangers).filter(|_| is_stranger),
             Some(&mut self.untried).filter(|_| !presence.tried),
@@ -51,8 +51,8 @@ impl TargetCounts {
     }
 
     pub fn of(&self, standing: Standing) -> u32 {
-        let workers = if self.counts(Tier::Worker) { self.workers[standing as usize] } else { 0 };
-        self.standings[standing as usize] + workers
+        let workers = if self.counts(Tier::Worker) { self.workers[standing] } else { 0 };
+        self.standings[standing] + workers
     }
 
     /// Whether targets of this tier speak for the pool. A frontend sees all that its workers do.
@@ -61,7 +61,7 @@ impl TargetCounts {
     }
 
     pub fn is_empty(&self) -> bool {
-        [self.standings, self.workers] == [[0; Standing::COUNT]; 2]
+        self.standings.values().chain(self.workers.values()).all(|&count| count == 0)
     }
 
     pub fn has_work(&self) -> bool {
@@ -74,7 +74,7 @@ impl TargetCounts {
         // Nobody can reach a worker without its frontend.
         let without_workers = expected && self.needs_frontend();
         let has = |standing: Standing| {
-            0 < if without_workers { self.standings[standing as usize] } else { self.of(standing) }
+            0 < if without_workers { self.standings[standing] } else { self.of(standing) }
         };
         if has(Standing::Serving) {
             Some(true)

@@ -39,7 +39,7 @@ pub struct Presence {
 }
 
 /// What a target means for its pool's availability.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumCount)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, enum_map::Enum)]
 pub enum Standing {
     Serving,
     /// Stalled or unreachable.

@@ -3,13 +3,14 @@
 //! An entry has parts that succeed or fail on their own: files, DNS names or namespaces.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use tokio::sync::Notify;
 use tracing::{info, warn};
 
 use crate::config::Endpoint;
 use crate::core::target::Source;
+use crate::io::sync::lock;
 
 /// Errors quote files and servers, so their length is capped.
 const MAX_ERROR_BYTES: usize = 600;
@@ -161,6 +162,6 @@ impl Reporter {
     }
 
     fn lock(&self) -> MutexGuard<'_, Findings> {
-        self.findings.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.findings)
     }
 }

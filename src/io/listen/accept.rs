@@ -12,7 +12,8 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio::task::AbortHandle;
 use tokio::time::sleep;
 
-use super::{Refusals, lock};
+use super::{Refusals};
+use crate::io::sync::lock;
 
 const CROWDED: &str = "there are too many connections, and it was the quietest";
 const OUT_OF_RESOURCES: &str = "the exporter is out of file descriptors or memory; see `ulimit -n`";

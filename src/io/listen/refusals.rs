@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use tracing::warn;
 
-use super::lock;
+use crate::io::sync::lock;
 
 const LOG_EVERY: Duration = Duration::from_secs(60);
 

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::fmt::Display;
-use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 
 use rustls::crypto::{CryptoProvider, ring};
 use rustls::pki_types::pem::PemObject;
@@ -13,6 +13,7 @@ use super::verifier::{Trust, Verifier};
 use super::{reveal, unless_out_of_files};
 use crate::config::TlsConfig;
 use crate::core::failure::{Failure, Reason};
+use crate::io::sync::lock;
 
 /// The one provider of cryptography, for clients and servers alike.
 #[expect(
@@ -50,7 +51,7 @@ pub fn tls_client_config(tls: &TlsConfig) -> Result<Arc<ClientConfig>, Failure> 
         tls.identity.as_ref().map(|(cert, key)| Ok::<_, Failure>((reveal(cert)?, reveal(key)?)));
     let pems =
         Pems { ca: tls.ca.as_ref().map(reveal).transpose()?, identity: identity.transpose()? };
-    let mut built = BUILT.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut built = lock(&BUILT);
     if let Some((_, config)) = built.get(tls).filter(|(known, _)| *known == pems) {
         return Ok(Arc::clone(config));
     }

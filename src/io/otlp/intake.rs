@@ -21,7 +21,8 @@ use super::protocol::{Answer, GRPC_PREFIX_BYTES, Protocol};
 use super::rate::Rate;
 use super::refusal::Refusal;
 use crate::config::Credentials;
-use crate::io::listen::{Refusals, lock};
+use crate::io::listen::{Refusals};
+use crate::io::sync::lock;
 use crate::io::net::authorization_header;
 
 /// A sender that is cut off while it writes never reads its refusal, and tries again.

@@ -18,10 +18,8 @@ use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, ReadBuf};
 
 use super::connect::{Stream, tls_failure};
 use crate::core::failure::{Failure, Reason};
+use crate::io::limits::MAX_REPLY_HEAD_BYTES;
 use crate::io::net::root_cause;
-
-/// The size of one read, and the most that a reply's headers may take.
-const READ_BYTES: usize = 32 << 10;
 
 pub struct Exchange<'a> {
     sender: SendRequest<Empty<Bytes>>,
@@ -43,7 +41,8 @@ impl<'a> Exchange<'a> {
 
     async fn read_head(stream: Answering<'a>) -> Result<(Self, Response<Incoming>), Failure> {
         let mut builder = Builder::new();
-        builder.read_buf_exact_size(Some(READ_BYTES));
+        // The head must fit in one read.
+        builder.read_buf_exact_size(Some(MAX_REPLY_HEAD_BYTES));
         let (mut sender, connection) =
             builder.handshake(TokioIo::new(stream)).await.map_err(bad_head)?;
         let reply = sender.send_request(Request::default());

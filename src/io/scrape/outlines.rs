@@ -7,7 +7,7 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 use crate::core::exposition::{Outline, Scanner};
-use crate::io::listen::lock;
+use crate::io::sync::lock;
 
 /// An outline takes about half the memory of a page. Further shapes are read without one.
 const MAX_SHAPES: usize = 64;

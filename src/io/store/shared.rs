@@ -7,6 +7,7 @@ use super::clock::ClockReading;
 use super::queries::{Past, ReadError};
 use crate::core::history::{Answer, Save};
 use crate::core::time::Time;
+use crate::io::sync::lock;
 
 /// A write that takes longer than this makes the store unhealthy.
 const HUNG_AFTER: Duration = Duration::from_secs(60);
@@ -82,7 +83,7 @@ impl State {
 
 impl Shared {
     pub fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.state)
     }
 
     pub fn update(&self, change: impl FnOnce(&mut State)) {

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::Exporter;
 use crate::core::report::{PoolName, Report};
-use crate::io::listen::lock;
+use crate::io::sync::lock;
 use crate::render::page::{Backdrop, Range};
 
 /// Each reading makes the store write. One that comes before its next regular write takes the place of that.

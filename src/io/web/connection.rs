@@ -25,8 +25,9 @@ use tracing::debug;
 
 use super::refusal::Refusal;
 use super::security::Security;
-use crate::io::limits::{IDLE_TIME, MAX_REQUEST_BYTES, TIME_TO_ASK, TIME_TO_READ};
-use crate::io::listen::{Quiet, Refusals, lock};
+use crate::io::limits::{IDLE_TIME, MAX_HEADERS, MAX_REQUEST_BYTES, TIME_TO_ASK, TIME_TO_READ};
+use crate::io::listen::{Quiet, Refusals};
+use crate::io::sync::lock;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Phase {
@@ -145,6 +146,7 @@ impl Service {
         let ended = http1::Builder::new()
             .header_read_timeout(None)
             .half_close(true)
+            .max_headers(MAX_HEADERS)
             .max_header_size(MAX_REQUEST_BYTES)
             .max_buf_size(MAX_REQUEST_BYTES)
             .serve_connection(TokioIo::new(stream), answer)

@@ -1,10 +1,11 @@
 //! The books of one engine.
 
-use strum::{EnumCount, EnumIter, IntoStaticStr};
+use enum_map::{Enum, EnumMap};
+use strum::IntoStaticStr;
 
 use super::histogram::{Bounds, Histogram, repeat};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumCount, EnumIter, IntoStaticStr)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Enum, IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
 pub enum FinishReason {
     Stop,
@@ -70,7 +71,7 @@ pub struct EngineMetrics {
     pub(super) drafts: u64,
     pub(super) draft_tokens: u64,
     pub(super) accepted_tokens: u64,
-    pub(super) finishes: [u64; FinishReason::COUNT],
+    pub(super) finishes: EnumMap<FinishReason, u64>,
     pub(super) ttft: Histogram,
     pub(super) itl: Histogram,
     pub(super) tpot: Histogram,
@@ -101,7 +102,7 @@ impl EngineMetrics {
             drafts: 0,
             draft_tokens: 0,
             accepted_tokens: 0,
-            finishes: [0; FinishReason::COUNT],
+            finishes: EnumMap::default(),
             ttft: Histogram::new(&bounds.time_to_first_token),
             itl: Histogram::new(&bounds.inter_token_latency),
             tpot: Histogram::new(&bounds.inter_token_latency),
@@ -141,7 +142,7 @@ impl EngineMetrics {
             &mut self.output_lengths,
             &mut self.choices,
         ];
-        (counters.into_iter().chain(&mut self.finishes), histograms)
+        (counters.into_iter().chain(self.finishes.values_mut()), histograms)
     }
 
     pub(super) fn repeat_since(&mut self, mut earlier: Self, times: u64) {
@@ -191,7 +192,7 @@ impl EngineMetrics {
     }
 
     fn finish_choice(&mut self, request: &Finished) {
-        self.finishes[request.reason as usize] += 1;
+        self.finishes[request.reason] += 1;
         self.tpot.observe(request.tpot().unwrap_or(0.0));
         self.e2e.observe(request.e2e());
         self.queue.observe(request.queue);

@@ -1,6 +1,6 @@
 //! The families of the page that describe requests and load.
 
-use strum::IntoEnumIterator;
+use enum_map::EnumMap;
 
 use super::histogram::Histogram;
 use super::writer::{Labels, Writer, escaped, with};
@@ -97,9 +97,8 @@ fn counters(page: &mut Page) {
     page.counter("vllm:prompt_tokens_cached", |engine| engine.cached_tokens);
     page.counter("vllm:generation_tokens", |engine| engine.generation_tokens);
 
-    let mut reasons = FinishReason::iter();
-    let reasons = std::array::from_fn(|_| reasons.next().map_or("", <&str>::from));
-    let finishes = page.each_by("finished_reason", reasons, |engine| engine.finishes);
+    let reasons = EnumMap::from_fn(|reason: FinishReason| reason.into()).into_array();
+    let finishes = page.each_by("finished_reason", reasons, |engine| engine.finishes.into_array());
     page.out.counter("vllm:request_success", &finishes);
 }
 

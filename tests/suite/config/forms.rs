@@ -86,6 +86,7 @@ fn what_libyaml_takes_beyond_the_standard_still_loads() {
             "targets: [\n\t{url: a:1, name: x,\n\t# a note\n\n\t labels: {x: -, y: b#c}},\n\tb:1,\n\t]\n",
             "targets:\n- url: a:1\n  name: &n \"x\"#one\n  labels:\n    *n: '-'\n    y: |-#two\n      b#c\n- b:1",
             "targets: [{url: a:1, name: x, labels: {x: -, y: b#c}}, b:1]\n\u{feff}# the next file\n",
+            "targets: [{url: a:1, ?name: x, labels: {x: -, y: b#c}}, b:1]",
             "scrape: {}\u{2028}targets: [{url: a:1, name: x, labels: {x: -, y: b#c}}, b:1]",
         ],
     );

@@ -15,7 +15,7 @@ use self::users::Users;
 use crate::config::yaml::{Document, Fields};
 use crate::config::{ConfigError, text};
 use crate::io::limits::MAX_WEB_CONFIG_BYTES;
-use crate::io::listen::lock;
+use crate::io::sync::lock;
 
 const CHECK_EVERY: Duration = Duration::from_secs(1);
 
