@@ -17,7 +17,7 @@ use crate::fleet::Fleet;
 
 const TARGETS: &str = "targets.json";
 /// As in the exporter, scrapes start together on these steps.
-const SLOT: Duration = Duration::from_millis(100);
+const SLOT: Duration = Duration::from_millis(250);
 
 static FAILED: AtomicU64 = AtomicU64::new(0);
 thread_local! {

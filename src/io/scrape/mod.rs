@@ -107,9 +107,12 @@ impl Scraper {
             let keys =
                 keyring.entry(&endpoint.access).or_insert_with(|| Keys::new(&endpoint.access));
             let id = &endpoint.target.id;
-            let schedule = Schedule::new(id, self.shared.epoch, limits.interval, first);
-            let fetcher = Fetcher::new(endpoint, keys.clone(), limits);
-            let task = tokio::spawn(follow(fetcher, schedule, self.shared.clone())).abort_handle();
+            let mut schedule = Schedule::new(id, self.shared.epoch, limits.interval, first);
+            let mut fetcher = Fetcher::new(endpoint, keys.clone(), limits);
+            let shared = Arc::clone(&self.shared);
+            // Lent, since a task has room twice for what an `async fn` is given.
+            let work = async move { follow(&mut fetcher, &mut schedule, &shared).await };
+            let task = tokio::spawn(work).abort_handle();
             self.running.insert(
                 id.clone(),
                 Running { url: endpoint.url.clone(), keys: keys.clone(), limits, task },
@@ -123,13 +126,14 @@ impl Scraper {
     }
 }
 
-async fn follow(mut fetcher: Fetcher, mut schedule: Schedule, shared: Arc<Shared>) {
+/// One target's scrapes, for ever.
+async fn follow(fetcher: &mut Fetcher, schedule: &mut Schedule, shared: &Shared) {
     let (mut last_page, mut renewal) = (None, Renewal::default());
     loop {
         sleep_until(schedule.due()).await;
         let mut missed = schedule.catch_up(Instant::now());
         // Boxed, so that the task is small while it sleeps.
-        let timed_out = Box::pin(scrape(&mut fetcher, &mut last_page, &mut renewal, &shared)).await;
+        let timed_out = Box::pin(scrape(fetcher, &mut last_page, &mut renewal, shared)).await;
         schedule.advance();
         let overrun = schedule.catch_up(Instant::now());
         // A target that takes its whole timeout pushes its own scrapes back; we are not behind.

@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-/// Scrapes start together on these steps, since waking up for each one costs more than it does.
-const SLOT: Duration = Duration::from_millis(100);
+/// Scrapes start together on these steps, since waking up to cold caches costs more than a scrape.
+const SLOT: Duration = Duration::from_millis(250);
 /// New targets are first scraped this many to a slot, or more if they must fit in one interval.
-const FIRST_SCRAPES_PER_SLOT: usize = 25;
+const FIRST_SCRAPES_PER_SLOT: usize = 60;
 
 pub struct Schedule {
     interval: Duration,
@@ -91,14 +91,14 @@ mod tests {
     #[test]
     fn a_fleet_is_spread_over_shared_slots() {
         let epoch = Instant::now();
-        let mut load = [0; 50];
+        let mut load = [0; 20];
         for index in 0..10_000 {
             let id = format!("http://10.0.{}.{}:8000/metrics", index / 250, index % 250);
             let millis = (regular(&id, epoch, Duration::ZERO).due() - epoch).as_millis() as usize;
-            assert_eq!(millis % 100, 0);
-            load[millis % 5_000 / 100] += 1;
+            assert_eq!(millis % 250, 0);
+            load[millis % 5_000 / 250] += 1;
         }
-        assert!(load.iter().all(|scrapes| (140..260).contains(scrapes)), "{load:?}");
+        assert!(load.iter().all(|scrapes| (400..600).contains(scrapes)), "{load:?}");
     }
 
     #[test]
@@ -112,7 +112,7 @@ mod tests {
 
     #[test]
     fn first_scrapes_fit_in_one_interval() {
-        for (count, millis) in [(25, 0), (1_000, 3_900), (10_000, 4_900)] {
+        for (count, millis) in [(60, 0), (1_000, 4_000), (10_000, 4_750)] {
             let starts: Vec<Instant> = first_starts(count, INTERVAL).take(count).collect();
             assert_eq!((starts[count - 1] - starts[0]).as_millis(), millis);
         }
