@@ -15,6 +15,7 @@ pub mod history;
 pub mod labels;
 pub mod matching;
 pub mod notice;
+mod packed;
 pub mod pattern;
 pub mod pool;
 pub mod probe;

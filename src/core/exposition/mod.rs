@@ -2,6 +2,7 @@
 //!
 //! The scanner takes a page in pieces of any size and allocates nothing per line.
 
+mod error;
 mod labels;
 mod line;
 mod outline;
@@ -15,6 +16,7 @@ use std::sync::Arc;
 
 use memchr::memchr;
 
+pub use error::{MAX_LINE_BYTES, ScanError};
 pub use labels::{LabelPairs, unescape};
 use line::Recent;
 use outline::Guide;
@@ -22,18 +24,7 @@ pub use outline::Outline;
 pub use sample::{Familiar, Sample};
 pub use visitor::Visitor;
 
-pub const MAX_LINE_BYTES: usize = 64 * 1024;
 const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
-
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum ScanError {
-    #[error("line {line} is longer than {MAX_LINE_BYTES} bytes, and begins with `{name}`")]
-    LineTooLong { line: u64, name: String },
-    #[error("line {line}: expected {expected} in `{text}`")]
-    Syntax { line: u64, expected: &'static str, text: String },
-    #[error("the reply ends in the middle of line {line}")]
-    Unfinished { line: u64 },
-}
 
 /// How a page ends, which tells how sure we can be that it is whole.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,8 +1,8 @@
 //! The samples of one bucket of a sketch: where they probably lie, and where they must.
 
 use super::cells;
-use super::layout::ValueRange;
 use super::marks::{Mark, Marks};
+use super::range::ValueRange;
 use crate::core::stored;
 
 /// The samples of one bucket.
@@ -104,16 +104,16 @@ impl Group {
     }
 
     /// Its floors, and its negated ceilings.
-    pub fn marks(&self) -> [&[Mark]; 2] {
+    pub fn marks(&self) -> [impl ExactSizeIterator<Item = Mark>; 2] {
         let limits = self.limits.as_deref();
-        limits
-            .map(|all| [all.floors.as_slice(), all.negated_ceilings.as_slice()])
-            .unwrap_or_default()
+        let sides = limits.map(|all| [all.floors.as_slice(), all.negated_ceilings.as_slice()]);
+        sides.unwrap_or_default().map(|marks| marks.iter().copied())
     }
 
-    pub fn add(&mut self, count: f64, floors: &[Mark], negated_ceilings: &[Mark]) {
+    pub fn add(&mut self, count: f64, marks: [impl ExactSizeIterator<Item = Mark>; 2]) {
         self.count += count;
-        if !(floors.is_empty() && negated_ceilings.is_empty()) {
+        let [floors, negated_ceilings] = marks;
+        if floors.len() + negated_ceilings.len() > 0 {
             let ours = self.limits.get_or_insert_default();
             ours.floors.merge(floors);
             ours.negated_ceilings.merge(negated_ceilings);
@@ -121,7 +121,6 @@ impl Group {
     }
 
     pub fn merge(&mut self, other: &Self) {
-        let [floors, negated_ceilings] = other.marks();
-        self.add(other.count, floors, negated_ceilings);
+        self.add(other.count, other.marks());
     }
 }

@@ -5,7 +5,7 @@
 //! from the top down.
 
 use super::Samples;
-use super::layout::ValueRange;
+use super::range::ValueRange;
 use super::samples::Bucket;
 
 /// Covers the rounding of the arithmetic in this file, relative to the sum.

@@ -1,6 +1,6 @@
 //! How a bucket is cut into cells. Stored sketches depend on [`edge`], so it must not change.
 
-use super::layout::ValueRange;
+use super::range::ValueRange;
 
 /// Cell counts are multiples of this, so that arithmetic on them uses vector instructions.
 pub(super) const LANES: usize = 4;

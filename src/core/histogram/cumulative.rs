@@ -1,5 +1,7 @@
 //! One reading of a histogram, and the difference between two.
 
+use smallvec::SmallVec;
+
 use super::{Layout, Samples};
 use crate::core::stored::{self, Dictionary};
 
@@ -85,18 +87,13 @@ impl Histogram {
         if earlier.is_some_and(|earlier| !self.dominates(earlier)) {
             return None;
         }
-        let new = self
-            .buckets()
-            .map(|(index, count)| (index, count - earlier.map_or(0, |e| e.count_in(index))))
-            .filter(|&(_, count)| count > 0);
-        // It waits for the next page, in every target.
-        let mut counts = Vec::with_capacity(new.clone().count());
-        counts.extend(new);
+        let new = |(index, count)| count - earlier.map_or(0, |earlier| earlier.count_in(index));
+        let counts: SmallVec<[u64; 32]> = self.buckets().map(new).collect();
         let before = earlier.map_or(0.0, |earlier| earlier.sum);
-        let additions = counts.iter().map(|&(_, n)| n as f64).sum::<f64>() + ADDITIONS_PER_PAGE;
+        let additions = counts.iter().map(|&n| n as f64).sum::<f64>() + ADDITIONS_PER_PAGE;
         let adding_error = additions * f64::EPSILON * self.sum.abs().max(before.abs());
         let error = adding_error + printing_error([before, self.sum]);
-        Some(Samples::new(self.layout.clone(), counts, self.sum - before, error))
+        Some(Samples::new(self.layout.clone(), self.first, &counts, self.sum - before, error))
     }
 
     /// The caller adds the family.

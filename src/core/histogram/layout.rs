@@ -2,7 +2,8 @@
 
 use std::sync::{Arc, OnceLock};
 
-use super::estimate::Grid;
+use super::estimate::grid::Grid;
+use super::range::ValueRange;
 use crate::core::stored::Dictionary;
 
 /// The finite upper bounds of the buckets, ascending. A last bucket up to `+Inf` is implied.
@@ -55,18 +56,5 @@ impl Layout {
 impl PartialEq for Layout {
     fn eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0) || self.bounds() == other.bounds()
-    }
-}
-
-/// The values that one bucket holds. Samples are never negative, and `high` may be infinite.
-#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
-pub(super) struct ValueRange {
-    pub low: f64,
-    pub high: f64,
-}
-
-impl ValueRange {
-    pub fn is_open(self) -> bool {
-        self.high.is_infinite()
     }
 }

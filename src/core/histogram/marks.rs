@@ -20,6 +20,19 @@ pub(super) struct Mark {
     count: f32,
 }
 
+impl Mark {
+    pub fn pack(self) -> [u8; 8] {
+        (u64::from(self.at_least.to_bits()) << 32 | u64::from(self.count.to_bits())).to_le_bytes()
+    }
+
+    pub fn unpack(bytes: &[u8]) -> impl ExactSizeIterator<Item = Self> {
+        bytes.as_chunks().0.iter().map(|&bytes| u64::from_le_bytes(bytes)).map(|bits| Self {
+            at_least: f32::from_bits((bits >> 32) as u32),
+            count: f32::from_bits(bits as u32),
+        })
+    }
+}
+
 impl Marks {
     /// Notes that `count` more samples are at least `value`.
     pub fn add(&mut self, value: f64, count: f64) {
@@ -36,8 +49,8 @@ impl Marks {
         &self.0
     }
 
-    pub fn merge(&mut self, other: &[Mark]) {
-        self.0.extend_from_slice(other);
+    pub fn merge(&mut self, other: impl Iterator<Item = Mark>) {
+        self.0.extend(other);
         if self.0.len() > MERGED_MARKS {
             self.0.sort_unstable_by(|a, b| a.at_least.total_cmp(&b.at_least));
             self.thin(MERGED_MARKS / 2);

@@ -16,6 +16,7 @@ mod frozen;
 mod layout;
 mod marks;
 mod quantile;
+mod range;
 mod samples;
 mod sketch;
 #[cfg(test)]

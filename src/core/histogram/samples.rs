@@ -1,7 +1,7 @@
 //! What a histogram observed between two readings.
 
 use super::Layout;
-use super::layout::ValueRange;
+use super::range::ValueRange;
 use crate::core::stored::{self, Dictionary};
 
 /// How far the sum of some [`Samples`] can be believed.
@@ -19,8 +19,9 @@ pub enum Trust {
 #[derive(Clone, Debug)]
 pub struct Samples {
     layout: Layout,
-    /// The index and count of each bucket that holds anything, ascending.
-    counts: Vec<(usize, u64)>,
+    /// The index of the bucket that `counts` begins with. Those outside it are empty.
+    first: u32,
+    counts: Box<[u64]>,
     sum: f64,
     /// The most by which rounding can have moved `sum`.
     sum_error: f64,
@@ -35,8 +36,19 @@ pub(super) struct Bucket {
 }
 
 impl Samples {
-    pub(super) fn new(layout: Layout, counts: Vec<(usize, u64)>, sum: f64, sum_error: f64) -> Self {
-        Self { layout, counts, sum, sum_error }
+    /// `counts` are those of the buckets from `first` on.
+    pub(super) fn new(
+        layout: Layout,
+        first: usize,
+        counts: &[u64],
+        sum: f64,
+        sum_error: f64,
+    ) -> Self {
+        // They wait for the next page, in every target, so the empty ends are left out.
+        let end = counts.iter().rposition(|&count| count > 0).map_or(0, |last| last + 1);
+        let start = counts[..end].iter().take_while(|&&count| count == 0).count();
+        let first = if start < end { first.saturating_add(start) as u32 } else { 0 };
+        Self { layout, first, counts: counts[start..end].into(), sum, sum_error }
     }
 
     pub fn count(&self) -> u64 {
@@ -55,27 +67,18 @@ impl Samples {
 
     /// Takes up to this many samples out of the bucket that holds 0.
     pub fn remove_zeros(&mut self, count: u64) {
-        let zero_bucket = self.layout.index_of(0.0);
-        self.counts.retain_mut(|(index, held)| {
-            if *index == zero_bucket {
-                *held = held.saturating_sub(count);
-            }
-            *held > 0
-        });
+        let place = self.layout.index_of(0.0).checked_sub(self.first as usize);
+        if let Some(held) = place.and_then(|place| self.counts.get_mut(place)) {
+            *held = held.saturating_sub(count);
+        }
     }
 
     /// The caller adds the family and the trust.
     pub fn to_stored(&self, dictionary: &mut Dictionary) -> stored::Samples {
-        let first = self.counts.first().map_or(0, |&(index, _)| index);
-        let mut counts = Vec::new();
-        for &(index, count) in &self.counts {
-            counts.resize(index - first, 0);
-            counts.push(count);
-        }
         stored::Samples {
             buckets: self.layout.to_stored(dictionary),
-            first: first as u32,
-            counts,
+            first: self.first,
+            counts: self.counts.to_vec(),
             sum: self.sum,
             sum_error: (self.sum_error as f32).next_up(),
             ..Default::default()
@@ -83,9 +86,13 @@ impl Samples {
     }
 
     pub fn from_stored(stored: &stored::Samples, layout: Layout) -> Self {
-        let counts = (stored.first as usize..).zip(stored.counts.iter().copied());
-        let counts = counts.filter(|&(_, count)| count > 0).collect();
-        Self::new(layout, counts, stored.sum, stored.sum_error.into())
+        Self::new(
+            layout,
+            stored.first as usize,
+            &stored.counts,
+            stored.sum,
+            stored.sum_error.into(),
+        )
     }
 
     pub(super) fn layout(&self) -> &Layout {
@@ -97,7 +104,8 @@ impl Samples {
     }
 
     pub(super) fn buckets(&self) -> impl Iterator<Item = Bucket> + Clone {
-        self.counts.iter().map(|&(index, count)| Bucket {
+        let held = (self.first as usize..).zip(&self.counts).filter(|(_, count)| **count > 0);
+        held.map(|(index, &count)| Bucket {
             index,
             range: self.layout.range(index),
             count: count as f64,
@@ -105,7 +113,7 @@ impl Samples {
     }
 
     fn count_through(&self, last: usize) -> u64 {
-        let counts = self.counts.iter().take_while(|&&(index, _)| index <= last);
-        counts.fold(0, |total, &(_, count)| total.saturating_add(count))
+        let buckets = last.saturating_add(1).saturating_sub(self.first as usize);
+        self.counts.iter().take(buckets).fold(0, |total, &count| total.saturating_add(count))
     }
 }

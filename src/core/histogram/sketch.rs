@@ -3,8 +3,8 @@
 use super::bin::{Bin, Group};
 use super::bounds::Slack;
 use super::curve::Curve;
-use super::layout::ValueRange;
 use super::quantile;
+use super::range::ValueRange;
 use super::samples::Bucket;
 use crate::core::bounded::Quantile;
 use crate::core::stored;

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Tally;
 use crate::core::bounded::Bounded;
+use crate::core::packed::Count;
 use crate::core::time::Time;
 use crate::core::window::{Additive, Share, TimeRange, When};
 
@@ -35,21 +36,6 @@ struct PackedSlot {
     lower: Count,
     /// The estimate's place between the bounds, and the upper bound, unless all three are equal.
     higher: Option<(f32, Count)>,
-}
-
-/// Twice a whole number, or else the bits of the float and a 1.
-#[derive(Serialize, Deserialize)]
-struct Count(u64);
-
-impl Count {
-    fn of(count: f64) -> Self {
-        let whole = (count as u64) << 1;
-        Self(if Self(whole).get() == count { whole } else { count.max(0.0).to_bits() << 1 | 1 })
-    }
-
-    fn get(self) -> f64 {
-        if self.0.is_multiple_of(2) { (self.0 >> 1) as f64 } else { f64::from_bits(self.0 >> 1) }
-    }
 }
 
 fn millis(from: Time, to: Time) -> i64 {

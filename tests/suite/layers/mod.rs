@@ -61,7 +61,7 @@ fn layers_import_one_way() {
 fn the_core_imports_along_the_flow_of_data() {
     #[rustfmt::skip]
     let flow = [
-        "time", "pattern", "labels", "failure", "notice", "bounded", "stored", "exposition", "histogram", "window",
+        "time", "pattern", "labels", "failure", "notice", "bounded", "packed", "stored", "exposition", "histogram", "window",
         "calendar", "exclusion", "prompt_tier", "settings", "request", "span", "engine", "delta", "codes",
         "report", "matching", "slo", "history", "review", "target", "series", "probe", "health", "pool", "fleet",
     ];

@@ -4,7 +4,7 @@
 
 use super::math::{self, Miss};
 use crate::core::histogram::cells::{self, LANES};
-use crate::core::histogram::layout::ValueRange;
+use crate::core::histogram::range::ValueRange;
 
 /// Keeps logarithms and squares of cell values finite in `f32`.
 pub const SMALLEST: f64 = 1e-15;

@@ -4,7 +4,7 @@
 //! that explains them better. A [`Placement`] then bends that shape to each delta's own sum.
 
 mod bucket;
-mod grid;
+pub(super) mod grid;
 mod math;
 mod model;
 mod moving;
@@ -16,7 +16,6 @@ mod steady;
 
 use smallvec::{SmallVec, smallvec};
 
-pub(super) use self::grid::Grid;
 use self::model::Model;
 use self::placement::Placement;
 use super::bounds::Slack;
