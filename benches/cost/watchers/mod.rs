@@ -88,6 +88,7 @@ impl Watcher {
             Kind::Prometheus => prometheus::prepare(fleet, folder, address)?,
         };
         let log = File::create(folder.join(Self::LOG))?;
+        forget_cached(&kind.program()?)?;
         let mut command = Command::new(kind.program()?);
         command.args(arguments).current_dir(folder);
         command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log);
@@ -123,6 +124,14 @@ impl Watcher {
     async fn text(&self, path: &str) -> Result<String> {
         Ok(self.get(path).send().await?.error_for_status()?.text().await?)
     }
+}
+
+/// A file that has just been written is cached in large pieces, and Linux then counts the whole of
+/// a piece as resident once a byte of it is used. So every program starts from disk.
+fn forget_cached(program: &Path) -> Result<()> {
+    let file = File::open(program)?;
+    file.sync_all()?;
+    Ok(rustix::fs::fadvise(&file, 0, None, rustix::fs::Advice::DontNeed)?)
 }
 
 /// The values of a family on a page of metrics.
