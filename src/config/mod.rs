@@ -12,6 +12,7 @@ pub mod request_file;
 pub mod summary;
 pub mod text;
 pub mod value;
+pub mod wildcards;
 pub mod yaml;
 
 pub use error::ConfigError;

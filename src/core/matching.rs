@@ -77,7 +77,11 @@ pub fn unmatched(
         .map_while(|(key, entry, asked)| {
             let scored = served().map(|pool| (likeness(&asked, &pool.name), &pool.name));
             let (_, nearest) = scored.min_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(b.1)))?;
-            Some(Unmatched { key, entry, nearest: Arc::clone(nearest) })
+            let excludes_all = key == ConfigKey::Slos
+                && settings.slos.iter().any(|slo| {
+                    slo.name == entry && !slo.exclude.is_empty() && !misses(&slo.matchers)
+                });
+            Some(Unmatched { key, entry, nearest: Arc::clone(nearest), excludes_all })
         })
         .collect()
 }

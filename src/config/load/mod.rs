@@ -77,15 +77,15 @@ impl Loader<'_> {
         let scrape = scrape_limits(&scrape, settings.scrape_interval)?;
         settings.scrape_interval = scrape.interval;
         let probes = self.probes(&root)?;
+        settings.probes = probes.iter().map(|probe| probe.identity.clone()).collect();
         let files = self.slo_files(&root)?;
         files.iter().for_each(|file| self.warn_of_variables(&file.root()));
         let files = files.iter().map(|file| file.root().fields(&["slos", "exclusions"]));
         let files = files.collect::<Result<Vec<_>>>()?;
         let sections: Vec<&Fields<'_>> = [&root].into_iter().chain(&files).collect();
-        settings.slos = self.slos(&sections, &settings.pool_labels, !probes.is_empty())?;
+        settings.slos = self.slos(&sections, &settings.pool_labels, &settings.probes)?;
         settings::read_history(&root, &mut settings)?;
         settings.exclusions = exclusions::read(&sections, &settings)?;
-        settings.probes = probes.iter().map(|probe| probe.identity.clone()).collect();
         let otlp = self.otlp(&root, flags.otlp_listen_address.as_deref())?;
         settings.receives_spans = otlp.is_some();
 
@@ -107,7 +107,7 @@ impl Loader<'_> {
 
     fn warn(&mut self, node: &Node<'_>, message: impl Display) {
         if self.warnings.len() < MAX_WARNINGS {
-            self.warnings.push(node.error(message).0);
+            self.warnings.push(node.remark(message));
         }
     }
 

@@ -12,7 +12,10 @@ use crate::core::time::{HOUR, MINUTE, SECOND};
 
 /// `${NAME}` and `$(NAME)` anywhere, and `$NAME` as the whole value.
 static VARIABLE: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    Regex::new(r"\$[{(](?<name>[A-Za-z_][A-Za-z0-9_]*)(?:[})]|:?[-?])|^\$[A-Z_][A-Z0-9_]+$").ok()
+    Regex::new(
+        r"\$[{(](?:env:)?(?<name>[A-Za-z_][A-Za-z0-9_]*)(?:[})]|:?[-?])|^\$[A-Z_][A-Z0-9_]+$",
+    )
+    .ok()
 });
 
 impl Loader<'_> {

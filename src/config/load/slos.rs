@@ -11,8 +11,9 @@ use super::{
 };
 use crate::config::limits::MAX_SLO_FILES;
 use crate::config::yaml::{Document, Fields, Node};
-use crate::config::{text, value};
-use crate::core::settings::{Alerts, Indicator, Slo};
+use crate::config::{text, value, wildcards};
+use crate::core::labels::{Labels, PROBE};
+use crate::core::settings::{Alerts, Indicator, ProbeIdentity, Slo};
 use crate::core::slo::too_low_to_page;
 
 #[rustfmt::skip]
@@ -52,8 +53,8 @@ impl Loader<'_> {
         }
         let pattern = Path::new(&Pattern::escape(&self.folder.to_string_lossy())).join(pattern);
         let options = MatchOptions { require_literal_leading_dot: true, ..MatchOptions::new() };
-        let found = glob::glob_with(&pattern.to_string_lossy(), options)
-            .map_err(|error| node.error(error.msg))?;
+        let found = wildcards::search(&pattern.to_string_lossy(), options)
+            .map_err(|error| node.error(error))?;
         let files = found
             .filter(|path| !path.as_ref().is_ok_and(|path| path.is_dir()))
             .take(MAX_SLO_FILES + 1);
@@ -64,7 +65,7 @@ impl Loader<'_> {
         &mut self,
         sections: &[&Fields<'_>],
         pool_labels: &[String],
-        has_probes: bool,
+        probes: &[ProbeIdentity],
     ) -> Result<Vec<Slo>> {
         let (mut slos, mut names) = (Vec::new(), Names::default());
         for node in joined_list(MAX_ENTRIES, sections, "slos")? {
@@ -75,8 +76,8 @@ impl Loader<'_> {
             {
                 self.warn(&node, warning);
             }
-            if slo.indicator.is_probe() && !has_probes {
-                self.warn(&node, "this SLO gets no events, since `probes` is empty");
+            if let Some(why) = why_no_probe_feeds(&slo, probes) {
+                self.warn(&node, format!("this SLO gets no events, since {why}"));
             }
             let entry = node.fields(KEYS)?;
             if let Some(threshold) = entry.get("threshold") {
@@ -90,6 +91,18 @@ impl Loader<'_> {
         }
         Ok(slos)
     }
+}
+
+fn why_no_probe_feeds(slo: &Slo, probes: &[ProbeIdentity]) -> Option<String> {
+    let (names, by_name) = (probes.iter().map(|it| &*it.name), slo.matchers.only(|it| it == PROBE));
+    let is_matched = |name: &str| by_name.matches(&Labels::from([(PROBE.into(), name.into())]));
+    if !slo.indicator.is_probe() || names.clone().any(is_matched) {
+        return None;
+    }
+    Some(match Vec::from_iter(names).join(", ").as_str() {
+        "" => "`probes` is empty".to_owned(),
+        names => format!("it matches none of the probes, which are: {names}"),
+    })
 }
 
 fn read(node: &Node<'_>, pool_labels: &[String]) -> Result<Slo> {

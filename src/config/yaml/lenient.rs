@@ -1,10 +1,11 @@
-//! What libyaml takes and YAML 1.2 does not. Prometheus and our first release read such files, so they must load.
+//! What libyaml or JSON takes and YAML 1.2 does not. Prometheus reads such files, so they must load.
 //!
 //! Only the parser knows whether a `#` or a tab is within a text, so the file is respelled where it stops.
 
 use std::collections::BTreeSet;
 
 use granit_parser::{ErrorKind, ScanError};
+use serde::de::IgnoredAny;
 
 use super::tree::{self, Cause, Refusal, Tree};
 
@@ -14,8 +15,24 @@ const MAX_REREAD_BYTES: usize = 32 << 20;
 pub fn parse(text: &str) -> Result<Option<Tree>, Refusal> {
     match tree::parse(text) {
         Ok(parsed) => Ok(parsed.root),
-        Err(refusal) => parse_respelled(text.to_owned(), &refusal).ok_or(refusal),
+        Err(refusal) => {
+            parse_json(text).or_else(|| parse_respelled(text.to_owned(), &refusal)).ok_or(refusal)
+        }
     }
+}
+
+/// A JSON string may hold characters that YAML takes only as escapes.
+fn parse_json(text: &str) -> Option<Option<Tree>> {
+    let needs_escape = |it: char| matches!(it, '\u{7f}'..='\u{9f}' | '\u{fffe}' | '\u{ffff}');
+    text.find(needs_escape).and(serde_json::from_str::<IgnoredAny>(text).ok())?;
+    let mut escaped = String::with_capacity(text.len());
+    for character in text.chars() {
+        match needs_escape(character) {
+            true => escaped.push_str(&format!("\\u{:04x}", u32::from(character))),
+            false => escaped.push(character),
+        }
+    }
+    Some(tree::parse(&escaped).ok()?.root)
 }
 
 fn parse_respelled(mut text: String, first: &Refusal) -> Option<Option<Tree>> {

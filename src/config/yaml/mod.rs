@@ -104,10 +104,21 @@ impl<'a> Node<'a> {
         at(&self.document.origin, self.line)
     }
 
-    pub fn error(&self, message: impl Display) -> ConfigError {
-        let place = self.place();
+    /// The message, after this value's place and key.
+    pub fn remark(&self, message: impl Display) -> String {
         let separator = if self.path.is_empty() { "" } else { ": " };
-        ConfigError(format!("{place}: {}{separator}{message}", self.path))
+        format!("{}: {}{separator}{message}", self.place(), self.path)
+    }
+
+    /// It adds a likely cause that the user cannot see in the value.
+    pub fn error(&self, message: impl Display) -> ConfigError {
+        let text = if let Value::Scalar(text) = self.value { text } else { "" };
+        let hint = match odd_space(text) {
+            Some(cause) => format!("; it {cause}"),
+            None if text.contains("${") => "; environment variables are not expanded".to_owned(),
+            None => String::new(),
+        };
+        ConfigError(self.remark(format_args!("{message}{hint}")))
     }
 
     /// Whether nothing is written here, as in an empty file or section.
@@ -172,7 +183,9 @@ impl<'a> Node<'a> {
             let name = self.child(&key.value, key.line, self.path.clone()).text()?;
             let dot = if self.path.is_empty() { "" } else { "." };
             let path = format!("{}{dot}{}", self.path, shortened(name));
-            let node = self.child(&value.value, key.line, path);
+            // An odd space turns what stands below a key into one text, and is on that text's line.
+            let is_odd = matches!(&value.value, Value::Scalar(text) if odd_space(text).is_some());
+            let node = self.child(&value.value, if is_odd { value.line } else { key.line }, path);
             if name == MERGE_KEY {
                 merged.extend(node.items());
             } else if seen.insert(name) {
@@ -199,7 +212,7 @@ impl<'a> Node<'a> {
     pub fn fields(&self, known: &[&str]) -> Result<Fields<'a>, ConfigError> {
         let entries = self.entries()?;
         if let Some((key, node)) = entries.iter().find(|(key, _)| !known.contains(key)) {
-            let place = self.child(node.value, node.line, self.path.clone());
+            let place = self.child(&Value::Null, node.line, self.path.clone());
             return Err(place.error(match (odd_space(key), key.split_once([':', '='])) {
                 (Some(cause), _) => format!("this line {cause}"),
                 // What follows may be a secret.
@@ -223,9 +236,7 @@ impl<'a> Node<'a> {
             Value::List(_) => "a list",
             Value::Map(_) => "keys with values",
         };
-        let odd = if let Value::Scalar(text) = self.value { odd_space(text) } else { None };
-        let hint = odd.map_or(String::new(), |cause| format!("; it {cause}"));
-        self.error(format!("expected {expected}, found {found}{hint}"))
+        self.error(format!("expected {expected}, found {found}"))
     }
 }
 

@@ -42,7 +42,9 @@ pub enum Cause {
     Circular,
     #[error("values are nested more than {MAX_DEPTH} levels deep")]
     TooDeep,
-    #[error("the file is too large once its aliases are expanded")]
+    #[error(
+        "the file is too large: with any aliases expanded, it holds too many values or too much text"
+    )]
     TooLarge,
 }
 

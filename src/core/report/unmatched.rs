@@ -24,6 +24,9 @@ pub struct Unmatched {
     pub entry: String,
     /// The pool with the labels that are most like those that it asks for.
     pub nearest: Arc<PoolName>,
+    /// Whether it is an SLO whose `match` finds pools, and whose `exclude` takes them all away.
+    #[serde(skip)]
+    pub excludes_all: bool,
 }
 
 /// The lists of the configuration whose entries select pools.
@@ -60,6 +63,7 @@ impl Unmatched {
             ConfigKey::Expect => {
                 "Give `expect` the model's name as its servers report it, or start those servers."
             }
+            _ if self.excludes_all => "Its `exclude` takes away every pool that it would match.",
             _ => {
                 "A `match` is a regular expression for the whole value, such as `org/.*`, and not a glob."
             }

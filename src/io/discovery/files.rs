@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::findings::{Reading, Reporter};
 use super::target_file;
-use crate::config::{DiscoveryEntry, text};
+use crate::config::{DiscoveryEntry, text, wildcards};
 use crate::io::limits::MAX_TARGET_FILE_BYTES;
 
 const REFRESH_INTERVAL: Duration = Duration::from_secs(5);
@@ -88,7 +88,8 @@ fn expand(pattern: &Path) -> Result<Vec<PathBuf>, String> {
         path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
     };
     let mut paths = Vec::new();
-    for path in glob::glob(&pattern.to_string_lossy()).map_err(|error| cannot_read(&error))? {
+    let found = wildcards::search(&pattern.to_string_lossy(), glob::MatchOptions::new());
+    for path in found.map_err(|error| cannot_read(&error))? {
         let path = path.map_err(|error| error.to_string())?;
         if path.is_file() && (is_hidden(pattern) || !is_hidden(&path)) {
             paths.push(path);
@@ -177,6 +178,17 @@ mod tests {
             rig.write("sd/a.yaml", "- targets: [a:1]");
             rig.expect(&["a:1"], None);
         }
+    }
+
+    #[test]
+    fn links_that_lead_round_and_round_are_a_failure() {
+        let mut rig = Rig::new("sd/**/*.yaml");
+        rig.write("sd/team/a.yaml", "- targets: [a:1]");
+        rig.expect(&["a:1"], None);
+        for link in ["sd/x", "sd/y"] {
+            std::os::unix::fs::symlink(".", rig.folder.path().join(link)).unwrap();
+        }
+        rig.expect(&["a:1"], Some("links that form a loop"));
     }
 
     #[test]

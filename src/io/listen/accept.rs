@@ -12,7 +12,7 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio::task::AbortHandle;
 use tokio::time::sleep;
 
-use super::{Refusals};
+use super::Refusals;
 use crate::io::sync::lock;
 
 const CROWDED: &str = "there are too many connections, and it was the quietest";

@@ -12,7 +12,7 @@ use tokio::time::sleep;
 
 use super::intake::Intake;
 use super::limits::{EXPORTS_OF_A_CONNECTION, HEADER_BYTES, IDLE_TIME};
-use crate::io::listen::{Quiet};
+use crate::io::listen::Quiet;
 use crate::io::sync::lock;
 
 const UNINTELLIGIBLE: &str =

@@ -21,9 +21,9 @@ use super::protocol::{Answer, GRPC_PREFIX_BYTES, Protocol};
 use super::rate::Rate;
 use super::refusal::Refusal;
 use crate::config::Credentials;
-use crate::io::listen::{Refusals};
-use crate::io::sync::lock;
+use crate::io::listen::Refusals;
 use crate::io::net::authorization_header;
+use crate::io::sync::lock;
 
 /// A sender that is cut off while it writes never reads its refusal, and tries again.
 const REFUSED_BODY_TIME: Duration = Duration::from_secs(2);

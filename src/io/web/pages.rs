@@ -18,7 +18,7 @@ use hyper::body::{Frame, SizeHint};
 
 use super::refusal::Refusal;
 use crate::io::limits::MAX_HELD_BYTES;
-use crate::io::listen::{Refusals};
+use crate::io::listen::Refusals;
 use crate::io::sync::lock;
 
 const PIECE_BYTES: usize = 16 << 10;

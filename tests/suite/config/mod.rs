@@ -247,7 +247,7 @@ fn a_variable_gets_a_warning_that_shows_no_secret() {
         parse(&format!("scrape:\n  authorization:\n    credentials: {text}")).warnings.concat()
     };
     let place = "config, line 3: scrape.authorization.credentials";
-    for text in ["${KEY}", "$(KEY)", "sk-${KEY}-hunter2", "${KEY:-hunter2}"] {
+    for text in ["${KEY}", "$(KEY)", "sk-${KEY}-hunter2", "${KEY:-hunter2}", "${env:KEY}"] {
         let warning = warnings(text);
         assert!(
             warning.starts_with(&format!("{place}: `${{KEY}}` is used as written")),
@@ -259,4 +259,26 @@ fn a_variable_gets_a_warning_that_shows_no_secret() {
     assert_eq!(["pa$$word", "$2y$10$abc", "a${2}"].map(warnings), [""; 3]);
     let labelled = parse("targets: [{url: a:1, labels: {site: '${SITE}'}}]").warnings;
     assert!(labelled[0].contains("targets[0].labels.site: `${SITE}`"));
+    let refused = Config::parse("targets: ['a:${PORT}']").unwrap_err().0;
+    assert!(refused.ends_with("environment variables are not expanded"), "{refused}");
+}
+
+#[test]
+fn an_slo_that_no_probe_feeds_gets_a_warning() {
+    let warnings = |probes: &str, name: &str| {
+        let slo = "name: a, indicator: probe_success, objective: 99%";
+        parse(&format!("probes: [{probes}]\nslos: [{{{slo}, match: {{probe: {name}}}}}]")).warnings
+    };
+    let chat = "{name: chat, url: 'http://127.0.0.1:9'}";
+    assert_eq!(warnings(chat, "ch.*"), [""; 0]);
+    assert!(warnings(chat, "caht")[0].ends_with("none of the probes, which are: chat"));
+    assert!(warnings("", "chat")[0].ends_with("since `probes` is empty"));
+}
+
+#[test]
+fn a_no_break_space_that_turns_a_section_into_text_is_blamed_on_its_own_line() {
+    for text in ["scrape:\n  interval:\u{a0}5s\n", "targets:\n  -\u{a0}127.0.0.1:9\n"] {
+        let error = Config::parse(text).unwrap_err().0;
+        assert!(error.contains("line 2") && error.contains("a no-break space"), "{error}");
+    }
 }

@@ -33,8 +33,8 @@ fn a_file_past_a_limit_is_refused() {
     let chain = (1..200).map(|level| format!("a{level}: &a{level} {{<<: *a{}}}\n", level - 1));
     let many_slos = format!("slos: [{}]", "{}, ".repeat(257));
     for (text, cause) in [
-        (alias_bomb, "too large once its aliases are expanded"),
-        (long_aliases, "too large once its aliases are expanded"),
+        (alias_bomb, "too large: with any aliases expanded"),
+        (long_aliases, "too large: with any aliases expanded"),
         ("&a [*a]".to_owned(), "an alias stands inside its own anchor"),
         ("[".repeat(1_000_000), "nested more than 128 levels"),
         (format!("a0: &a0 x\n{}", chain.collect::<String>()), "nested more than 128 levels"),

@@ -86,3 +86,10 @@ fn an_outage_is_not_blamed_on_the_configuration() {
     rig.go_on(30.0);
     assert!(unmatched(&rig).is_empty());
 }
+
+#[test]
+fn an_slo_that_excludes_every_pool_is_told_so() {
+    let rig = serving(&slo("chat", "exclude: {model_name: '.*'}"));
+    let told = rig.report().unmatched[0].to_string();
+    assert!(told.ends_with("Its `exclude` takes away every pool that it would match."), "{told}");
+}

@@ -21,6 +21,7 @@ pub fn report(model: &str) -> Report {
         probes: vec![probe(&name)],
         slos: vec![SloMatches { slo: "chat".to_owned(), matched_pools: 1 }],
         unmatched: vec![Unmatched {
+            excludes_all: false,
             key: ConfigKey::Expect,
             entry: "typo".to_owned(),
             nearest: Arc::clone(&name),

@@ -129,6 +129,8 @@ impl Scope {
             _ if !self.folders.is_empty() => {
                 let played = Played::of(&self.folders, &config)?;
                 played.check_for_pages()?;
+                let unmatched = played.fleet.report(played.now).unmatched;
+                unmatched.iter().for_each(|entry| tracing::warn!("{entry}"));
                 (played.history, None)
             }
             (_, Some(source)) if self.connection.url.is_none() => {
