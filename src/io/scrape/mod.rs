@@ -6,6 +6,7 @@ mod body;
 mod connect;
 mod exchange;
 mod fetch;
+mod groups;
 mod keys;
 mod outlines;
 mod renewal;
@@ -24,6 +25,7 @@ use tokio::time::{Instant, sleep_until};
 
 use self::fetch::Fetcher;
 pub use self::fetch::fetch;
+use self::groups::Groups;
 use self::keys::Keys;
 use self::outlines::{LastPage, Outlines};
 use self::renewal::Renewal;
@@ -53,6 +55,7 @@ struct Shared {
     results: mpsc::Sender<Scraped>,
     sockets: Sockets,
     outlines: Outlines,
+    groups: Groups,
     /// What every phase is counted from.
     epoch: Instant,
     missed: AtomicU64,
@@ -79,6 +82,7 @@ impl Scraper {
             results,
             sockets,
             outlines: Outlines::default(),
+            groups: Groups::default(),
             epoch: Instant::now(),
             missed: AtomicU64::new(0),
         };
@@ -107,7 +111,7 @@ impl Scraper {
             let keys =
                 keyring.entry(&endpoint.access).or_insert_with(|| Keys::new(&endpoint.access));
             let id = &endpoint.target.id;
-            let mut schedule = Schedule::new(id, self.shared.epoch, limits.interval, first);
+            let mut schedule = Schedule::new(self.shared.epoch, limits.interval, first);
             let mut fetcher = Fetcher::new(endpoint, keys.clone(), limits);
             let shared = Arc::clone(&self.shared);
             // Lent, since a task has room twice for what an `async fn` is given.
@@ -134,7 +138,10 @@ async fn follow(fetcher: &mut Fetcher, schedule: &mut Schedule, shared: &Shared)
         let mut missed = schedule.catch_up(Instant::now());
         // Boxed, so that the task is small while it sleeps.
         let timed_out = Box::pin(scrape(fetcher, &mut last_page, &mut renewal, shared)).await;
-        schedule.advance();
+        schedule.advance(|| match &last_page {
+            Some(LastPage { model, .. }) => (model, shared.groups.join(model)),
+            None => (fetcher.id(), 0),
+        });
         let overrun = schedule.catch_up(Instant::now());
         // A target that takes its whole timeout pushes its own scrapes back; we are not behind.
         missed += if timed_out { 0 } else { overrun };

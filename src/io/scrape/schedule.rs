@@ -13,8 +13,8 @@ const FIRST_SCRAPES_PER_SLOT: usize = 60;
 pub struct Schedule {
     interval: Duration,
     due: Instant,
-    /// The start of the regular scrapes, while the first one is still to come.
-    regular: Option<Instant>,
+    /// What every phase is counted from, until the first scrape has given it one.
+    epoch: Option<Instant>,
 }
 
 fn slots_in(interval: Duration) -> u32 {
@@ -33,29 +33,33 @@ pub fn first_starts(count: usize, interval: Duration) -> impl Iterator<Item = In
 }
 
 impl Schedule {
-    /// One scrape at `first`, and from half an interval later at the phase that `id` picks.
-    pub fn new(id: &str, epoch: Instant, interval: Duration, first: Instant) -> Self {
-        let mut hasher = DefaultHasher::new();
-        id.hash(&mut hasher);
-        let phase = epoch + SLOT * (hasher.finish() % u64::from(slots_in(interval))) as u32;
-        let regular = match (first + interval / 2).checked_duration_since(phase) {
-            Some(past) => phase + interval * whole_intervals(past, interval).saturating_add(1),
-            None => phase,
-        };
-        Self { interval, due: first, regular: Some(regular) }
+    pub fn new(epoch: Instant, interval: Duration, first: Instant) -> Self {
+        Self { interval, due: first, epoch: Some(epoch) }
     }
 
     pub fn due(&self) -> Instant {
         self.due
     }
 
-    pub fn advance(&mut self) {
-        self.due = self.regular.take().unwrap_or(self.due + self.interval);
+    /// After the first scrape, it goes on from half an interval later at the phase of its group.
+    /// The groups of one name take the slots in turn, by their numbers.
+    pub fn advance<'a>(&mut self, group: impl FnOnce() -> (&'a str, u64)) {
+        let Some(epoch) = self.epoch.take() else { return self.due += self.interval };
+        let ((name, number), mut hasher) = (group(), DefaultHasher::new());
+        name.hash(&mut hasher);
+        let slot = hasher.finish().wrapping_add(number) % u64::from(slots_in(self.interval));
+        let phase = epoch + SLOT * slot as u32;
+        self.due = match (self.due + self.interval / 2).checked_duration_since(phase) {
+            Some(past) => {
+                phase + self.interval * whole_intervals(past, self.interval).saturating_add(1)
+            }
+            None => phase,
+        };
     }
 
     /// Skips the starts that are a whole interval past, and counts them.
     pub fn catch_up(&mut self, now: Instant) -> u64 {
-        if self.regular.is_some() {
+        if self.epoch.is_some() {
             return 0;
         }
         let skipped = whole_intervals(now.saturating_duration_since(self.due), self.interval);
@@ -66,24 +70,27 @@ impl Schedule {
 
 #[cfg(test)]
 mod tests {
+    use std::collections::BTreeSet;
+
     use super::*;
 
     const INTERVAL: Duration = Duration::from_secs(5);
 
-    fn regular(id: &str, epoch: Instant, first: Duration) -> Schedule {
-        let mut schedule = Schedule::new(id, epoch, INTERVAL, epoch + first);
+    fn regular(group: (&str, u64), epoch: Instant, first: Duration) -> Schedule {
+        let mut schedule = Schedule::new(epoch, INTERVAL, epoch + first);
         assert_eq!(schedule.due(), epoch + first);
-        schedule.advance();
+        schedule.advance(|| group);
         let gap = schedule.due() - (epoch + first);
         assert!(gap >= INTERVAL / 2 && gap <= INTERVAL * 3 / 2, "{gap:?}");
         schedule
     }
 
     #[test]
-    fn a_target_keeps_its_phase_whenever_it_is_added() {
+    fn a_group_has_one_phase_whenever_its_servers_are_added() {
         let epoch = Instant::now();
         let phases = [0, 1_234, 86_400_777].map(|first| {
-            (regular("a", epoch, Duration::from_millis(first)).due() - epoch).as_millis() % 5_000
+            (regular(("a", 0), epoch, Duration::from_millis(first)).due() - epoch).as_millis()
+                % 5_000
         });
         assert_eq!(phases, [phases[0]; 3]);
     }
@@ -94,7 +101,8 @@ mod tests {
         let mut load = [0; 20];
         for index in 0..10_000 {
             let id = format!("http://10.0.{}.{}:8000/metrics", index / 250, index % 250);
-            let millis = (regular(&id, epoch, Duration::ZERO).due() - epoch).as_millis() as usize;
+            let millis =
+                (regular((&id, 0), epoch, Duration::ZERO).due() - epoch).as_millis() as usize;
             assert_eq!(millis % 250, 0);
             load[millis % 5_000 / 250] += 1;
         }
@@ -102,8 +110,16 @@ mod tests {
     }
 
     #[test]
+    fn the_groups_of_one_model_take_every_slot_in_turn() {
+        let epoch = Instant::now();
+        let phase = |number| (regular(("a", number), epoch, INTERVAL).due() - epoch).as_millis();
+        let phases: BTreeSet<u128> = (0..20).map(|number| phase(number) % 5_000).collect();
+        assert_eq!(phases.len(), 20);
+    }
+
+    #[test]
     fn only_whole_intervals_are_missed() {
-        let mut schedule = regular("a", Instant::now(), Duration::ZERO);
+        let mut schedule = regular(("a", 0), Instant::now(), Duration::ZERO);
         let due = schedule.due();
         assert_eq!(schedule.catch_up(due + Duration::from_millis(4_999)), 0);
         assert_eq!(schedule.catch_up(due + Duration::from_secs(61)), 12);
