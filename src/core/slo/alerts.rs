@@ -47,6 +47,12 @@ fn exceeds(slo: &Slo, bad: f64, events: f64, burn: f64) -> bool {
     bad > events * slo.budget() * burn * (1.0 + ROUNDING)
 }
 
+/// Whether the budget burns faster than it lasts, over this much of the past.
+fn burns(slo: &Slo, ledger: Events<'_>, now: Time, length: Duration) -> bool {
+    let Tally { events, bad, .. } = ledger.over(now, length).certain;
+    exceeds(slo, bad.estimate, events, 1.0)
+}
+
 impl Pair {
     fn factor(&self, period: Duration) -> f64 {
         (self.budget_percent * period.as_secs_f64() / (100.0 * self.long.as_secs_f64())).max(1.0)
@@ -150,23 +156,24 @@ impl AlertState {
         self.firing & chosen.map(|(place, _)| 1 << place).sum::<u8>()
     }
 
+    /// Nearly always nothing is wrong, and one look at the shortest window shows it.
+    pub fn is_calm(self, slo: &Slo, ledger: Events<'_>, Moment { now, delay, .. }: Moment) -> bool {
+        self == Self::default()
+            && (slo.alerts == Alerts::None || !burns(slo, ledger, now, PAIRS[0].short.max(delay)))
+    }
+
     pub fn next(
         self,
         slo: &Slo,
         ledger: Events<'_>,
         moment @ Moment { now, delay, is_watched }: Moment,
     ) -> Self {
-        let burns_over = |length: Duration| {
-            let Tally { events, bad, .. } = ledger.over(now, length).certain;
-            exceeds(slo, bad.estimate, events, 1.0)
-        };
         let mut next = Self::default();
-        // Nearly always nothing is wrong, and one look at the shortest window shows it.
         let is_silenced = slo.alerts == Alerts::None || ledger.excluded.holds(now);
-        if is_silenced || (self == next && !burns_over(PAIRS[0].short.max(delay))) {
+        if is_silenced || self.is_calm(slo, ledger, moment) {
             return next;
         }
-        let is_present = burns_over(PRESENT.max(delay));
+        let is_present = burns(slo, ledger, now, PRESENT.max(delay));
         for (place, pair) in PAIRS.iter().enumerate() {
             let fires = if self.firing & 1 << place != 0 {
                 !(is_watched && pair.has_recovered(slo, ledger, moment))
