@@ -7,11 +7,13 @@ use serde::{Deserialize, Serialize};
 use super::Tally;
 use crate::core::bounded::Bounded;
 use crate::core::packed::Count;
-use crate::core::time::Time;
+use crate::core::time::{HOUR, Time};
 use crate::core::window::{Additive, Share, TimeRange, When};
 
 /// How many slots are packed together.
 pub(super) const BLOCK_SLOTS: usize = 24;
+/// The oldest slots are the most, and stay as they are for good, so their blocks grow to this.
+const LASTING_BLOCK: Duration = HOUR.saturating_mul(72);
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Archive(Vec<Block>);
@@ -23,13 +25,14 @@ struct Block {
     /// When its slots are old enough to be joined into longer ones.
     due: Time,
     sum: Tally,
+    /// Newest first, so that a window's reader can stop at its start.
     slots: Box<[u8]>,
 }
 
 /// Small numbers take few bytes, so times are told by how they differ from the last slot's.
 #[derive(Serialize, Deserialize)]
 struct PackedSlot {
-    millis_after_last: i64,
+    millis_before_last: i64,
     millis_longer_than_last: i64,
     events: Count,
     requests: Count,
@@ -45,12 +48,12 @@ fn millis(from: Time, to: Time) -> i64 {
 impl Block {
     fn of(slots: &[(TimeRange, Tally)], stay: Duration) -> Option<Self> {
         let whole = slots.iter().map(|(range, _)| *range).reduce(TimeRange::hull)?;
-        let mut last = TimeRange { to: whole.from, ..whole };
+        let mut last = TimeRange { from: whole.to, ..whole };
         let (mut sum, mut bytes) = (Tally::default(), Vec::new());
-        for &(range, Tally { events, bad, requests }) in slots {
+        for &(range, Tally { events, bad, requests }) in slots.iter().rev() {
             let place = (bad.estimate - bad.lower) / (bad.upper - bad.lower);
             let slot = PackedSlot {
-                millis_after_last: millis(last.to, range.from),
+                millis_before_last: millis(range.to, last.from),
                 millis_longer_than_last: millis(range.from, range.to)
                     .wrapping_sub(millis(last.from, last.to)),
                 events: Count::of(events),
@@ -66,13 +69,13 @@ impl Block {
 
     fn slots(&self) -> impl Iterator<Item = (When, Tally)> {
         let (mut rest, mut last) =
-            (&self.slots[..], TimeRange { to: self.range.from, ..self.range });
+            (&self.slots[..], TimeRange { from: self.range.to, ..self.range });
         std::iter::from_fn(move || {
             let slot: PackedSlot;
             (slot, rest) = postcard::take_from_bytes(rest).ok()?;
-            let from = last.to.shifted(slot.millis_after_last);
+            let to = last.from.shifted(slot.millis_before_last.wrapping_neg());
             let length = millis(last.from, last.to).wrapping_add(slot.millis_longer_than_last);
-            last = TimeRange { from, to: from.shifted(length) };
+            last = TimeRange { from: to.shifted(length.wrapping_neg()), to };
             let lower = slot.lower.get();
             let (place, upper) = slot.higher.map_or((0.0, lower), |(at, upper)| (at, upper.get()));
             let bad =
@@ -85,9 +88,19 @@ impl Block {
 
 impl Archive {
     /// They stay as they are until they are this old.
-    pub fn add(&mut self, slots: &[(TimeRange, Tally)], stay: Duration) {
+    pub fn add(&mut self, mut slots: Vec<(TimeRange, Tally)>, stay: Duration) {
+        let Some(&(newest, _)) = slots.last() else { return };
+        let has_room = |block: &Block| {
+            block.due == block.range.to + Duration::MAX
+                && block.range.hull(newest).length() < LASTING_BLOCK + HOUR
+        };
+        if let Some(place) = self.0.iter().rposition(has_room).filter(|_| stay == Duration::MAX) {
+            let earlier = self.0.remove(place);
+            slots.extend(earlier.slots().map(|(when, tally)| (when.range, tally)));
+        }
+        slots.sort_by_key(|(range, _)| range.to);
         self.0.reserve_exact(1);
-        self.0.extend(Block::of(slots, stay));
+        self.0.extend(Block::of(&slots, stay));
     }
 
     /// Drops what ended by `expired`, and hands back the slots that are due.
@@ -99,7 +112,7 @@ impl Archive {
     }
 
     pub fn slots(&self) -> impl Iterator<Item = (When, Tally)> {
-        self.0.iter().flat_map(Block::slots)
+        self.0.iter().flat_map(|block| Vec::from_iter(block.slots()).into_iter().rev())
     }
 
     /// Visits each slot that has a share in the window. Where `may_join` allows it for their time,
@@ -120,7 +133,8 @@ impl Archive {
             {
                 visit_at(When::during(block.range), &block.sum);
             } else {
-                block.slots().for_each(|(when, tally)| visit_at(when, &tally));
+                let recent = block.slots().take_while(|(when, _)| when.range.to > window.from);
+                recent.for_each(|(when, tally)| visit_at(when, &tally));
             }
         }
     }
@@ -129,6 +143,18 @@ impl Archive {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn lasting_slots_are_gathered_in_long_blocks_and_others_are_not() {
+        let at = |hours: i64| Time::from_millis(1_800_000_000_000 + hours * 3_600_000);
+        let hour = |n: i64| (TimeRange { from: at(n), to: at(n + 1) }, Tally::all(n as f64, true));
+        for (stay, blocks) in [(Duration::MAX, 3), (HOUR, 7)] {
+            let mut archive = Archive::default();
+            (0..7).for_each(|day| archive.add((24 * day..24 * day + 24).map(hour).collect(), stay));
+            assert_eq!(archive.0.len(), blocks);
+            assert!(archive.slots().map(|(when, it)| (when.range, it)).eq((0..168).map(hour)));
+        }
+    }
 
     #[test]
     fn times_counts_and_bounds_come_back_to_the_bit() {
@@ -146,7 +172,7 @@ mod tests {
         let slots: Vec<_> = (0..500).map(slot).collect();
         let block = Block::of(&slots, Duration::MAX).unwrap();
         assert_eq!(block.slots().count(), slots.len());
-        for ((when, mut found), (range, tally)) in block.slots().zip(slots) {
+        for ((when, mut found), (range, tally)) in block.slots().zip(slots.into_iter().rev()) {
             assert!(
                 (found.bad.estimate - tally.bad.estimate).abs()
                     <= 1e-7 * tally.bad.estimate + 1e-30 * tally.bad.upper

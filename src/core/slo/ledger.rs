@@ -78,7 +78,7 @@ impl Ledger {
 
     fn pack(&mut self) {
         while let Some((slots, stay)) = self.tallies.take_oldest(BLOCK_SLOTS) {
-            self.archive.add(&slots, stay);
+            self.archive.add(slots, stay);
         }
     }
 
