@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use super::estimate::grid::Grid;
+use super::grid::Grid;
 use super::range::ValueRange;
 use crate::core::stored::Dictionary;
 

@@ -18,6 +18,8 @@ const ANYWHERE: ValueRange = ValueRange { low: 0.0, high: f64::INFINITY };
 pub struct Sketch {
     /// Ascending. They overlap when layouts differ.
     bins: Vec<Bin>,
+    /// The place after the bin that was last added to. Bins come in order, so it is mostly the next.
+    after_last: usize,
 }
 
 impl Sketch {
@@ -62,7 +64,7 @@ impl Sketch {
     }
 
     pub fn from_stored(bins: &[stored::Bin]) -> Self {
-        Self { bins: bins.iter().map(Bin::from_stored).collect() }
+        Self { bins: bins.iter().map(Bin::from_stored).collect(), after_last: 0 }
     }
 
     /// Adds one bucket of a delta. `shares` says which part of it is thought to be in each cell.
@@ -95,12 +97,19 @@ impl Sketch {
 
     fn bin(&mut self, range: ValueRange, cells: usize) -> &mut Bin {
         let key = (range, cells);
-        let place = self.bins.partition_point(|bin| (bin.range, bin.cells.len()) < key);
+        let is_at = |place: &usize| {
+            self.bins.get(*place).is_some_and(|bin| (bin.range, bin.cells.len()) == key)
+        };
+        let search = || self.bins.partition_point(|bin| (bin.range, bin.cells.len()) < key);
+        let place = Some(self.after_last).filter(is_at).unwrap_or_else(search);
+        self.after_last = place + 1;
         if self.bins.get(place).is_none_or(|bin| (bin.range, bin.cells.len()) != key) {
             if self.bins.len() >= MAX_BINS && range != ANYWHERE {
                 return self.bin(ANYWHERE, 0);
             }
-            self.bins.reserve_exact(1);
+            if self.bins.len() == self.bins.capacity() {
+                self.bins.reserve_exact(4);
+            }
             let (cells, (certain, doubtful)) = (vec![0.0; cells].into(), Default::default());
             self.bins.insert(place, Bin { range, cells, certain, doubtful });
         }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::grid::{Grid, Moments};
+use crate::core::histogram::grid::{Grid, Moments};
 
 #[derive(Debug)]
 pub struct LearntBucket {

@@ -4,8 +4,6 @@
 //! that explains them better. A [`Placement`] then bends that shape to each delta's own sum.
 
 mod bucket;
-pub(super) mod grid;
-mod math;
 mod model;
 mod moving;
 mod placement;
@@ -19,7 +17,7 @@ use smallvec::{SmallVec, smallvec};
 use self::model::Model;
 use self::placement::Placement;
 use super::bounds::Slack;
-use super::{Layout, Samples, Sketch, Trust};
+use super::{Layout, Samples, Sketch, Trust, grid};
 use crate::core::bounded::Bounded;
 
 /// Past this many layouts in one pool, the one seen longest ago is learnt afresh on its return.

@@ -16,7 +16,9 @@ const DELTAS_PER_FIT: usize = 24;
 const SURPRISES_PER_FIT: usize = 2;
 /// After this many deltas without such surprises, further ones teach little.
 const DELTAS_TO_SKIM: usize = 32;
-/// A rough model waits for this many slots too, which is what 24 deltas of one server take.
+/// A large pool has those deltas at once, so it waits for this many slots too.
+const SLOTS_PER_FIT: usize = 3;
+/// A rough model waits for as long as 24 deltas of one server take.
 const SLOTS_PER_ROUGH_FIT: usize = 12;
 
 #[derive(Debug)]
@@ -107,7 +109,8 @@ impl Model {
 
     pub fn refresh(&mut self) {
         self.slots += 1;
-        let has_waited = !self.is_rough || self.slots >= SLOTS_PER_ROUGH_FIT;
+        let has_waited =
+            self.slots >= if self.is_rough { SLOTS_PER_ROUGH_FIT } else { SLOTS_PER_FIT };
         if (self.deltas >= DELTAS_PER_FIT && has_waited) || self.is_surprised() {
             self.known.retain(|known| known.count > FORGOTTEN);
             self.fit();

@@ -3,9 +3,9 @@
 //! How often a delta's samples straddle a bucket bound tells that spread.
 
 use super::bucket::LearntBucket;
-use super::grid::Moments;
-use super::math;
 use super::recent::DeltaToFit;
+use crate::core::histogram::grid::Moments;
+use crate::core::histogram::math;
 
 /// The spreads tried: the widest, the step from each to the next, and how many.
 const WIDEST: f64 = 1.65;

@@ -5,12 +5,12 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::bucket::LearntBucket;
-use super::grid::Moments;
-use super::math::{self, Miss};
 use super::model::Model;
 use super::moving::Hump;
 use crate::core::histogram::Samples;
 use crate::core::histogram::bounds::Slack;
+use crate::core::histogram::grid::Moments;
+use crate::core::histogram::math::{self, Miss};
 
 /// Tilting stops this many standard deviations from the sum. The discount covers the rest.
 const NEAR_ENOUGH: f64 = 1.5;
@@ -27,8 +27,8 @@ const IMPOSSIBLE: f32 = -1e30;
 pub struct Placement {
     /// One for each of the delta's buckets.
     pub parts: SmallVec<[Part; 12]>,
-    weights: SmallVec<[f32; 256]>,
-    shares: SmallVec<[f32; 256]>,
+    weights: Vec<f32>,
+    shares: Vec<f32>,
 }
 
 #[derive(Debug)]
@@ -125,6 +125,7 @@ impl Placement {
             let variance = spread.max(SHARPEST_DISCOUNT).powi(2);
             ((hump.level - 0.5 * variance) as f32, (0.5 / variance) as f32, hump)
         });
+        self.weights.reserve(model.buckets(samples).map(|(known, _)| known.grid.flat.len()).sum());
         for (known @ LearntBucket { grid, shape, .. }, _) in model.buckets(samples) {
             let start = self.weights.len();
             if let Some((centre, sharpness, _)) = hump.filter(|(.., hump)| hump.holds(known)) {

@@ -11,7 +11,7 @@ pub const DELTAS: usize = 48;
 #[derive(Debug, Default)]
 pub struct RecentDeltas {
     /// How many buckets each has, and its sum.
-    deltas: VecDeque<(usize, f64)>,
+    deltas: VecDeque<(u32, f32)>,
     /// The buckets of each in turn: an index in the layout, and a count.
     counts: VecDeque<(u32, f32)>,
 }
@@ -33,14 +33,16 @@ impl RecentDeltas {
         if self.deltas.len() == DELTAS
             && let Some((buckets, _)) = self.deltas.pop_front()
         {
-            self.counts.drain(..buckets);
+            self.counts.drain(..buckets as usize);
         }
         let buckets = samples.buckets().count();
-        self.counts.reserve_exact(buckets);
+        if self.counts.len() + buckets > self.counts.capacity() {
+            self.counts.reserve_exact(4 * buckets);
+        }
         self.counts
             .extend(samples.buckets().map(|bucket| (bucket.index as u32, bucket.count as f32)));
         self.deltas.reserve_exact(DELTAS - self.deltas.len());
-        self.deltas.push_back((buckets, sum));
+        self.deltas.push_back((buckets as u32, sum as f32));
     }
 
     /// Oldest first, without those that hold a forgotten bucket. Their counts are put in `room`.
@@ -56,7 +58,7 @@ impl RecentDeltas {
         let mut rest = room.as_slice();
         let mut deltas = Vec::with_capacity(self.deltas.len());
         deltas.extend(self.deltas.iter().filter_map(|&(buckets, sum)| {
-            let counts = rest.split_off(..buckets)?;
+            let (counts, sum) = (rest.split_off(..buckets as usize)?, f64::from(sum));
             let delta = DeltaToFit { counts, count: counts.iter().map(|c| c.1).sum(), sum };
             counts.iter().all(|&(place, _)| place < known.len()).then_some(delta)
         }));

@@ -3,9 +3,9 @@
 //! A delta's sum is about its counts times the buckets' means. Counts vary from one delta to the
 //! next, so a linear regression tells the means apart, and what it leaves tells the variances.
 
-use super::grid::Moments;
-use super::math::LogSum;
 use super::recent::DeltaToFit;
+use crate::core::histogram::grid::Moments;
+use crate::core::histogram::math::LogSum;
 
 /// The prior variance of the term that lets a sum follow the level that its counts show.
 const FOLLOWING_DOUBT: f64 = 0.1;

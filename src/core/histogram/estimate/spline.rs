@@ -4,7 +4,7 @@
 //! runs up. Latencies are nearly straight there, so a cubic through the bucket bounds fits well.
 
 use super::bucket::LearntBucket;
-use super::math::probit;
+use crate::core::histogram::math::probit;
 
 /// Samples imagined in each empty stretch, so that every score is finite.
 const STRAYS: f64 = 0.15;

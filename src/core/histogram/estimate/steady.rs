@@ -5,11 +5,11 @@
 //! winner bucket by bucket. Evidence and costs are log likelihoods.
 
 use super::bucket::{LearntBucket, Shape};
-use super::grid::Moments;
-use super::math::{self, Miss};
 use super::recent::DeltaToFit;
 use super::regression::{Belief, Regression};
 use super::spline::{self, Trace};
+use crate::core::histogram::grid::Moments;
+use crate::core::histogram::math::{self, Miss};
 
 /// Each copy divides the variance of the scores by one of these.
 const SHARPENINGS: [f32; 6] = [1.0, 2.5, 6.0, 16.0, 45.0, 128.0];

@@ -2,9 +2,9 @@
 //!
 //! A shape is a list of *weights*: for each cell the logarithm of its share, up to a constant.
 
+use super::cells::{self, LANES};
 use super::math::{self, Miss};
-use crate::core::histogram::cells::{self, LANES};
-use crate::core::histogram::range::ValueRange;
+use super::range::ValueRange;
 
 /// Keeps logarithms and squares of cell values finite in `f32`.
 pub const SMALLEST: f64 = 1e-15;
@@ -45,7 +45,7 @@ impl Moments {
 }
 
 impl Grid {
-    pub(in crate::core::histogram) fn new(range: ValueRange) -> Self {
+    pub(super) fn new(range: ValueRange) -> Self {
         let count = cells::count(range);
         let edge = |cell| cells::edge(range, cell as f64 / count as f64).clamp(SMALLEST, LARGEST);
         let edges: Box<[f32]> = (0..=count).map(|cell| edge(cell) as f32).collect();
