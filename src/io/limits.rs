@@ -6,7 +6,8 @@ use crate::core::time::MINUTE;
 
 /// Of a request to the exporter. For a server's reply, hyper has the same limit of its own.
 pub const MAX_HEADERS: usize = 100;
-pub const MAX_REPLY_HEAD_BYTES: usize = 32 << 10;
+/// This is also the size of one read, so that a usual reply takes only one.
+pub const MAX_REPLY_HEAD_BYTES: usize = 96 << 10;
 pub const MAX_REDIRECTS: usize = 5;
 pub const MAX_LOOKUPS: usize = 128;
 /// Kept back beside the quarter of the limit that the web server may take.

@@ -276,7 +276,7 @@ impl PageDraft {
             return Ok(None);
         }
         pairs.sort_unstable();
-        let mut key = SmallVec::<[u8; 256]>::new();
+        let mut key = Vec::with_capacity(outer.len() + sample.label_text.len() + 2);
         for part in [&[namespace.rank][..], outer, b" "] {
             key.extend_from_slice(part);
         }
@@ -296,7 +296,7 @@ impl PageDraft {
         if is_first(&self.engines) {
             return Ok(Some(0));
         }
-        if let Some(&position) = self.positions.get(key.as_slice()) {
+        if let Some(&position) = self.positions.get(&key) {
             return Ok(Some(position));
         }
         let text = |bytes: &[u8]| unescape(bytes).into_owned();
@@ -305,7 +305,7 @@ impl PageDraft {
         let position =
             self.add_engine(EngineDraft::new(namespace, outer, own_key, labels), sample)?;
         if !is_first(&self.engines) {
-            self.positions.insert(key.to_vec(), position);
+            self.positions.insert(key, position);
         }
         Ok(Some(position))
     }

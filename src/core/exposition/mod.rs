@@ -123,7 +123,10 @@ impl Scanner {
 
     #[inline(always)]
     fn scan_line<V: Visitor>(&mut self, line: &[u8], visitor: &mut V) -> Result<(), V::Error> {
-        self.parse::<V>(line)?.map_or(Ok(()), |sample| visitor.take(&sample))
+        match &self.parse::<V>(line)? {
+            Some(sample) => visitor.take(sample),
+            None => Ok(()),
+        }
     }
 
     #[inline(always)]

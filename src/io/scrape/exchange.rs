@@ -1,6 +1,6 @@
 //! One request and its reply.
 //!
-//! hyper's connection holds some 50 kB of buffers, so it is made only when the reply begins, and
+//! hyper's connection holds some 100 kB of buffers, so it is made only when the reply begins, and
 //! lasts only until it ends. A target that is slow to answer then costs no more than an idle one.
 
 use std::future::poll_fn;

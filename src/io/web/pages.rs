@@ -35,7 +35,7 @@ impl Page {
         write: impl FnOnce(&mut BufWriter<Compressor>) -> io::Result<()>,
     ) -> io::Result<Self> {
         let compressor =
-            Compressor { encoder: GzEncoder::new(Vec::new(), Compression::new(2)), length: 0 };
+            Compressor { encoder: GzEncoder::new(Vec::new(), Compression::new(1)), length: 0 };
         let mut out = BufWriter::with_capacity(PIECE_BYTES, compressor);
         write(&mut out)?;
         let Compressor { encoder, length } = out.into_inner()?;
