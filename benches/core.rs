@@ -83,7 +83,7 @@ fn watch_fleet(criterion: &mut Criterion) {
     }
     let mut group = criterion.benchmark_group("1000 targets");
     group.throughput(Throughput::Elements(TARGETS as u64)).sample_size(20);
-    group.bench_function("a page from each", |bencher| {
+    group.bench_function("a scrape of each", |bencher| {
         bencher.iter_custom(|rounds| (0..rounds).map(|_| watched.round()).sum());
     });
     group.bench_function("report", |bencher| bencher.iter(|| watched.fleet.report(watched.now)));

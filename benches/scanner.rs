@@ -1,4 +1,4 @@
-//! Reading one full-size page, beside the `prometheus-parse` crate.
+//! Reading one full-size reply, beside the `prometheus-parse` crate.
 
 use std::hint::black_box;
 use std::sync::Arc;
@@ -33,7 +33,7 @@ fn read_page(criterion: &mut Criterion) {
     let page = server.page();
     assert_eq!(scan(&page), page.lines().filter(|line| !line.starts_with('#')).count());
 
-    let mut group = criterion.benchmark_group("page");
+    let mut group = criterion.benchmark_group("reply");
     group.throughput(Throughput::Bytes(page.len() as u64));
     group.bench_function("every sample", |bencher| bencher.iter(|| scan(&page)));
     let read = |scanner: Scanner| {

@@ -25,7 +25,7 @@ pub fn print(results: &[Cost]) {
     let Some(first) = results.first() else { return };
     let cores = std::thread::available_parallelism().map_or(0, usize::from);
     let seconds = first.case.duration.as_secs();
-    println!("\nPages of {} kB, {seconds} s a run, {cores} cores.\n", first.page_bytes / 1_000);
+    println!("\nReplies of {} kB, {seconds} s a run, {cores} cores.\n", first.page_bytes / 1_000);
     header(
         "Row | Watcher | Targets | Pools | CPU per scrape | Of one core | Peak memory | Scrapes \
          | New connections | Missed | Failed",
