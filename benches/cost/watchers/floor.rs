@@ -4,20 +4,18 @@ use std::cell::RefCell;
 use std::net::SocketAddr;
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::time::{Instant, interval_at};
+use vllm_slo_exporter::io::scrape::SLOT;
 
 use super::Watcher;
 use crate::SCRAPE_INTERVAL;
 use crate::fleet::Fleet;
 
 const TARGETS: &str = "targets.json";
-/// As in the exporter, scrapes start together on these steps.
-const SLOT: Duration = Duration::from_millis(250);
 
 static FAILED: AtomicU64 = AtomicU64::new(0);
 thread_local! {

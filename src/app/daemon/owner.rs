@@ -155,6 +155,10 @@ impl Owner {
             if is_last {
                 return;
             }
+            // Scrapes end in groups, and need not each wait on every other source.
+            while let Ok(scraped) = self.inbox.scrapes.try_recv() {
+                self.handle(Event::Scraped(scraped));
+            }
             if may_flood {
                 tokio::task::yield_now().await;
             }

@@ -29,6 +29,7 @@ use self::groups::Groups;
 use self::keys::Keys;
 use self::outlines::{LastPage, Outlines};
 use self::renewal::Renewal;
+pub use self::schedule::SLOT;
 use self::schedule::Schedule;
 use self::sockets::Sockets;
 use crate::config::{Access, Endpoint, ScrapeLimits};

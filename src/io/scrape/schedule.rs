@@ -6,9 +6,9 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 /// Scrapes start together on these steps, since waking up to cold caches costs more than a scrape.
-const SLOT: Duration = Duration::from_millis(250);
+pub const SLOT: Duration = Duration::from_millis(500);
 /// New targets are first scraped this many to a slot, or more if they must fit in one interval.
-const FIRST_SCRAPES_PER_SLOT: usize = 60;
+const FIRST_SCRAPES_PER_SLOT: usize = 120;
 
 pub struct Schedule {
     interval: Duration,
@@ -98,23 +98,23 @@ mod tests {
     #[test]
     fn a_fleet_is_spread_over_shared_slots() {
         let epoch = Instant::now();
-        let mut load = [0; 20];
+        let mut load = [0; 10];
         for index in 0..10_000 {
             let id = format!("http://10.0.{}.{}:8000/metrics", index / 250, index % 250);
             let millis =
                 (regular((&id, 0), epoch, Duration::ZERO).due() - epoch).as_millis() as usize;
-            assert_eq!(millis % 250, 0);
-            load[millis % 5_000 / 250] += 1;
+            assert_eq!(millis % 500, 0);
+            load[millis % 5_000 / 500] += 1;
         }
-        assert!(load.iter().all(|scrapes| (400..600).contains(scrapes)), "{load:?}");
+        assert!(load.iter().all(|scrapes| (850..1_150).contains(scrapes)), "{load:?}");
     }
 
     #[test]
     fn the_groups_of_one_model_take_every_slot_in_turn() {
         let epoch = Instant::now();
         let phase = |number| (regular(("a", number), epoch, INTERVAL).due() - epoch).as_millis();
-        let phases: BTreeSet<u128> = (0..20).map(|number| phase(number) % 5_000).collect();
-        assert_eq!(phases.len(), 20);
+        let phases: BTreeSet<u128> = (0..10).map(|number| phase(number) % 5_000).collect();
+        assert_eq!(phases.len(), 10);
     }
 
     #[test]
@@ -128,7 +128,7 @@ mod tests {
 
     #[test]
     fn first_scrapes_fit_in_one_interval() {
-        for (count, millis) in [(60, 0), (1_000, 4_000), (10_000, 4_750)] {
+        for (count, millis) in [(120, 0), (1_000, 4_000), (10_000, 4_500)] {
             let starts: Vec<Instant> = first_starts(count, INTERVAL).take(count).collect();
             assert_eq!((starts[count - 1] - starts[0]).as_millis(), millis);
         }
