@@ -304,6 +304,8 @@ impl Owner {
         let now = self.clock.now();
         if extent != Extent::Urgent {
             self.last_save = now;
+            // A checkpoint and a report are the two largest things that come and go.
+            self.report = None;
         }
         self.store.save(now, |wanted| {
             if wanted == Wanted::Everything {
