@@ -316,7 +316,6 @@ impl Fleet {
             self.pools.book(target.listing(), seen.tier, seen.deltas, now);
             self.log.add(seen.notices);
         }
-        self.pools.end_calm(self.now);
         self.judge(self.now);
     }
 

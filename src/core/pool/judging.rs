@@ -1,47 +1,29 @@
 //! Moves a pool's alerts on.
 
-use std::time::Duration;
-
 use super::Pool;
 use crate::core::history::{Blame, Incident};
 use crate::core::settings::{EventSource, Settings};
 use crate::core::slo::{Definition, Moment};
 use crate::core::time::Time;
 
-/// A pool in which no budget burns is left unjudged for this long, or for a shorter scrape interval.
-const CALM_LASTS: Duration = Duration::from_millis(3_500);
-
 impl Pool {
     /// Gives whether an incident began, which then waits for [`Self::blame`].
     pub fn judge(&mut self, now: Time, settings: &Settings) -> bool {
-        if now < self.calm_until {
-            return false;
-        }
-        let mut is_calm = true;
         // Samples wait for the page after their own.
         let delay = settings.scrape_interval.saturating_mul(3);
         let (mut began, lacks_spans) =
             (false, self.spans.as_ref().is_some_and(|it| it.have_dwindled(now)));
-        for (slo, ledger) in self.objectives.ledgers_of_slos() {
+        for (slo, ledger, is_calm) in self.objectives.not_calm() {
             let is_watched =
                 self.unbroken.since(slo.indicator).is_some_and(|since| now.since(since) >= delay)
                     && !(lacks_spans && slo.terms.source == EventSource::Spans);
-            let (state, moment) = (self.alerts.state(&slo.name), Moment { now, delay, is_watched });
-            if !state.is_calm(slo, ledger, moment) {
-                let next = state.next(slo, ledger, moment);
-                began |= self.alerts.set(slo, next, ledger, &self.name.labels, now);
-                is_calm = false;
+            match self.alerts.state(&slo.name).next(slo, ledger, Moment { now, delay, is_watched })
+            {
+                Some(next) => began |= self.alerts.set(slo, next, ledger, &self.name.labels, now),
+                None => *is_calm = true,
             }
         }
-        if is_calm {
-            self.calm_until = now + CALM_LASTS.min(settings.scrape_interval);
-        }
         began
-    }
-
-    /// Has it judged next time, however calm it was.
-    pub fn end_calm(&mut self, now: Time) {
-        self.calm_until = now;
     }
 
     /// Ends the alerts of SLOs that it no longer has. A probe's may only be waiting for its probe.

@@ -54,7 +54,6 @@ pub struct Pool {
     spans: Option<Box<Spans>>,
     objectives: Objectives,
     alerts: Alerts,
-    calm_until: Time,
     unbroken: Unbroken,
     times: PoolTimes,
     estimators: EnumMap<Family, Estimator>,
@@ -86,7 +85,6 @@ impl Pool {
             spans: None,
             objectives: Objectives::default(),
             alerts: Alerts::default(),
-            calm_until: now,
             unbroken: Unbroken::default(),
             times: PoolTimes { last_wanted: now, ..PoolTimes::default() },
             estimators: EnumMap::from_fn(|family: Family| match family.indicator() {

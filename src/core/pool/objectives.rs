@@ -34,6 +34,8 @@ struct Tracked {
     /// Since this process started.
     counted: Tally,
     excluded: Periods,
+    /// It need not be judged until more is booked than its budget allows, or a slot has passed.
+    is_calm: bool,
 }
 
 fn with_probe(pool: &Labels, probe: &str) -> Labels {
@@ -91,6 +93,7 @@ impl Objectives {
                 ledger,
                 counted,
                 excluded: Periods::default(),
+                is_calm: false,
             });
         }
         known.iter_mut().for_each(|(ledger, _)| ledger.retire());
@@ -132,6 +135,7 @@ impl Objectives {
         self.ledgers[ledger].book(when, &tally);
         for tracked in self.tracked.iter_mut().filter(|tracked| tracked.ledger == ledger) {
             tracked.counted.add(&tally);
+            tracked.is_calm &= tally.bad.estimate <= tally.events * tracked.slo.budget();
         }
     }
 
@@ -191,6 +195,7 @@ impl Objectives {
 
     pub fn age(&mut self, now: Time) {
         self.in_use_mut().for_each(|ledger| ledger.age(now));
+        self.end_calm();
         self.unused.retain_mut(|(ledger, since)| {
             now.since(*since.get_or_insert(now)) < HOUR || !ledger.is_saved()
         });
@@ -210,11 +215,24 @@ impl Objectives {
             self.tracked.iter().flat_map(|each| each.excluded.edges()).collect();
         let cuts: Arc<[Time]> = cuts.into_iter().collect();
         self.ledgers.iter_mut().for_each(|ledger| ledger.set_cuts(&cuts, now));
+        self.end_calm();
+    }
+
+    pub fn end_calm(&mut self) {
+        self.tracked.iter_mut().for_each(|tracked| tracked.is_calm = false);
     }
 
     pub fn ledgers_of_slos(&self) -> impl Iterator<Item = (&Slo, Events<'_>)> {
         self.tracked.iter().map(|Tracked { slo, ledger, excluded, .. }| {
             (&**slo, Events { ledger: self.ledgers[*ledger].ledger(), excluded })
+        })
+    }
+
+    /// The SLOs that need judging, each with the flag to set if it turns out to be calm.
+    pub fn not_calm(&mut self) -> impl Iterator<Item = (&Slo, Events<'_>, &mut bool)> {
+        let due = self.tracked.iter_mut().filter(|tracked| !tracked.is_calm);
+        due.map(|Tracked { slo, ledger, excluded, is_calm, .. }| {
+            (&**slo, Events { ledger: self.ledgers[*ledger].ledger(), excluded }, is_calm)
         })
     }
 

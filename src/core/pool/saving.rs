@@ -94,6 +94,7 @@ impl Pool {
 
     pub fn take_answer(&mut self, answer: Answer, now: Time) -> Option<Notice> {
         let Answer { question, ledger: past, recounted } = answer;
+        self.objectives.end_calm();
         let ledger =
             self.objectives.in_use_mut().find(|it| *it.definition() == question.definition)?;
         (ledger.take_answer(question.number, past, now) && recounted > 0.0).then(|| {

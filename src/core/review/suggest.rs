@@ -114,11 +114,9 @@ impl Trial {
             ledger.coverage.add(TimeRange::trailing(now, HOUR.max(when.range.length())));
             ledger.age(now, 6 * HOUR);
             let events = Events { ledger, excluded: &Periods::default() };
-            let next = alert.next(
-                &self.slo,
-                events,
-                Moment { now, delay: Duration::ZERO, is_watched: true },
-            );
+            let next = alert
+                .next(&self.slo, events, Moment { now, delay: Duration::ZERO, is_watched: true })
+                .unwrap_or_default();
             *pages += u32::from(next.verdict(&self.slo).page && !alert.verdict(&self.slo).page);
             *paging += when.range.length() * u32::from(next.verdict(&self.slo).page);
             *alert = next;

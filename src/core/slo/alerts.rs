@@ -156,22 +156,18 @@ impl AlertState {
         self.firing & chosen.map(|(place, _)| 1 << place).sum::<u8>()
     }
 
-    /// Nearly always nothing is wrong, and one look at the shortest window shows it.
-    pub fn is_calm(self, slo: &Slo, ledger: Events<'_>, Moment { now, delay, .. }: Moment) -> bool {
-        self == Self::default()
-            && (slo.alerts == Alerts::None || !burns(slo, ledger, now, PAIRS[0].short.max(delay)))
-    }
-
+    /// `None` if the SLO is calm: it has no alert, and its shortest window does not burn.
     pub fn next(
         self,
         slo: &Slo,
         ledger: Events<'_>,
         moment @ Moment { now, delay, is_watched }: Moment,
-    ) -> Self {
+    ) -> Option<Self> {
         let mut next = Self::default();
-        let is_silenced = slo.alerts == Alerts::None || ledger.excluded.holds(now);
-        if is_silenced || self.is_calm(slo, ledger, moment) {
-            return next;
+        if self == next && !burns(slo, ledger, now, PAIRS[0].short.max(delay)) {
+            return None;
+        } else if slo.alerts == Alerts::None || ledger.excluded.holds(now) {
+            return Some(next);
         }
         let is_present = burns(slo, ledger, now, PRESENT.max(delay));
         for (place, pair) in PAIRS.iter().enumerate() {
@@ -186,7 +182,7 @@ impl AlertState {
             next.firing |= u8::from(fires) << place;
         }
         next.undecided &= next.pairs(Pace::Fast) == 0;
-        next
+        Some(next)
     }
 
     /// When the trouble behind the firing pairs of this pace began: the time since which most has
@@ -272,11 +268,13 @@ mod tests {
             ledger.coverage.add(TimeRange::trailing(now, MINUTE));
             ledger.book(When::during(TimeRange::trailing(now, MINUTE)), &each);
             ledger.age(now, slo.period);
-            state = state.next(
-                slo,
-                Events { ledger: &ledger, excluded: &Periods::default() },
-                Moment { now, delay: MINUTE, is_watched: true },
-            );
+            state = state
+                .next(
+                    slo,
+                    Events { ledger: &ledger, excluded: &Periods::default() },
+                    Moment { now, delay: MINUTE, is_watched: true },
+                )
+                .unwrap_or_default();
         }
         state.verdict(slo)
     }

@@ -61,6 +61,24 @@ fn a_steady_page_holds_through_a_restart_a_pause_and_blindness() {
 }
 
 #[test]
+fn a_calm_slo_pages_at_the_first_tick_after_its_bad_events_are_counted() {
+    let (mut rig, mut server) =
+        (Rig::new(with_slos([slo(Indicator::Ttft, 2.5)]), &["a"]), server());
+    for _ in 0..360 {
+        serve(&mut server, 1, 0.1);
+        rig.next(&server.page());
+    }
+    // Latencies are counted with the scrape after their own.
+    for _ in 0..2 {
+        serve(&mut server, 360, 4.0);
+        rig.next(&server.page());
+        assert!(!rig.pages());
+    }
+    rig.wait(0.1);
+    assert!(rig.pages());
+}
+
+#[test]
 fn a_page_is_saved_as_it_begins_with_the_server_at_fault() {
     let mut rig = Rig::new(Settings::default(), &["a"]);
     rig.page("a", &server().page());

@@ -12,10 +12,6 @@ impl Pools {
         exported.filter_map(|(id, pool)| pool.judge(now, &self.settings).then_some(*id)).collect()
     }
 
-    pub fn end_calm(&mut self, now: Time) {
-        self.by_id.values_mut().for_each(|pool| pool.end_calm(now));
-    }
-
     pub fn end_stray_alerts(&mut self, now: Time) {
         self.by_id.values_mut().for_each(|pool| pool.end_stray_alerts(now, self.fleet_is_known));
     }
