@@ -130,7 +130,7 @@ impl Fleet {
     pub(super) fn delivery(&self, id: PoolId, pool: &Pool, now: Time) -> Option<String> {
         let mut probes = self.pools.probes_of(id).peekable();
         probes.peek()?;
-        let server = pool.recent_figures(now);
+        let server = pool.recent_figures(now)?;
         probes.find_map(|name| self.probes.history(name)?.delivery(now, name, &server))
     }
 

@@ -14,7 +14,7 @@ use crate::core::history::CURVE_SLOT;
 use crate::core::slo::Stream;
 use crate::core::stored;
 use crate::core::time::Time;
-use crate::core::window::{Additive, SLOT, Slots, TimeRange, Timeline, When};
+use crate::core::window::{Additive, SLOT, Share, Slots, TimeRange, Timeline, When};
 
 /// Samples wait for a next page, so a slot stays open for a while after its end.
 const OPEN_FOR: Duration = SLOT.saturating_mul(2);
@@ -153,15 +153,38 @@ impl Distributions {
         std::mem::take(&mut self.unsaved)
     }
 
-    pub fn sketch(&self, family: Family, window: TimeRange) -> Sketch {
-        let mut merged = Sketch::default();
-        self.closed
-            .visit(window, |slot, share| slot.0[family].thaw_into(&mut merged, share.weight));
+    /// For windows that end together, shortest first. A slot that several hold whole is merged once.
+    pub fn sketches(&self, family: Family, windows: &[TimeRange]) -> impl Iterator<Item = Sketch> {
+        let mut whole = Sketch::default();
+        windows.iter().enumerate().map(move |(place, &window)| {
+            let is_merged = |share: Share| {
+                let shorter = windows[..place].last();
+                shorter.and_then(|&it| When::during(share.inside).share_in(it)) == Some(share)
+            };
+            self.merge(family, window, &mut whole, |it| it.weight == 1.0 && !is_merged(it));
+            let is_last = place + 1 == windows.len();
+            let mut all = if is_last { std::mem::take(&mut whole) } else { whole.clone() };
+            self.merge(family, window, &mut all, |share| share.weight < 1.0);
+            all
+        })
+    }
+
+    fn merge(
+        &self,
+        family: Family,
+        window: TimeRange,
+        into: &mut Sketch,
+        is_wanted: impl Fn(Share) -> bool,
+    ) {
+        self.closed.visit(window, |slot, share| {
+            if is_wanted(share) {
+                slot.0[family].thaw_into(into, share.weight);
+            }
+        });
         for (_, when, slot) in self.open.iter() {
-            if let Some(share) = when.share_in(window) {
-                merged.merge(&slot.0[family], share.weight);
+            if let Some(share) = when.share_in(window).filter(|share| is_wanted(*share)) {
+                into.merge(&slot.0[family], share.weight);
             }
         }
-        merged
     }
 }

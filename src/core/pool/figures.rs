@@ -1,14 +1,20 @@
-//! The figures of one window of a pool.
+//! The figures of a pool's windows.
 
 use std::time::Duration;
 
+use enum_map::EnumMap;
+use strum::IntoEnumIterator;
+
 use super::measurements::Measurements;
+use crate::core::bounded::Quantile;
 use crate::core::delta::{Activity, Measure, Ratio, Totals};
 use crate::core::engine::Family;
 use crate::core::history::Means;
 use crate::core::report::{Distribution, Figures, TrendPoint, Weightings};
 use crate::core::time::{HOUR, MINUTE, Time, duration_label};
 use crate::core::window::{SLOT, TimeRange};
+
+type Quantiles = EnumMap<Family, [Option<Quantile>; 4]>;
 
 /// A count per second, if any server has told it.
 pub(super) fn rate(counted: Ratio, covered_seconds: f64) -> Option<f64> {
@@ -28,17 +34,26 @@ fn abandoned_ratio(totals: &Totals) -> Option<f64> {
 }
 
 impl Measurements {
-    fn distribution(&self, family: Family, window: TimeRange, totals: &Totals) -> Distribution {
-        let [p50, p90, p95, p99] =
-            self.distributions.sketch(family, window).quantiles([0.5, 0.9, 0.95, 0.99]);
-        let (count, mean) = (totals[family].count, totals[family].value());
-        Distribution { count, mean, p50, p90, p95, p99 }
+    /// The lengths must be ascending.
+    pub fn figures(&self, now: Time, lengths: &[Duration]) -> Vec<Figures> {
+        let windows = Vec::from_iter(lengths.iter().map(|&it| TimeRange::trailing(now, it)));
+        let mut quantiles = vec![Quantiles::default(); windows.len()];
+        for family in Family::iter() {
+            for (own, sketch) in
+                quantiles.iter_mut().zip(self.distributions.sketches(family, &windows))
+            {
+                own[family] = sketch.quantiles([0.5, 0.9, 0.95, 0.99]);
+            }
+        }
+        lengths.iter().zip(&quantiles).map(|(&length, own)| self.window(now, length, own)).collect()
     }
 
-    pub fn figures(&self, now: Time, length: Duration) -> Figures {
-        let window = TimeRange::trailing(now, length);
-        let Activity { totals, covered_seconds } = self.within(window);
-        let distribution = |family: Family| self.distribution(family, window, &totals);
+    fn window(&self, now: Time, length: Duration, quantiles: &Quantiles) -> Figures {
+        let Activity { totals, covered_seconds } = self.within(TimeRange::trailing(now, length));
+        let distribution = |family: Family| {
+            let ([p50, p90, p95, p99], total) = (quantiles[family], totals[family]);
+            Distribution { count: total.count, mean: total.value(), p50, p90, p95, p99 }
+        };
         let per_second = |measure: Measure| rate(totals[measure], covered_seconds);
         let share = |measure: Measure| totals[measure].value().map(|share| share.min(1.0));
         let (tpot, live) = (totals[Family::Tpot], totals[Measure::LiveTimePerToken]);

@@ -1,7 +1,6 @@
 //! A pool's part of the report, and the one state and diagnosis that sum it up.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use super::{Pool, Replicas};
 use crate::core::health::{RECENT, diagnose};
@@ -67,8 +66,8 @@ impl Pool {
     }
 
     /// The figures that a probe's timings are set beside.
-    pub fn recent_figures(&self, now: Time) -> Figures {
-        self.measurements.figures(now, RECENT)
+    pub fn recent_figures(&self, now: Time) -> Option<Figures> {
+        self.measurements.figures(now, &[RECENT]).pop()
     }
 
     /// `delivery` is a probe's evidence that delivery is to blame.
@@ -81,7 +80,6 @@ impl Pool {
         delivery: Option<String>,
     ) -> PoolReport {
         let congestion = self.congestion(now);
-        let figures = |&window: &Duration| self.measurements.figures(now, window);
         PoolReport {
             name: Arc::clone(&self.name),
             state: self.state(
@@ -97,7 +95,7 @@ impl Pool {
             kv_cache_usage_ratio: replicas.load().kv_cache_usage,
             congestion,
             diagnosis: self.diagnosis(now, &mut replicas, delivery),
-            figures: settings.windows.iter().map(figures).collect(),
+            figures: self.measurements.figures(now, &settings.windows),
             slos: self.objectives.report(now, &self.alerts, |events| match events.source {
                 EventSource::Spans => self.spans.as_ref().is_none_or(|spans| spans.are_too_few()),
                 _ => replicas.lack(events.indicator),
