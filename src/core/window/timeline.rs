@@ -34,23 +34,17 @@ struct Entry<T> {
 pub struct Timeline<T> {
     /// The tiers, each in order of time, and then the gaps.
     parts: [VecDeque<Entry<T>>; PARTS],
-    youngest_slot: Duration,
     /// Times across which no slots are joined, in order.
     cuts: Option<Arc<[Time]>>,
 }
 
 impl<T> Default for Timeline<T> {
     fn default() -> Self {
-        Self { parts: Default::default(), youngest_slot: SLOT, cuts: None }
+        Self { parts: Default::default(), cuts: None }
     }
 }
 
 impl<T: Additive> Timeline<T> {
-    /// Trades precision at a window's edge for memory.
-    pub fn set_youngest_slot(&mut self, length: Duration) {
-        self.youngest_slot = length;
-    }
-
     pub fn cuts(&self) -> &[Time] {
         self.cuts.as_deref().unwrap_or_default()
     }
@@ -76,16 +70,12 @@ impl<T: Additive> Timeline<T> {
     /// `None` for a gap, until it is no longer than the slots of its age, and so no more of a guess.
     fn tier_for(&self, when: When, now: Time) -> Option<usize> {
         let tier = TIERS.iter().position(|(_, stay)| now.since(when.range.to) < *stay).unwrap_or(0);
-        let is_guess = when.is_gap && (tier == 0 || when.range.length() > self.slot_length(tier));
+        let is_guess = when.is_gap && (tier == 0 || when.range.length() > TIERS[tier].0);
         (!is_guess).then_some(tier)
     }
 
-    fn slot_length(&self, tier: usize) -> Duration {
-        TIERS[tier].0.max(self.youngest_slot)
-    }
-
     fn slot(&mut self, tier: usize, range: TimeRange) -> &mut T {
-        let length = self.slot_length(tier);
+        let (length, _) = TIERS[tier];
         let slot_of = |range: TimeRange| {
             (range.last_slot(length), self.cuts().partition_point(|cut| *cut < range.to))
         };
@@ -145,8 +135,8 @@ impl<T: Additive> Timeline<T> {
     /// Drops what ended more than `horizon` ago, and moves the rest to the tiers for their age.
     pub fn age(&mut self, now: Time, horizon: Duration) {
         let expired = now - horizon;
-        for (tier, (_, stay)) in TIERS.into_iter().enumerate() {
-            let leaves = expired.max((now - stay).floor(self.slot_length(tier)));
+        for (tier, (length, stay)) in TIERS.into_iter().enumerate() {
+            let leaves = expired.max((now - stay).floor(length));
             while let Some(entry) = self.parts[tier].pop_front_if(|entry| entry.range.to <= leaves)
             {
                 if entry.range.to > expired && tier + 1 < TIERS.len() {
