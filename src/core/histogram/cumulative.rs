@@ -51,6 +51,16 @@ impl Histogram {
         self.sum
     }
 
+    /// Becomes the later reading, in its own memory if that fits. A baseline that moved with
+    /// every scrape would leave the heap full of holes.
+    pub fn advance_to(&mut self, mut later: Self) {
+        if self.counts.len() == later.counts.len() {
+            self.counts.copy_from_slice(&later.counts);
+            std::mem::swap(&mut self.counts, &mut later.counts);
+        }
+        *self = later;
+    }
+
     /// Whether this can be a later reading of the same series: same layout, and no bucket fell.
     pub fn dominates(&self, earlier: &Self) -> bool {
         self.layout == earlier.layout

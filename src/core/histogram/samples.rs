@@ -1,7 +1,10 @@
 //! What a histogram observed between two readings.
 
+use smallvec::SmallVec;
+
 use super::Layout;
 use super::range::ValueRange;
+use crate::core::packed;
 use crate::core::stored::{self, Dictionary};
 
 /// How far the sum of some [`Samples`] can be believed.
@@ -21,7 +24,8 @@ pub struct Samples {
     layout: Layout,
     /// The index of the bucket that `counts` begins with. Those outside it are empty.
     first: u32,
-    counts: Box<[u64]>,
+    /// Packed, since they wait for the next page in every target.
+    counts: SmallVec<[u8; 16]>,
     sum: f64,
     /// The most by which rounding can have moved `sum`.
     sum_error: f64,
@@ -44,11 +48,10 @@ impl Samples {
         sum: f64,
         sum_error: f64,
     ) -> Self {
-        // They wait for the next page, in every target, so the empty ends are left out.
         let end = counts.iter().rposition(|&count| count > 0).map_or(0, |last| last + 1);
         let start = counts[..end].iter().take_while(|&&count| count == 0).count();
         let first = if start < end { first.saturating_add(start) as u32 } else { 0 };
-        Self { layout, first, counts: counts[start..end].into(), sum, sum_error }
+        Self { layout, first, counts: packed::list(&counts[start..end]), sum, sum_error }
     }
 
     pub fn count(&self) -> u64 {
@@ -68,8 +71,10 @@ impl Samples {
     /// Takes up to this many samples out of the bucket that holds 0.
     pub fn remove_zeros(&mut self, count: u64) {
         let place = self.layout.index_of(0.0).checked_sub(self.first as usize);
-        if let Some(held) = place.and_then(|place| self.counts.get_mut(place)) {
-            *held = held.saturating_sub(count);
+        if let Some(place) = place.filter(|_| count > 0) {
+            let mut counts = Vec::from_iter(self.counts());
+            counts.get_mut(place).into_iter().for_each(|held| *held = held.saturating_sub(count));
+            self.counts = packed::list(&counts);
         }
     }
 
@@ -78,7 +83,7 @@ impl Samples {
         stored::Samples {
             buckets: self.layout.to_stored(dictionary),
             first: self.first,
-            counts: self.counts.to_vec(),
+            counts: self.counts().collect(),
             sum: self.sum,
             sum_error: (self.sum_error as f32).next_up(),
             ..Default::default()
@@ -104,8 +109,8 @@ impl Samples {
     }
 
     pub(super) fn buckets(&self) -> impl Iterator<Item = Bucket> + Clone {
-        let held = (self.first as usize..).zip(&self.counts).filter(|(_, count)| **count > 0);
-        held.map(|(index, &count)| Bucket {
+        let held = (self.first as usize..).zip(self.counts()).filter(|(_, count)| *count > 0);
+        held.map(|(index, count)| Bucket {
             index,
             range: self.layout.range(index),
             count: count as f64,
@@ -114,6 +119,10 @@ impl Samples {
 
     fn count_through(&self, last: usize) -> u64 {
         let buckets = last.saturating_add(1).saturating_sub(self.first as usize);
-        self.counts.iter().take(buckets).fold(0, |total, &count| total.saturating_add(count))
+        self.counts().take(buckets).fold(0, u64::saturating_add)
+    }
+
+    fn counts(&self) -> impl Iterator<Item = u64> + Clone {
+        packed::numbers(&self.counts)
     }
 }

@@ -201,8 +201,9 @@ impl Series {
             *kept = now.or(*kept);
         }
         for (family, now) in page.histograms {
-            if now.is_some() && advances(family) {
-                self.counts.histograms[family] = now;
+            match (&mut self.counts.histograms[family], now.filter(|_| advances(family))) {
+                (Some(kept), Some(now)) => kept.advance_to(now),
+                (kept, now) => *kept = now.or(kept.take()),
             }
         }
         sequences
