@@ -24,7 +24,7 @@ impl Rise {
 }
 
 pub(super) fn median(mut values: Vec<f64>) -> Option<f64> {
-    values.sort_by(f64::total_cmp);
+    values.sort_unstable_by(f64::total_cmp);
     let high = *values.get(values.len() / 2)?;
     Some(high.midpoint(values[(values.len() - 1) / 2]))
 }
@@ -38,7 +38,9 @@ fn total<'a>(blocks: impl IntoIterator<Item = &'a Ratio>) -> Ratio {
 /// The means of every run of `length` blocks.
 fn means(blocks: &[Ratio], length: usize) -> Vec<f64> {
     let runs = blocks.windows(length.min(blocks.len()).max(1));
-    runs.filter_map(|run| total(run).value()).filter(|mean| *mean > 0.0).collect()
+    let mut means = Vec::with_capacity(blocks.len());
+    means.extend(runs.filter_map(|run| total(run).value()).filter(|mean| *mean > 0.0));
+    means
 }
 
 /// The usual mean of a window. A median, so that an incident's own first minutes do not raise it.
@@ -62,10 +64,6 @@ pub(super) fn rise(
     sampling_error: f64,
 ) -> Option<Rise> {
     let usual = usual(before)?;
-    let wandering = spread(means(before, BLOCKS_PER_WINDOW))
-        .max(spread(means(before, 1)) / (BLOCKS_PER_WINDOW as f64).sqrt());
-    let needed = usual * least_ratio.max((STANDARD_ERRORS * wandering.max(sampling_error)).exp());
-
     let excess = |block: &Ratio| block.sum - usual * block.count;
     let mut blocks = recent.to_vec();
     blocks.sort_by(|left, right| excess(right).total_cmp(&excess(left)));
@@ -73,5 +71,11 @@ pub(super) fn rise(
     let mean = |total: Ratio| total.sum / total.count.max(1.0);
     let after = mean(total(&blocks));
     let without_worst = mean(total(blocks.iter().skip(BLOCKS_OF_AN_OUTLIER)));
-    (after >= needed && without_worst >= needed).then_some(Rise { before: usual, after })
+    let least = after.min(without_worst);
+    let is_beyond_chance = || {
+        let wandering = spread(means(before, BLOCKS_PER_WINDOW))
+            .max(spread(means(before, 1)) / (BLOCKS_PER_WINDOW as f64).sqrt());
+        least >= usual * (STANDARD_ERRORS * wandering.max(sampling_error)).exp()
+    };
+    (least >= usual * least_ratio && is_beyond_chance()).then_some(Rise { before: usual, after })
 }

@@ -8,6 +8,8 @@ use super::range::ValueRange;
 use super::sketch::Sketch;
 use crate::core::packed::Count;
 
+const USUAL_BYTES: usize = 1_000;
+
 /// A [`PackedBin`] for each bin in turn.
 #[derive(Clone, Debug, Default)]
 pub struct FrozenSketch(Box<[u8]>);
@@ -28,7 +30,7 @@ struct PackedBin<'a> {
 
 impl FrozenSketch {
     pub fn of(sketch: &Sketch) -> Self {
-        let (mut bytes, mut last_high) = (Vec::new(), 0.0);
+        let (mut bytes, mut last_high) = (Vec::with_capacity(USUAL_BYTES), 0.0);
         let mut parts = <[Vec<u8>; 3]>::default();
         for bin in sketch.bins() {
             let packed = pack(bin, std::mem::replace(&mut last_high, bin.range.high), &mut parts);

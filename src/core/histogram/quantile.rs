@@ -37,15 +37,14 @@ struct Step {
 
 impl Envelope {
     fn new(bins: &[Bin], side: Side) -> Self {
-        let mut steps = Vec::new();
+        let mut steps = Vec::with_capacity(4 * bins.len());
+        let mut add = |value, certain: f64, doubtful: f64| {
+            steps.extend((certain + doubtful > 0.0).then_some(Step { value, certain, doubtful }));
+        };
         for bin in bins {
-            let step = |value, certain, doubtful| Step { value, certain, doubtful };
-            side.visit(bin.range, &bin.certain, |value, count| steps.push(step(value, count, 0.0)));
-            side.visit(bin.range, &bin.doubtful, |value, count| {
-                steps.push(step(value, 0.0, count))
-            });
+            side.visit(bin.range, &bin.certain, |value, count| add(value, count, 0.0));
+            side.visit(bin.range, &bin.doubtful, |value, count| add(value, 0.0, count));
         }
-        steps.retain(|step| step.certain + step.doubtful > 0.0);
         steps.sort_unstable_by(|a, b| a.value.total_cmp(&b.value));
         let certain = steps.iter().map(|step| step.certain).sum();
         let doubtful = steps.iter().map(|step| step.doubtful).sum();

@@ -55,7 +55,7 @@ impl Sketch {
     /// Notes that up to this many samples are missing, which may have had any value.
     pub fn add_unknown(&mut self, count: f64) {
         if count > 0.0 {
-            self.bin(ANYWHERE, 0).doubtful.count += count;
+            self.unbounded().doubtful.count += count;
         }
     }
 
@@ -88,31 +88,28 @@ impl Sketch {
         cells: impl ExactSizeIterator<Item = f32>,
         weight: f64,
     ) -> &mut Bin {
-        let bin = self.bin(range, cells.len());
-        for (held, added) in bin.cells.iter_mut().zip(cells) {
-            *held += weight as f32 * added;
-        }
-        bin
-    }
-
-    fn bin(&mut self, range: ValueRange, cells: usize) -> &mut Bin {
-        let key = (range, cells);
-        let is_at = |place: &usize| {
-            self.bins.get(*place).is_some_and(|bin| (bin.range, bin.cells.len()) == key)
-        };
-        let search = || self.bins.partition_point(|bin| (bin.range, bin.cells.len()) < key);
+        let key = (range, cells.len());
+        let key_of = |bin: &Bin| (bin.range, bin.cells.len());
+        let is_at = |place: &usize| self.bins.get(*place).is_some_and(|bin| key_of(bin) == key);
+        let search = || self.bins.partition_point(|bin| key_of(bin) < key);
         let place = Some(self.after_last).filter(is_at).unwrap_or_else(search);
-        self.after_last = place + 1;
-        if self.bins.get(place).is_none_or(|bin| (bin.range, bin.cells.len()) != key) {
-            if self.bins.len() >= MAX_BINS && range != ANYWHERE {
-                return self.bin(ANYWHERE, 0);
-            }
+        let cells = cells.map(|cell| weight as f32 * cell);
+        if is_at(&place) {
+            self.bins[place].cells.iter_mut().zip(cells).for_each(|(held, added)| *held += added);
+        } else if self.bins.len() >= MAX_BINS && range != ANYWHERE {
+            return self.unbounded();
+        } else {
             if self.bins.len() == self.bins.capacity() {
                 self.bins.reserve_exact(4);
             }
-            let (cells, (certain, doubtful)) = (vec![0.0; cells].into(), Default::default());
-            self.bins.insert(place, Bin { range, cells, certain, doubtful });
+            let (certain, doubtful) = Default::default();
+            self.bins.insert(place, Bin { range, cells: cells.collect(), certain, doubtful });
         }
+        self.after_last = place + 1;
         &mut self.bins[place]
+    }
+
+    fn unbounded(&mut self) -> &mut Bin {
+        self.add_estimate(ANYWHERE, std::iter::empty(), 0.0)
     }
 }

@@ -94,7 +94,9 @@ impl Archive {
             block.due == block.range.to + Duration::MAX
                 && block.range.hull(newest).length() < LASTING_BLOCK + HOUR
         };
-        if let Some(place) = self.0.iter().rposition(has_room).filter(|_| stay == Duration::MAX) {
+        if stay == Duration::MAX
+            && let Some(place) = self.0.iter().rposition(has_room)
+        {
             let earlier = self.0.remove(place);
             slots.extend(earlier.slots().map(|(when, tally)| (when.range, tally)));
         }

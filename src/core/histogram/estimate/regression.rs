@@ -3,6 +3,8 @@
 //! A delta's sum is about its counts times the buckets' means. Counts vary from one delta to the
 //! next, so a linear regression tells the means apart, and what it leaves tells the variances.
 
+use smallvec::SmallVec;
+
 use super::recent::DeltaToFit;
 use crate::core::histogram::grid::Moments;
 use crate::core::histogram::math::LogSum;
@@ -11,6 +13,9 @@ use crate::core::histogram::math::LogSum;
 const FOLLOWING_DOUBT: f64 = 0.1;
 /// No sum is taken to be more exact than this share of itself.
 const MIN_JITTER: f64 = 2e-4;
+
+/// A fit makes dozens of these.
+type Row = SmallVec<[f64; 24]>;
 
 /// What is believed before the sums are seen.
 #[derive(Clone)]
@@ -44,7 +49,8 @@ impl Belief {
     /// `counts` are those of all the deltas, for each bucket.
     pub fn regress(&self, deltas: &[DeltaToFit], counts: &[f64]) -> Regression {
         let (last, size) = (self.buckets.len(), self.buckets.len() + 1);
-        let (mut matrix, mut pulls) = (vec![0.0; size * size], vec![0.0; size]);
+        let mut matrix = vec![0.0; size * size];
+        let pulls: &mut [f64] = &mut Row::from_elem(0.0, size);
         let (mut misfit, mut logs, usual) = (0.0, LogSum::default(), self.usual_mean(counts));
         for delta in deltas {
             let Unexplained { residual, precision, following } = self.unexplained(delta, usual);
@@ -67,7 +73,7 @@ impl Belief {
         }
         invert(&mut matrix, size, &mut logs);
         misfit += logs.total();
-        let dot = |row: &[f64]| row.iter().zip(&pulls).map(|(a, b)| a * b).sum::<f64>();
+        let dot = |row: &[f64]| row.iter().zip(&*pulls).map(|(a, b)| a * b).sum::<f64>();
         let shifts: Vec<f64> = matrix.chunks(size).map(dot).collect();
         Regression { evidence: 0.5 * (dot(&shifts) - misfit), shifts, covariance: matrix }
     }
@@ -132,7 +138,7 @@ impl Regression {
 
 /// Inverts a positive definite matrix, and adds the logarithm of the determinant it had.
 fn invert(matrix: &mut [f64], size: usize, logs: &mut LogSum) {
-    let mut pivot_row = vec![0.0; size];
+    let pivot_row: &mut [f64] = &mut Row::from_elem(0.0, size);
     for step in 0..size {
         pivot_row.copy_from_slice(&matrix[step * size..][..size]);
         let pivot = std::mem::replace(&mut pivot_row[step], 1.0);
@@ -140,10 +146,10 @@ fn invert(matrix: &mut [f64], size: usize, logs: &mut LogSum) {
         pivot_row.iter_mut().for_each(|entry| *entry /= pivot);
         for (index, row) in matrix.chunks_mut(size).enumerate() {
             if index == step {
-                row.copy_from_slice(&pivot_row);
+                row.copy_from_slice(pivot_row);
             } else {
                 let factor = std::mem::take(&mut row[step]);
-                row.iter_mut().zip(&pivot_row).for_each(|(entry, by)| *entry -= factor * by);
+                row.iter_mut().zip(&*pivot_row).for_each(|(entry, by)| *entry -= factor * by);
             }
         }
     }

@@ -57,8 +57,8 @@ pub fn fit(known: &[LearntBucket], deltas: &[DeltaToFit]) -> Steady {
     if deltas.is_empty() || known.len() > MAX_REGRESSED {
         return uncorrected(plain);
     }
-    let Some((weights, guess)) = fitting.choose(&plain) else { return uncorrected(plain) };
-    let (belief, fit) = fitting.correct(&guess, &plain);
+    let Some((weights, guess, fit)) = fitting.choose(&plain) else { return uncorrected(plain) };
+    let (belief, fit) = fitting.correct(&guess, fit, &plain);
     let shapes = weights.into_iter().enumerate().map(|(place, mut weights)| {
         let Moments { mean, variance } = belief.buckets[place];
         let variance = variance + 0.5 * fit.covariance(place, place);
@@ -88,7 +88,7 @@ struct Sharpened {
 
 impl Fitting<'_> {
     /// The copy and the jitter that best predict the sums.
-    fn choose(&self, plain: &Sharpened) -> Option<(Vec<Vec<f32>>, Belief)> {
+    fn choose(&self, plain: &Sharpened) -> Option<(Vec<Vec<f32>>, Belief, Regression)> {
         let (mut best, mut best_evidence) = (None, f64::NEG_INFINITY);
         for power in SHARPENINGS {
             let copy = if power == 1.0 { plain.clone() } else { self.sharpen(power) };
@@ -99,19 +99,20 @@ impl Fitting<'_> {
             });
             let mut belief =
                 Belief { doubts: doubts.collect(), buckets: copy.buckets, jitter: 0.0 };
-            let (mut evidence, mut best_jitter) = (f64::NEG_INFINITY, 0.0);
+            let (mut evidence, mut chosen) = (f64::NEG_INFINITY, None);
             for jitter in JITTERS {
                 belief.jitter = jitter;
-                let reached = belief.regress(self.deltas, &self.counts).evidence - copy.cost;
+                let fit = belief.regress(self.deltas, &self.counts);
+                let reached = fit.evidence - copy.cost;
                 if reached < evidence {
                     break;
                 } else if reached - jitter_cost(&belief) > evidence {
-                    (evidence, best_jitter) = (reached - jitter_cost(&belief), jitter);
+                    (evidence, chosen) = (reached - jitter_cost(&belief), Some((jitter, fit)));
                 }
             }
-            belief.jitter = best_jitter;
-            if evidence > best_evidence {
-                (best, best_evidence) = (Some((copy.weights, belief)), evidence);
+            if let Some((jitter, fit)) = chosen.filter(|_| evidence > best_evidence) {
+                best = Some((copy.weights, Belief { jitter, ..belief }, fit));
+                best_evidence = evidence;
             } else if evidence < best_evidence - HOPELESS {
                 break;
             }
@@ -184,9 +185,13 @@ impl Fitting<'_> {
     }
 
     /// Moves each bucket's variance and doubt toward what the regression leaves.
-    fn correct(&self, guess: &Belief, plain: &Sharpened) -> (Belief, Regression) {
+    fn correct(
+        &self,
+        guess: &Belief,
+        mut fit: Regression,
+        plain: &Sharpened,
+    ) -> (Belief, Regression) {
         let mut belief = guess.clone();
-        let mut fit = belief.regress(self.deltas, &self.counts);
         for _ in 0..CORRECTIONS {
             for (place, [seen, predicted]) in
                 belief.scatter(self.deltas, &self.counts, &fit).into_iter().enumerate()
