@@ -18,8 +18,9 @@ const SURPRISES_PER_FIT: usize = 2;
 const DELTAS_TO_SKIM: usize = 32;
 /// A large pool has those deltas at once, so it waits for this many slots too.
 const SLOTS_PER_FIT: usize = 3;
-/// A rough model waits for as long as 24 deltas of one server take.
-const SLOTS_PER_ROUGH_FIT: usize = 12;
+/// As long as 24 deltas of one server take. Until then a fit only renews the numbers of the kind
+/// that won last time, and a rough model makes none.
+const SLOTS_PER_CONTEST: usize = 12;
 
 #[derive(Debug)]
 pub struct Model {
@@ -30,6 +31,8 @@ pub struct Model {
     recent: RecentDeltas,
     /// Set when deltas are best taken as log-normal around their own means.
     pub moving: Option<Moving>,
+    choice: Option<steady::Choice>,
+    slots_since_contest: usize,
     /// Since the last fit.
     deltas: usize,
     slots: usize,
@@ -38,8 +41,20 @@ pub struct Model {
 
 impl Model {
     pub fn new(layout: Layout, is_rough: bool) -> Self {
-        let (known, recent) = Default::default();
-        Self { layout, is_rough, known, recent, moving: None, deltas: 0, slots: 0, surprises: 0 }
+        let (known, recent, moving, choice) = Default::default();
+        let (slots_since_contest, deltas, slots, surprises) = Default::default();
+        Self {
+            layout,
+            is_rough,
+            known,
+            recent,
+            moving,
+            choice,
+            slots_since_contest,
+            deltas,
+            slots,
+            surprises,
+        }
     }
 
     /// Takes in a delta. Afterwards all its buckets are known.
@@ -73,16 +88,17 @@ impl Model {
             warming = held < recent::DELTAS && self.deltas > held / 4;
         }
         let has_grown = self.known.len() > known_before;
-        if has_grown && self.is_rough && self.recent.len() == recent::DELTAS {
+        let can_wait = self.is_rough || self.deltas > DELTAS_PER_FIT;
+        if has_grown && can_wait && self.recent.len() == recent::DELTAS {
             self.shape_new_buckets();
         } else if has_grown || warming {
-            self.fit();
+            self.fit(true);
         }
     }
 
     /// After many deltas, a new bucket is the far end of a tail. If it is more, surprises follow.
     fn shape_new_buckets(&mut self) {
-        let shapes = steady::fit(&self.known, &[]).shapes;
+        let shapes = steady::fit(&self.known, &[], None).shapes;
         let new = self.known.iter_mut().zip(shapes).filter(|(known, _)| known.shares.is_empty());
         new.for_each(|(known, shape)| known.take_shape(shape));
     }
@@ -109,11 +125,12 @@ impl Model {
 
     pub fn refresh(&mut self) {
         self.slots += 1;
-        let has_waited =
-            self.slots >= if self.is_rough { SLOTS_PER_ROUGH_FIT } else { SLOTS_PER_FIT };
+        self.slots_since_contest += 1;
+        let is_contest = self.slots_since_contest >= SLOTS_PER_CONTEST || self.is_surprised();
+        let has_waited = self.slots >= SLOTS_PER_FIT && (is_contest || !self.is_rough);
         if (self.deltas >= DELTAS_PER_FIT && has_waited) || self.is_surprised() {
             self.known.retain(|known| known.count > FORGOTTEN);
-            self.fit();
+            self.fit(is_contest);
         }
     }
 
@@ -125,16 +142,24 @@ impl Model {
         })
     }
 
-    fn fit(&mut self) {
+    fn fit(&mut self, is_contest: bool) {
         let mut counts = Vec::new();
         let deltas = self.recent.deltas(&self.known, &mut counts);
-        let steady = steady::fit(&self.known, &deltas);
-        let fading = FADING.powi(self.deltas.min(2 * recent::DELTAS) as i32);
-        for (known, shape) in self.known.iter_mut().zip(steady.shapes) {
-            known.take_shape(shape);
-            known.count *= fading;
+        if is_contest {
+            (self.moving, self.choice, self.slots_since_contest) = (None, None, 0);
         }
-        self.moving = moving::fit(&self.known, &deltas).filter(|m| m.evidence > steady.evidence);
+        let mut steady_evidence = f64::NEG_INFINITY;
+        if self.moving.is_none() {
+            let steady = steady::fit(&self.known, &deltas, self.choice);
+            self.known.iter_mut().zip(steady.shapes).for_each(|(it, shape)| it.take_shape(shape));
+            (steady_evidence, self.choice) = (steady.evidence, steady.choice);
+        }
+        if is_contest || self.moving.is_some() {
+            let moving = moving::fit(&self.known, &deltas, self.moving);
+            self.moving = moving.filter(|moving| moving.evidence > steady_evidence);
+        }
+        let fading = FADING.powi(self.deltas.min(2 * recent::DELTAS) as i32);
+        self.known.iter_mut().for_each(|known| known.count *= fading);
         (self.deltas, self.slots, self.surprises) = (0, 0, 0);
     }
 }

@@ -93,9 +93,12 @@ impl Hump {
     }
 }
 
-pub fn fit(known: &[LearntBucket], deltas: &[DeltaToFit]) -> Option<Moving> {
+/// It treats outliers as `kept` does, or else tries both ways.
+pub fn fit(known: &[LearntBucket], deltas: &[DeltaToFit], kept: Option<Moving>) -> Option<Moving> {
     if deltas.len() < 2 {
         return None;
+    } else if let Some(kept) = kept {
+        return Some(Humps::of(known, deltas, kept.has_outliers).fit());
     }
     let whole = Humps::of(known, deltas, false).fit();
     let stripped = Humps::of(known, deltas, true);

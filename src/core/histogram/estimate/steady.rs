@@ -41,9 +41,18 @@ pub struct Steady {
     pub evidence: f64,
     /// For each known bucket.
     pub shapes: Vec<Shape>,
+    pub choice: Option<Choice>,
 }
 
-pub fn fit(known: &[LearntBucket], deltas: &[DeltaToFit]) -> Steady {
+/// The copy and the jitter that best predict the sums.
+#[derive(Clone, Copy, Debug)]
+pub struct Choice {
+    power: f32,
+    jitter: f64,
+}
+
+/// Without a choice to keep, it makes one.
+pub fn fit(known: &[LearntBucket], deltas: &[DeltaToFit], kept: Option<Choice>) -> Steady {
     let mut counts = vec![0.0; known.len()];
     deltas.iter().flat_map(|d| d.counts).for_each(|&(place, count)| counts[place] += count);
     let fitting = Fitting { known, deltas, counts, traces: spline::draw(known) };
@@ -52,12 +61,14 @@ pub fn fit(known: &[LearntBucket], deltas: &[DeltaToFit]) -> Steady {
         let shapes = plain.weights.into_iter().zip(plain.buckets);
         let shapes =
             shapes.map(|(weights, m)| Shape { weights, plain: m, variance: m.variance }).collect();
-        Steady { evidence: f64::INFINITY, shapes }
+        Steady { evidence: f64::INFINITY, shapes, choice: None }
     };
     if deltas.is_empty() || known.len() > MAX_REGRESSED {
         return uncorrected(plain);
     }
-    let Some((weights, guess, fit)) = fitting.choose(&plain) else { return uncorrected(plain) };
+    let Some((choice, weights, guess, fit)) = fitting.choose(&plain, kept) else {
+        return uncorrected(plain);
+    };
     let (belief, fit) = fitting.correct(&guess, fit, &plain);
     let shapes = weights.into_iter().enumerate().map(|(place, mut weights)| {
         let Moments { mean, variance } = belief.buckets[place];
@@ -67,7 +78,7 @@ pub fn fit(known: &[LearntBucket], deltas: &[DeltaToFit]) -> Steady {
         Shape { weights, plain: plain.buckets[place], variance }
     });
     let evidence = fit.evidence - jitter_cost(&belief) + math::count_evidence(&fitting.counts);
-    Steady { evidence, shapes: shapes.collect() }
+    Steady { evidence, shapes: shapes.collect(), choice: Some(choice) }
 }
 
 struct Fitting<'a> {
@@ -87,10 +98,17 @@ struct Sharpened {
 }
 
 impl Fitting<'_> {
-    /// The copy and the jitter that best predict the sums.
-    fn choose(&self, plain: &Sharpened) -> Option<(Vec<Vec<f32>>, Belief, Regression)> {
+    fn choose(
+        &self,
+        plain: &Sharpened,
+        kept: Option<Choice>,
+    ) -> Option<(Choice, Vec<Vec<f32>>, Belief, Regression)> {
+        let (powers, jitters): (&[f32], &[f64]) = match kept {
+            Some(Choice { power, jitter }) => (&[power], &[jitter]),
+            None => (&SHARPENINGS, &JITTERS),
+        };
         let (mut best, mut best_evidence) = (None, f64::NEG_INFINITY);
-        for power in SHARPENINGS {
+        for &power in powers {
             let copy = if power == 1.0 { plain.clone() } else { self.sharpen(power) };
             let doubts = (0..self.known.len()).map(|place| {
                 let open = PEAK_DOUBT * self.peakedness(place).powi(2)
@@ -100,7 +118,7 @@ impl Fitting<'_> {
             let mut belief =
                 Belief { doubts: doubts.collect(), buckets: copy.buckets, jitter: 0.0 };
             let (mut evidence, mut chosen) = (f64::NEG_INFINITY, None);
-            for jitter in JITTERS {
+            for &jitter in jitters {
                 belief.jitter = jitter;
                 let fit = belief.regress(self.deltas, &self.counts);
                 let reached = fit.evidence - copy.cost;
@@ -111,7 +129,8 @@ impl Fitting<'_> {
                 }
             }
             if let Some((jitter, fit)) = chosen.filter(|_| evidence > best_evidence) {
-                best = Some((copy.weights, Belief { jitter, ..belief }, fit));
+                let choice = Choice { power, jitter };
+                best = Some((choice, copy.weights, Belief { jitter, ..belief }, fit));
                 best_evidence = evidence;
             } else if evidence < best_evidence - HOPELESS {
                 break;
