@@ -85,7 +85,7 @@ pub fn duration_label(duration: Duration) -> String {
         .find(|(unit, _)| millis >= *unit && millis.is_multiple_of(*unit))
         .map_or_else(
             || format!("{millis}ms"),
-            |(unit, suffix)| format!("{}{suffix}", millis / unit),
+            |(unit, suffix)| [itoa::Buffer::new().format(millis / unit), suffix].concat(),
         )
 }
 

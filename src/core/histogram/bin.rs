@@ -37,6 +37,11 @@ pub(super) enum Side {
 }
 
 impl Side {
+    /// How often [`Self::visit`] calls back for this group.
+    pub fn visits(self, group: &Group) -> usize {
+        group.marks()[self as usize].len() + 1
+    }
+
     /// Calls `visit(value, count)` so that each sample of the group is at its limit on this side.
     pub fn visit(self, range: ValueRange, group: &Group, mut visit: impl FnMut(f64, f64)) {
         let limits = group.limits.as_deref();

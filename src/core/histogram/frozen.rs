@@ -1,4 +1,4 @@
-//! A sketch that is only read from now on, in a quarter of the memory. Its bounds stay as they were.
+//! Sketches that are only read from now on, in a quarter of the memory. Their bounds stay as they were.
 
 use serde::{Deserialize, Serialize};
 
@@ -8,11 +8,13 @@ use super::range::ValueRange;
 use super::sketch::Sketch;
 use crate::core::packed::Count;
 
+/// Of one sketch.
 const USUAL_BYTES: usize = 1_000;
 
-/// A [`PackedBin`] for each bin in turn.
+/// For each sketch its length in bytes, and then a [`PackedBin`] for each bin. They are read
+/// together, so one piece of memory is quicker than one for each.
 #[derive(Clone, Debug, Default)]
-pub struct FrozenSketch(Box<[u8]>);
+pub struct FrozenSketches(Box<[u8]>);
 
 #[derive(Serialize, Deserialize)]
 struct PackedBin<'a> {
@@ -28,24 +30,39 @@ struct PackedBin<'a> {
     negated_ceilings: &'a [u8],
 }
 
-impl FrozenSketch {
-    pub fn of(sketch: &Sketch) -> Self {
-        let (mut bytes, mut last_high) = (Vec::with_capacity(USUAL_BYTES), 0.0);
-        let mut parts = <[Vec<u8>; 3]>::default();
-        for bin in sketch.bins() {
-            let packed = pack(bin, std::mem::replace(&mut last_high, bin.range.high), &mut parts);
-            bytes = postcard::to_extend(&packed, bytes).unwrap_or_default();
+impl FrozenSketches {
+    pub fn of(sketches: &[Sketch]) -> Self {
+        let mut all = Vec::with_capacity(USUAL_BYTES * sketches.len());
+        let (mut bins, mut parts) = (Vec::with_capacity(USUAL_BYTES), <[Vec<u8>; 3]>::default());
+        for sketch in sketches {
+            let mut last_high = 0.0;
+            for bin in sketch.bins() {
+                let packed =
+                    pack(bin, std::mem::replace(&mut last_high, bin.range.high), &mut parts);
+                bins = postcard::to_extend(&packed, bins).unwrap_or_default();
+            }
+            all = postcard::to_extend(&bins.len(), all).unwrap_or_default();
+            all.append(&mut bins);
         }
-        Self(bytes.as_slice().into())
+        Self(all.as_slice().into())
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.packed().all(<[u8]>::is_empty)
     }
 
-    /// Adds it to a sketch, as [`Sketch::merge`] would have added the one that it was made of.
-    pub fn thaw_into(&self, sketch: &mut Sketch, weight: f64) {
-        let (mut rest, mut last_high) = (&self.0[..], 0.0);
+    fn packed(&self) -> impl Iterator<Item = &[u8]> {
+        let mut rest = &self.0[..];
+        std::iter::from_fn(move || {
+            let bins;
+            (bins, rest) = postcard::take_from_bytes(rest).ok()?;
+            Some(bins)
+        })
+    }
+
+    /// Adds the one at this place to a sketch, as [`Sketch::merge`] would have added its original.
+    pub fn thaw_into(&self, place: usize, sketch: &mut Sketch, weight: f64) {
+        let (mut rest, mut last_high) = (self.packed().nth(place).unwrap_or_default(), 0.0);
         while let Ok((packed, after)) = postcard::take_from_bytes::<PackedBin<'_>>(rest) {
             let range = ValueRange { low: packed.low.unwrap_or(last_high), high: packed.high };
             let cells = packed.cells.iter().map(|&cell| f32::from(cell).powi(2) * packed.scale);

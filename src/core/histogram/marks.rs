@@ -1,5 +1,7 @@
 //! Limits that are known for some samples of a bucket, kept in bounded memory.
 
+use smallvec::SmallVec;
+
 /// Counts stop here, where `f32` is still exact. The rest keep their bucket's bounds.
 const MAX_COUNT: f32 = (1 << f32::MANTISSA_DIGITS) as f32;
 /// The most marks while observing. A pool holds hundreds of such lists.
@@ -12,7 +14,7 @@ const NEGLIGIBLE_GAP: u32 = 1 << 16;
 /// Sets of samples that are each at least some value. Upper limits are kept negated.
 /// Forgetting or lowering a mark is always safe.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Marks(Vec<Mark>);
+pub(super) struct Marks(SmallVec<[Mark; OBSERVED_MARKS]>);
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Mark {

@@ -28,7 +28,7 @@ pub use cumulative::Histogram;
 pub use curve::{Curve, round_thresholds};
 pub use estimate::Estimator;
 pub use exact::ExactSamples;
-pub use frozen::FrozenSketch;
+pub use frozen::FrozenSketches;
 pub use layout::Layout;
 pub use samples::{Samples, Trust};
 pub use sketch::Sketch;

@@ -37,7 +37,9 @@ struct Step {
 
 impl Envelope {
     fn new(bins: &[Bin], side: Side) -> Self {
-        let mut steps = Vec::with_capacity(4 * bins.len());
+        let mut steps = Vec::with_capacity(
+            bins.iter().map(|bin| side.visits(&bin.certain) + side.visits(&bin.doubtful)).sum(),
+        );
         let mut add = |value, certain: f64, doubtful: f64| {
             steps.extend((certain + doubtful > 0.0).then_some(Step { value, certain, doubtful }));
         };

@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use enum_map::EnumMap;
+use enum_map::{Enum, EnumMap};
 use prost::Message;
 
 use crate::core::codes::Coded;
 use crate::core::delta::Activity;
 use crate::core::engine::Family;
-use crate::core::histogram::{Curve, FrozenSketch, Sketch};
+use crate::core::histogram::{Curve, FrozenSketches, Sketch};
 use crate::core::history::CURVE_SLOT;
 use crate::core::slo::Stream;
 use crate::core::stored;
@@ -36,21 +36,25 @@ impl Additive for Sketches {
 }
 
 #[derive(Clone, Default)]
-struct Frozen(EnumMap<Family, FrozenSketch>);
+struct Frozen(FrozenSketches);
 
 impl Frozen {
     fn of(sketches: &Sketches) -> Self {
-        Self(EnumMap::from_fn(|family| FrozenSketch::of(&sketches.0[family])))
+        Self(FrozenSketches::of(sketches.0.as_slice()))
     }
 
     fn thaw_into(&self, sketches: &mut Sketches) {
-        self.0.iter().for_each(|(family, own)| own.thaw_into(&mut sketches.0[family], 1.0));
+        sketches
+            .0
+            .values_mut()
+            .enumerate()
+            .for_each(|(place, it)| self.0.thaw_into(place, it, 1.0));
     }
 }
 
 impl Additive for Frozen {
     fn add(&mut self, other: &Self) {
-        if self.0.values().all(FrozenSketch::is_empty) {
+        if self.0.is_empty() {
             return self.clone_from(other);
         }
         let mut sum = Sketches::default();
@@ -178,7 +182,7 @@ impl Distributions {
     ) {
         self.closed.visit(window, |slot, share| {
             if is_wanted(share) {
-                slot.0[family].thaw_into(into, share.weight);
+                slot.0.thaw_into(family.into_usize(), into, share.weight);
             }
         });
         for (_, when, slot) in self.open.iter() {

@@ -99,6 +99,16 @@ impl Ledger {
         self.coverage.forget_before(now - period);
     }
 
+    fn visit(
+        &self,
+        window: TimeRange,
+        may_join: impl Fn(TimeRange) -> bool,
+        mut visit: impl FnMut(&Tally, Share),
+    ) {
+        self.tallies.visit(window, &mut visit);
+        self.archive.visit(window, may_join, visit);
+    }
+
     /// How much of the window that ends now it accounts for.
     pub fn coverage_ratio(&self, now: Time, length: Duration) -> f64 {
         self.coverage.within(TimeRange::trailing(now, length)).div_duration_f64(length).min(1.0)
@@ -124,15 +134,14 @@ impl Events<'_> {
         may_join: impl Fn(TimeRange) -> bool,
         mut visit: impl FnMut(&Tally, Share),
     ) {
-        let mut counted = |tally: &Tally, share| {
-            if self.excluded.is_empty() {
-                visit(tally, share);
-            } else if let [Some(counted), _] = self.excluded.split(share) {
+        if self.excluded.is_empty() {
+            return self.ledger.visit(window, may_join, visit);
+        }
+        self.ledger.visit(window, may_join, |tally, share| {
+            if let [Some(counted), _] = self.excluded.split(share) {
                 visit(tally, counted);
             }
-        };
-        self.ledger.tallies.visit(window, &mut counted);
-        self.ledger.archive.visit(window, may_join, counted);
+        });
     }
 
     pub(super) fn over(self, now: Time, length: Duration) -> Seen {

@@ -15,7 +15,7 @@ pub struct Tail<'a> {
 impl<'a> Tail<'a> {
     pub fn of(bin: &'a Bin) -> Self {
         let [floors, ceilings] = [Side::Floor, Side::Ceiling].map(|side| {
-            let mut limits = Vec::new();
+            let mut limits = Vec::with_capacity(side.visits(&bin.certain));
             side.visit(bin.range, &bin.certain, |value, count| limits.push((value, count)));
             limits
         });
