@@ -156,7 +156,7 @@ impl AlertState {
         self.firing & chosen.map(|(place, _)| 1 << place).sum::<u8>()
     }
 
-    /// `None` if the SLO is calm: it has no alert, and its shortest window does not burn.
+    /// `None` if the SLO is calm: it has no alert, and raises none or its shortest window does not burn.
     pub fn next(
         self,
         slo: &Slo,
@@ -164,9 +164,10 @@ impl AlertState {
         moment @ Moment { now, delay, is_watched }: Moment,
     ) -> Option<Self> {
         let mut next = Self::default();
-        if self == next && !burns(slo, ledger, now, PAIRS[0].short.max(delay)) {
+        let is_silent = slo.alerts == Alerts::None;
+        if self == next && (is_silent || !burns(slo, ledger, now, PAIRS[0].short.max(delay))) {
             return None;
-        } else if slo.alerts == Alerts::None || ledger.excluded.holds(now) {
+        } else if is_silent || ledger.excluded.holds(now) {
             return Some(next);
         }
         let is_present = burns(slo, ledger, now, PRESENT.max(delay));
