@@ -30,18 +30,12 @@ struct Entry<T> {
     value: T,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Timeline<T> {
     /// The tiers, each in order of time, and then the gaps.
     parts: [VecDeque<Entry<T>>; PARTS],
     /// Times across which no slots are joined, in order.
     cuts: Option<Arc<[Time]>>,
-}
-
-impl<T> Default for Timeline<T> {
-    fn default() -> Self {
-        Self { parts: Default::default(), cuts: None }
-    }
 }
 
 impl<T: Additive> Timeline<T> {
